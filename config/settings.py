@@ -1,0 +1,103 @@
+"""Every setting comes from the environment; docs/configuration.md describes each one."""
+
+import environ
+
+from config.home import Home
+
+env = environ.Env()
+HOME = Home.from_environment()
+
+DEBUG = False
+SECRET_KEY = env.str("KEEPWELL_SECRET_KEY", default="")
+ALLOWED_HOSTS = env.list("KEEPWELL_ALLOWED_HOSTS", default=["*"])
+ROOT_URLCONF = "config.urls"
+APPEND_SLASH = False
+USE_TZ = True
+TIME_ZONE = "UTC"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = [
+    "config",
+    "governance",
+    "memory",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+]
+TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+# Database
+
+WEB_THREADS = env.int("KEEPWELL_WEB_THREADS", default=8)
+DATABASES = {"default": env.db_url("DATABASE_URL", default=HOME.database_url)}
+DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+DATABASES["default"].setdefault("OPTIONS", {}).update(
+    connect_timeout=5,
+    server_side_binding=True,
+    prepare_threshold=2,
+    pool={
+        "min_size": 1,
+        "max_size": WEB_THREADS + 2,
+        "timeout": env.float("KEEPWELL_DATABASE_WAIT_SECONDS", default=3),
+        "reconnect_timeout": 2,
+    },
+)
+LOCK_WAIT_SECONDS = env.float("KEEPWELL_LOCK_WAIT_SECONDS", default=10)
+
+# Vault
+
+VAULT_URL = env.str("KEEPWELL_VAULT_URL", default=str(HOME.vault))
+MASTER_KEY = env.str("KEEPWELL_MASTER_KEY", default="")
+MASTER_KEY_FILE = HOME.master_key
+
+# Recall
+
+EMBEDDING_MODEL = env.str("KEEPWELL_EMBEDDING_MODEL", default="Xenova/all-MiniLM-L6-v2")
+EMBEDDING_FILE = env.str("KEEPWELL_EMBEDDING_FILE", default="onnx/model_quantized.onnx")
+EMBEDDING_THREADS = env.int("KEEPWELL_EMBEDDING_THREADS", default=1)
+EMBEDDING_URL = env.str("KEEPWELL_EMBEDDING_URL", default="")
+EMBEDDING_KEY = env.str("KEEPWELL_EMBEDDING_KEY", default="")
+EMBEDDING_TIMEOUT_SECONDS = env.float("KEEPWELL_EMBEDDING_TIMEOUT_SECONDS", default=10)
+LANGUAGE = env.str("KEEPWELL_LANGUAGE", default="english")
+INDEX_MEGABYTES = env.int("KEEPWELL_INDEX_MEGABYTES", default=512)
+IDLE_SECONDS = env.float("KEEPWELL_IDLE_SECONDS", default=120)
+
+# API
+
+RATE_LIMIT = env.int("KEEPWELL_RATE_LIMIT", default=1000)
+DATA_UPLOAD_MAX_MEMORY_SIZE = 5 * 1024 * 1024
+REST_FRAMEWORK = {
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "EXCEPTION_HANDLER": "memory.api.problems.handle",
+    "UNAUTHENTICATED_USER": None,
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Keepwell",
+    "VERSION": "1",
+    "DESCRIPTION": "Long-term memory for AI agents: durable commits, hybrid recall, and forgetting that holds.",
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None, "defaultModelsExpandDepth": 0},
+    "POSTPROCESSING_HOOKS": [],
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"content_free": {"()": "memory.logs.ContentFreeFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "content_free"}},
+    "root": {"handlers": ["stderr"], "level": env.str("KEEPWELL_LOG_LEVEL", default="WARNING")},
+    # Django's request log repeats the path that the caller sent, which may hold anything.
+    "loggers": {"django.request": {"level": "CRITICAL"}},
+}

@@ -1,14 +1,15 @@
 """Every setting comes from the environment; docs/configuration.md describes each one."""
 
-import environ
+from django.utils.functional import SimpleLazyObject
 
+from config.environment import Environment
 from config.home import Home
 
-env = environ.Env()
+env = Environment()
 HOME = Home.from_environment()
 
 DEBUG = False
-SECRET_KEY = env.str("KEEPWELL_SECRET_KEY", default="")
+SECRET_KEY = env.str("KEEPWELL_SECRET_KEY", default="") or SimpleLazyObject(HOME.secret_key)
 ALLOWED_HOSTS = env.list("KEEPWELL_ALLOWED_HOSTS", default=["*"])
 ROOT_URLCONF = "config.urls"
 APPEND_SLASH = False
@@ -35,8 +36,9 @@ WHITENOISE_USE_FINDERS = True
 
 # Database
 
-WEB_THREADS = env.int("KEEPWELL_WEB_THREADS", default=8)
-DATABASES = {"default": env.db_url("DATABASE_URL", default=HOME.database_url)}
+WEB_PROCESSES = env.count("KEEPWELL_WEB_PROCESSES", default=1)
+WEB_THREADS = env.count("KEEPWELL_WEB_THREADS", default=8)
+DATABASES = {"default": env.database(default=HOME.database_url)}
 DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
 DATABASES["default"].setdefault("OPTIONS", {}).update(
     connect_timeout=5,

@@ -75,6 +75,10 @@ class Postgres:
                 if not is_held(self._users):
                     self._stop()
 
+    def is_alive(self) -> bool:
+        # A cleaner of /tmp may have taken the link that clients connect through.
+        return is_held(self._alive) and self.home.short_path.exists()
+
     def is_ready(self) -> bool:
         return pq.PGconn.ping(f"{self.home.database_url}&connect_timeout=5".encode()) == pq.Ping.OK
 

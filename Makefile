@@ -1,0 +1,42 @@
+# Each target does its own set-up, and needs only Python 3.11+ with pip.
+PYTHON ?= python3
+UV_VERSION := 0.13.15
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+export UV_SYSTEM_CERTS := 1
+export UV_PYTHON_DOWNLOADS := never
+export UV_PROJECT_ENVIRONMENT := .venv
+
+.PHONY: run test test-long lint
+
+# exec, so that the SIGTERM that make passes on reaches the service and not a shell.
+run: .venv/.synced
+	@exec $(BIN)/keepwell serve
+
+test: lint
+	$(BIN)/pytest
+
+test-long: .venv/.synced-dev
+	$(BIN)/pytest -m long
+
+lint: .venv/.synced-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \
+		DATABASE_URL= KEEPWELL_HOME="$$home" $(BIN)/keepwell makemigrations --check --dry-run
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Keepwell needs Python 3.11 or later: name one with PYTHON=.")'
+	PIP_ROOT_USER_ACTION=ignore $(PYTHON) -m pip install --quiet --disable-pip-version-check --upgrade --target .tools uv==$(UV_VERSION)
+
+# --inexact leaves the development tools in place if `make test` has installed them.
+.venv/.synced: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --locked --python $(PYTHON) --no-dev --inexact
+	@touch $@
+
+.venv/.synced-dev: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --locked --python $(PYTHON)
+	@touch $@ .venv/.synced

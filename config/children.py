@@ -1,0 +1,33 @@
+"""What `serve` and `web` keep running."""
+
+import sys
+from dataclasses import dataclass
+
+from config import database
+from config.address import Address
+from config.embedded.postgres import Postgres
+from config.supervisor import Child, Program
+
+
+@dataclass
+class EmbeddedDatabase:
+    server: Postgres
+    name: str = "database"
+
+    def start(self) -> None:
+        self.server.ensure_running()
+
+    def is_running(self) -> bool:
+        return self.server.is_alive()
+
+    def stop(self) -> None:
+        """Other commands may be using it. The last to let go of it stops it."""
+
+
+def storage() -> list[Child]:
+    server = database.embedded()
+    return [EmbeddedDatabase(server)] if server else []
+
+
+def web(address: Address) -> Child:
+    return Program("web server", [sys.executable, "-P", "-m", "config.web", address.host, str(address.port)])

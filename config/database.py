@@ -1,0 +1,88 @@
+"""Gets the database ready for a command: running, reachable, with pgvector, and migrated."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import psycopg
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from config.embedded.postgres import Postgres
+from governance import startup
+from memory.errors import SetupError
+
+# Two 32-bit keys, which PostgreSQL keeps apart from every lock taken with one 64-bit key.
+MIGRATION_LOCK = (int.from_bytes(b"keep"), int.from_bytes(b"well"))
+
+
+def embedded() -> Postgres | None:
+    return None if os.environ.get("DATABASE_URL") else Postgres(settings.HOME)
+
+
+@contextmanager
+def reachable() -> Iterator[None]:
+    """Holds a database that has pgvector, and leaves its tables as they are."""
+    server = embedded()
+    with server.held() if server else nullcontext():
+        with _connect() as direct:
+            _ensure_pgvector(direct)
+        try:
+            yield
+        finally:
+            disconnect()
+
+
+@contextmanager
+def prepared() -> Iterator[None]:
+    """Holds a database that memories can be read from and written to."""
+    with reachable():
+        if _has_migrations_to_apply():
+            with _connect() as direct:
+                _take_migration_lock(direct)
+                call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        startup.prepare()
+        yield
+
+
+def disconnect() -> None:
+    connection.close()
+    connection.close_pool()  # type: ignore[attr-defined]
+
+
+def _connect() -> psycopg.Connection[Any]:
+    # Not from the pool, which reports every cause of failure as a timeout.
+    try:
+        return psycopg.connect(**connection.get_connection_params(), autocommit=True)
+    except psycopg.Error as error:
+        cause = str(error).partition("\n")[0].removeprefix("connection failed: ")
+        raise SetupError(f"Cannot reach the database ({' '.join(cause.split())}): check DATABASE_URL.") from error
+
+
+def _ensure_pgvector(direct: psycopg.Connection[Any]) -> None:
+    found = direct.execute("SELECT installed_version FROM pg_available_extensions WHERE name = 'vector'").fetchone()
+    if found is None:
+        raise SetupError("The database server has no pgvector: install that extension there, or unset DATABASE_URL.")
+    if found[0] is None:
+        _take_migration_lock(direct)
+        try:
+            direct.execute("CREATE EXTENSION IF NOT EXISTS vector")
+        except psycopg.errors.InsufficientPrivilege as error:
+            raise SetupError(
+                "pgvector is not enabled in the database: have a superuser run CREATE EXTENSION vector in it."
+            ) from error
+
+
+def _has_migrations_to_apply() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def _take_migration_lock(direct: psycopg.Connection[Any]) -> None:
+    """Held until the connection closes. Polled, since a waiting statement would block CREATE INDEX CONCURRENTLY."""
+    while direct.execute("SELECT pg_try_advisory_lock(%s::int, %s::int)", MIGRATION_LOCK).fetchone() != (True,):
+        time.sleep(0.1)

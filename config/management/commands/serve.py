@@ -1,0 +1,50 @@
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from django.conf import settings
+
+from config import children, database
+from config.address import Address
+from config.embedded.locking import locked
+from config.management.commands import web
+from config.supervisor import Child
+from memory import credentials
+from memory.errors import SetupError
+
+WELCOME = """
+
+Your first API key, shown only this once:
+
+  {key}
+
+Save a memory:
+
+  curl {url}/api/v1/commits -H 'Authorization: Bearer {key}' -H 'Idempotency-Key: first-save' \
+-H 'Content-Type: application/json' -d '{{"account": "ada", "action": "save", "text": "Keeps bees"}}'
+
+API reference: {url}/api/v1/docs"""
+
+
+class Command(web.Command):
+    help = "Run the whole service: start what it needs, migrate and serve."
+
+    @contextmanager
+    def claim(self) -> Iterator[None]:
+        settings.HOME.create()
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(settings.HOME.locks / "serve", wait=False))
+            except BlockingIOError:
+                raise SetupError(
+                    f"Keepwell is already serving from {settings.HOME.path}: stop it, or set another KEEPWELL_HOME."
+                ) from None
+            yield
+
+    def children(self, address: Address) -> list[Child]:
+        return [*children.storage(), children.web(address)]
+
+    def greeting(self, address: Address) -> str:
+        # Made last, so that a start that fails doesn't use up the one showing of the key.
+        key = credentials.first_key()
+        database.disconnect()
+        return super().greeting(address) + (WELCOME.format(key=key, url=address.url) if key else "")

@@ -1,0 +1,23 @@
+import pytest
+
+from tests.support.servers import Service, fresh_database, postgres_server
+
+
+@pytest.fixture(scope="package")
+def server_url():
+    with postgres_server() as url:
+        yield url
+
+
+@pytest.fixture
+def empty_database(server_url):
+    with fresh_database(server_url) as url:
+        yield url
+
+
+@pytest.fixture
+def idle(tmp_path):
+    """A service on a new home, not started."""
+    service = Service(tmp_path / "home")
+    yield service
+    service.stop()

@@ -4,7 +4,7 @@ import os
 import warnings
 from typing import Any
 
-import environ
+import environ  # type: ignore[import-untyped]
 
 from memory.errors import SetupError
 

@@ -15,6 +15,7 @@ logger = logging.getLogger(__name__)
 FIRST_DELAY_SECONDS = 0.25
 LONGEST_DELAY_SECONDS = 30.0
 STEADY_SECONDS = 60.0
+REMINDER_SECONDS = 30.0
 
 
 class Child(Protocol):
@@ -89,14 +90,22 @@ def supervise(children: Sequence[Child], is_ready: Callable[[], bool], on_ready:
         for child in children:
             running.callback(child.stop)
             child.start()
-        while not is_ready():
-            for child in children:
-                if not child.is_running():
-                    raise SetupError(f"The {child.name} stopped while Keepwell was starting.")
-            time.sleep(0.05)
+        _wait_until_ready(children, is_ready)
         on_ready()
         watches = [Watch(child) for child in children]
         while True:
             time.sleep(0.25)
             for watch in watches:
                 watch.check(time.monotonic())
+
+
+def _wait_until_ready(children: Sequence[Child], is_ready: Callable[[], bool]) -> None:
+    remind_at = time.monotonic() + REMINDER_SECONDS
+    while not is_ready():
+        for child in children:
+            if not child.is_running():
+                raise SetupError(f"The {child.name} stopped while Keepwell was starting.")
+        if time.monotonic() > remind_at:
+            logger.warning("Still waiting for /readyz to answer 200")
+            remind_at += REMINDER_SECONDS
+        time.sleep(0.05)

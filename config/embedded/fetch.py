@@ -64,7 +64,7 @@ async def install(name: str, prefix: Path, lock: Path, specs: list[str]) -> None
         print(f"Choosing the packages of {name} for this platform", file=sys.stderr)
         gateway = rattler.Gateway(cache_dir=prefix.parent / "repodata", client=client)
         records = await rattler.solve([channel], specs, gateway, virtual_packages=rattler.VirtualPackage.detect())
-    progress = Progress(name, records)
+    progress = Progress(name, records)  # type: ignore[abstract]  # rattler means its empty methods as defaults.
     with progress.bar:
         await rattler.install(
             records,

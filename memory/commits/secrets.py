@@ -1,7 +1,6 @@
 """Recognises credentials by their published formats. It guesses nothing from entropy or from nearby words."""
 
 import re
-import unicodedata
 
 URL_SAFE = "[A-Za-z0-9_-]"
 ALNUM = "[A-Za-z0-9]"
@@ -46,7 +45,7 @@ PLACEHOLDER = re.compile(
 def find_secret(text: str) -> str | None:
     """The kind of credential that the text plainly holds, in words fit for an error message."""
     # In pasted JSON, a line break is a backslash and a letter that would seem to be part of the token after it.
-    text = unicodedata.normalize("NFKC", text).replace("\\n", "\n")
+    text = text.replace("\\n", "\n")
     if PRIVATE_KEY.search(text):
         return "a private key"
     for token in TOKEN.finditer(text):

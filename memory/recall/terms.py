@@ -4,8 +4,9 @@ import re
 import threading
 import unicodedata
 from collections.abc import Iterator
+from itertools import groupby
 
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 from django.conf import settings
 from icu4py import icu_version_info
 from icu4py.breakers import WordBreaker
@@ -36,6 +37,13 @@ UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h
 APOSTROPHES = re.compile("[\u2018\u2019\u02bc]")
 CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$")
 JOINERS = re.compile(r"[._:]+|'(?!t$)")
+# Short on purpose: the usual lists also drop "not", "before", "may", "will" and "us", which people do search for.
+ENGLISH_STOP_WORDS = """
+    a an the this that these those some any and or but if so than then there of at by for with about to from in on as
+    into is are was were be been being am do does did doing have has had having would could should can
+    i me my we our you your he him his she her it its they them their what which who whom when where why how
+"""
+STOP_WORDS = {"english": frozenset(ENGLISH_STOP_WORDS.split())}
 
 
 class Stemmers(threading.local):
@@ -59,8 +67,16 @@ stemmers = Stemmers()
 def normalise(text: str) -> str:
     """Stored digests are made from this, so it must never change."""
     # Case folding can leave a sequence that is no longer in normal form.
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
-    return " ".join(folded.split())
+    return " ".join(nfkc(nfkc(text).casefold()).split())
+
+
+def nfkc(text: str) -> str:
+    if len(text) > 1000 and not unicodedata.is_normalized("NFKC", text):
+        # Python orders combining marks in quadratic time, over a second for a long run. Sorted first, they cost little.
+        decomposed = "".join(unicodedata.normalize("NFKD", character) for character in text)
+        runs = groupby(decomposed, lambda character: unicodedata.combining(character) > 0)
+        text = "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)
+    return unicodedata.normalize("NFKC", text)
 
 
 def analyser() -> str:
@@ -70,10 +86,19 @@ def analyser() -> str:
 
 
 def terms(text: str) -> list[str]:
-    """The terms of a memory or a query, with repeats."""
+    """Every term of a text, with repeats."""
+    return analyse(text, frozenset())
+
+
+def query_terms(query: str) -> list[str]:
+    """A query's terms without its stop words, unless it has no others. Memories keep theirs, for "The Who"."""
+    return analyse(query, STOP_WORDS.get(settings.LANGUAGE, frozenset())) or terms(query)
+
+
+def analyse(text: str, skipped: frozenset[str]) -> list[str]:
     text = APOSTROPHES.sub("'", IGNORED.sub("", normalise(text.encode(errors="replace").decode())))
     stemmer = stemmers.get(settings.LANGUAGE)
-    found = [term for word in words(RUNS.sub(" ", text)) for term in stems(word, stemmer)]
+    found = [term for word in words(RUNS.sub(" ", text)) if word not in skipped for term in stems(word, stemmer)]
     for run in RUNS.finditer(text):
         found.extend(pieces(run))
     return found

@@ -92,10 +92,14 @@ def encodable(text: str) -> str:
 
 
 def split(text: str, size: Callable[[str], int], most: int) -> list[str]:
-    if size(text) <= most:
+    def bounded(piece: str) -> int:
+        # The splitter asks about the whole remainder again and again, and measuring that would take seconds.
+        return size(piece) if len(piece) <= most * 6 else len(piece)
+
+    if bounded(text) <= most:
         return [text]
     # A chunk ends at the first good boundary past the lower bound, so that its neighbours don't drown a paragraph.
-    return TextSplitter.from_callback(size, (most // 3, most)).chunks(text) or [" "]
+    return TextSplitter.from_callback(bounded, (most // 3, most)).chunks(text) or [" "]
 
 
 def unit_rows(rows: NDArray[np.floating]) -> Vectors:

@@ -1,0 +1,98 @@
+"""Starts Keepwell as shipped, and talks to it over one kept-alive connection."""
+
+import http.client
+import json
+import os
+import platform
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from tests.support.servers import Service
+
+Json = dict[str, Any]
+BATCH = 100
+INDEXING_SECONDS = 600
+
+
+class Client:
+    """On http.client, so that little of what is timed is the client's own work."""
+
+    def __init__(self, port: int, key: str) -> None:
+        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=300)
+        self.headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+
+    def close(self) -> None:
+        """The next request connects again."""
+        self.connection.close()
+
+    def post(self, route: str, body: Json, key: str | None = None) -> Json:
+        headers = self.headers | ({"Idempotency-Key": key} if key else {})
+        self.connection.request("POST", f"/api/v1/{route}", json.dumps(body).encode(), headers)
+        response = self.connection.getresponse()
+        answer = response.read()
+        require(response.status == 200, f"{route} answered {response.status}: {answer[:300]!r}")
+        return json.loads(answer)
+
+    def save(self, account: str, text: str, key: str) -> Json:
+        return self.post("commits", {"account": account, "action": "save", "text": text}, key)
+
+    def recall(self, account: str, query: str, **options: Any) -> list[Json]:
+        answer = self.post("recall", {"account": account, "query": query, **options})
+        require(not answer["degraded"], f"a recall was degraded: {answer['degraded']}")
+        require(not answer["freshness"]["unindexed"], "a recall ran while some memories had no vector")
+        return answer["results"]
+
+    def load(self, account: str, memories: Sequence[Json]) -> list[str]:
+        """Saves the memories, waits until each has its vector, and returns their ids in order."""
+        ids = []
+        for start in range(0, len(memories), BATCH):
+            commits = [{"key": uuid.uuid4().hex, "action": "save", **each} for each in memories[start : start + BATCH]]
+            for result in self.post("commits/batch", {"account": account, "commits": commits})["results"]:
+                require(result.get("outcome") == "saved", f"a memory was not saved: {result}")
+                ids.append(result["memory"])
+        deadline = time.monotonic() + INDEXING_SECONDS
+        while self.post("recall", {"account": account, "query": "anything"})["freshness"]["unindexed"]:
+            require(time.monotonic() < deadline, "some memories never got their vectors")
+            time.sleep(0.5)
+        return ids
+
+
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        raise SystemExit(f"No figures: {problem}.")
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="keepwell-bench-") as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def keepwell() -> Iterator[Client]:
+    """A new home with its own PostgreSQL and the default settings."""
+    with (
+        temporary_folder() as home,
+        Service(home) as service,
+        closing(Client(service.port, service.create_key("bench"))) as client,
+    ):
+        yield client
+
+
+def print_machine() -> None:
+    print(
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, "
+        f"Python {platform.python_version()}"
+    )
+
+
+def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """In Markdown, ready for the docs."""
+    print()
+    for row in (heading, ["---"] * len(heading), *rows):
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

@@ -1,1 +1,19 @@
-urlpatterns: list[object] = []
+from django.urls import include, path
+from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
+
+from governance import health
+from memory.api import problems
+
+urlpatterns = [
+    path("api/v1/", include("memory.api.urls")),
+    path("api/v1/openapi.json", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("api/v1/docs", SpectacularSwaggerView.as_view(), name="reference"),
+    path("healthz", health.alive),
+    path("readyz", health.ready),
+    path("", RedirectView.as_view(pattern_name="reference")),
+]
+
+handler400 = problems.bad_request
+handler404 = problems.not_found
+handler500 = problems.server_error

@@ -1,0 +1,92 @@
+"""Applying the ledger entries that the database lacks: after a restore, or after a transaction that failed."""
+
+from collections.abc import Callable
+from itertools import count
+from typing import Annotated
+from weakref import WeakSet
+
+from django.db import connection, transaction
+from django.http import HttpRequest, HttpResponse
+from pydantic import Field, TypeAdapter, ValidationError
+
+from memory.accounts import Address
+from memory.api.problems import handle
+from memory.commits.forget import Forgetting
+from memory.commits.locking import lock
+from memory.commits.withdrawals import Withdrawal, mark_applied
+from memory.credentials import Revocation
+from memory.errors import SetupError
+from memory.models import AppliedEntry, Deployment, Namespace
+from memory.vault import ledger
+from memory.vault.keys import get_vault
+
+AnyEntry = Forgetting | Revocation
+ENTRIES: TypeAdapter[AnyEntry] = TypeAdapter(Annotated[AnyEntry, Field(discriminator="kind")])
+
+
+def catch_up() -> int:
+    """Apply, in order, every entry that is not marked as applied. Returns how many there were."""
+    vault = get_vault()
+    deployment = Deployment.objects.filter(vault_id=vault.id).first()
+    if deployment is None:
+        raise SetupError("The database is not the one that belongs to this vault.")
+    start = deployment.ledger_position
+    applied = set(AppliedEntry.objects.filter(number__gt=start).values_list("number", flat=True))
+    missed = 0
+    for number in count(start + 1):
+        if number not in applied:
+            data = ledger.read(vault.store, number)
+            if data is None:
+                break
+            _apply(number, _parse(number, data))
+            missed += 1
+    if any(later > number for later in applied):
+        raise SetupError(
+            f"The vault is older than the database, or has lost ledger entry {number}: use its newest copy."
+        )
+    Deployment.objects.filter(ledger_position__lt=number - 1).update(ledger_position=number - 1)
+    return missed
+
+
+def _parse(number: int, data: bytes) -> AnyEntry:
+    try:
+        return ENTRIES.validate_json(data)
+    except ValidationError:
+        raise SetupError(f"The vault's ledger entry {number} is damaged, or was written by a later release.") from None
+
+
+def _apply(number: int, entry: AnyEntry) -> None:
+    if not isinstance(entry, Withdrawal):
+        with transaction.atomic():
+            entry.apply()
+            mark_applied(number)
+        return
+    namespace, _ = Namespace.objects.get_or_create(name=entry.namespace)
+    with lock(Address(namespace, entry.account)) as account:
+        # The transaction that wrote the entry held this lock, and may have committed while we waited.
+        if AppliedEntry.objects.filter(number=number).exists():
+            return
+        if entry.generation == account.row.generation and not account.row.sealed:
+            entry.restore_receipts(account)
+            entry.apply(account)
+            account.audit(entry.actor, entry.kind, "caught up")
+        mark_applied(number)
+
+
+class CatchUpMiddleware:
+    """A new connection may lead to a database that was restored or failed over, so the ledger is applied first."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+        self.known: WeakSet[object] = WeakSet()
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if request.path not in ("/healthz", "/api/v1/docs", "/api/v1/openapi.json"):
+            try:
+                connection.ensure_connection()
+                if connection.connection not in self.known:
+                    catch_up()
+                    self.known.add(connection.connection)
+            except Exception as error:
+                return handle(error)
+        return self.get_response(request)

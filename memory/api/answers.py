@@ -1,0 +1,160 @@
+"""The shapes of answers, for the OpenAPI schema. The tests check real answers against them."""
+
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict
+
+from memory.commits.commands import Part
+from memory.models import Kind, Trust
+from memory.recall.eligibility import Status
+
+EXAMPLE_ID = "01990a6e-5c1b-7c33-8f0e-2d6b1f4a9c70"
+EXAMPLE_TIME = "2026-08-25T09:30:00Z"
+EXAMPLE_MEMORY: dict[str, Any] = {
+    "id": EXAMPLE_ID,
+    "revision": 1,
+    "text": "Keeps bees",
+    "kind": "fact",
+    "trust": "explicit",
+    "status": "active",
+    "labels": ["hobby"],
+    "metadata": {},
+    **dict.fromkeys(("valid_from", "valid_until", "observed_at", "thread")),
+    "depends_on": [],
+    "created_at": EXAMPLE_TIME,
+    "updated_at": EXAMPLE_TIME,
+}
+
+
+class Described(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+def example(value: dict[str, Any]) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": [value]})
+
+
+class Current(Described):
+    status: Status | Literal["forgotten"]
+    revision: int
+
+
+class Receipt(Described):
+    """A commit's durable answer. It holds no text and never expires."""
+
+    key: str
+    account_ref: UUID
+    """An opaque id of the account, which outlives erasure."""
+    action: str
+    outcome: Literal["saved", "updated", "forgotten", "rejected", "conflict"]
+    memory: UUID | None
+    revision: int | None
+    replayed: bool
+    """False only in the answer to the delivery that made the commit."""
+    committed_at: datetime
+    current: Current | None
+    """How the memory stands now."""
+    superseded: UUID | None = None
+    """After a supersede, the memory whose window it ended."""
+    also_forgotten: list[UUID] = []
+    """After a forget, the memories that went with it."""
+    similar: list[UUID] = []
+    """After a forget, the remaining memories that say nearly the same, most alike first."""
+
+    model_config = example(
+        {
+            "key": "turn-17-save",
+            "account_ref": "5b0f6a52-8f0c-4a53-9a6e-0c2f3d7e81b4",
+            "action": "save",
+            "outcome": "saved",
+            "memory": EXAMPLE_ID,
+            "revision": 1,
+            "replayed": False,
+            "committed_at": EXAMPLE_TIME,
+            "current": {"status": "active", "revision": 1},
+        }
+    )
+
+
+class Problem(Described):
+    """RFC 9457 problem details."""
+
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str
+    """Names the field and the cause."""
+    receipt: Receipt | None = None
+    """With a conflict."""
+    key: str | None = None
+    """In a batch, the key of the commit."""
+
+
+class BatchResults(Described):
+    results: list[Receipt | Problem]
+
+
+class Memory(Described):
+    id: UUID
+    revision: int
+    text: str
+    kind: Kind
+    trust: Trust
+    status: Status
+    labels: list[str]
+    metadata: dict[str, Any]
+    valid_from: datetime | None
+    valid_until: datetime | None
+    observed_at: datetime | None
+    thread: str | None
+    depends_on: list[Part]
+    created_at: datetime
+    updated_at: datetime
+
+    model_config = example(EXAMPLE_MEMORY)
+
+
+class Page(Described):
+    next: str | None
+    """Pass it as `cursor` for the next page."""
+
+
+class MemoryPage(Page):
+    results: list[Memory]
+
+
+class Revision(Memory):
+    """`status` is the memory's as it stands now, and `updated_at` is when this revision was made."""
+
+    replaced_at: datetime | None
+
+    model_config = example(EXAMPLE_MEMORY | {"replaced_at": None})
+
+
+class RevisionPage(Page):
+    results: list[Revision]
+
+
+class Result(Memory):
+    score: float
+    explain: dict[str, Any] | None = None
+    """If asked for: under `signals`, what each one added to the score."""
+
+    model_config = example(EXAMPLE_MEMORY | {"score": 0.87})
+
+
+class Freshness(Described):
+    unindexed: int
+    """Memories that can be found by keyword only, because their vector is owed."""
+    pending_sources: int
+    """Sources that have not been learned from yet."""
+
+
+class Recalled(Described):
+    results: list[Result]
+    freshness: Freshness
+    degraded: list[str]
+    """The channels that were skipped, such as `vector` when the embedder is down or would be late."""

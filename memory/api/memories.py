@@ -1,0 +1,105 @@
+"""Listing, reading and recalling memories."""
+
+from typing import Any, Literal
+from uuid import UUID
+
+from django.http import HttpResponse
+from rest_framework.request import Request
+
+from memory import accounts
+from memory.api import answers, reading
+from memory.api.endpoints import TIMEOUT, Endpoint, answer, documented
+from memory.api.paging import Paged
+from memory.commits.requests import ForAccount
+from memory.credentials import Caller
+from memory.errors import NotFound
+from memory.models import Kind, Revision, Scope
+from memory.recall.eligibility import Held, Selection, Status
+from memory.recall.rendering import render
+from memory.recall.requests import Recall, answer_recall
+from memory.values import Instant, Labels
+
+
+class AccountPage(Paged, ForAccount):
+    pass
+
+
+class MemoryQuery(AccountPage):
+    kind: list[Kind] = []
+    """Any of these; repeat the parameter for several."""
+    label: Labels = []
+    """All of these; repeat the parameter for several."""
+    status: list[Literal["active", "scheduled", "expired", "faded", "stale", "merged", "all"]] = ["active"]
+    """Any of these."""
+    valid_at: Instant | None = None
+    """What was true then. By default `known_at`, or now."""
+    known_at: Instant | None = None
+    """What was held then, less all that has been forgotten since."""
+
+
+class Memories(Endpoint):
+    @documented("list_memories", "List memories", tag="Reading", query=MemoryQuery, answers=answers.MemoryPage)
+    def get(self, request: Request) -> HttpResponse:
+        """Eligible memories, oldest first. An account that was never written to has none."""
+        self.caller.require(Scope.READ)
+        query = reading.query(request, MemoryQuery)
+        found = []
+        if account := accounts.readable(self.caller.address(query.account).ref):
+            statuses = [] if "all" in query.status else [Status(status) for status in query.status]
+            selection = Selection(
+                account, query.valid_at, query.known_at, statuses, query.kind, query.label, after=query.cursor
+            )
+            found = selection.read(query.limit + 1)
+        return answer(query.page(found, lambda held: held.memory.position, render))
+
+
+class OneMemory(Endpoint):
+    @documented("get_memory", "Read a memory", tag="Reading", query=ForAccount, answers=answers.Memory, problems=[404])
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        """In any status. A forgotten memory answers 404."""
+        return answer(render(held_memory(self.caller, reading.query(request, ForAccount).account, id)))
+
+
+class Revisions(Endpoint):
+    @documented(
+        "list_revisions",
+        "Read a memory's history",
+        tag="Reading",
+        query=AccountPage,
+        answers=answers.RevisionPage,
+        problems=[404],
+    )
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        """Every revision, oldest first. It is for the host: do not show earlier text to a model."""
+        query = reading.query(request, AccountPage)
+        held = held_memory(self.caller, query.account, id)
+        history = Revision.objects.filter(memory=held.memory, number__gt=query.cursor or 0).order_by("number")
+
+        def render_revision(revision: Revision) -> dict[str, Any]:
+            return render(held._replace(revision=revision)) | {"replaced_at": revision.replaced_at}
+
+        return answer(query.page(list(history[: query.limit + 1]), lambda revision: revision.number, render_revision))
+
+
+class Recalls(Endpoint):
+    @documented(
+        "recall",
+        "Search memories",
+        tag="Reading",
+        body=Recall,
+        headers=[TIMEOUT],
+        answers=answers.Recalled,
+        examples={"A question": {"account": "ada", "query": "What are her hobbies?", "limit": 5}},
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """The eligible memories that best match the query, by its words and by its meaning."""
+        return answer(answer_recall(self.caller, reading.json_object(request), reading.deadline(request)))
+
+
+def held_memory(caller: Caller, account_name: str, id: UUID) -> Held:
+    caller.require(Scope.READ)
+    account = accounts.readable(caller.address(account_name).ref)
+    found = Selection(account, statuses=(), ids=[id]).read() if account else []
+    if not found:
+        raise NotFound(f"id: this account has no memory {id}.")
+    return found[0]

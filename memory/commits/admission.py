@@ -1,0 +1,21 @@
+"""What may not be written: credentials, and values that were forgotten."""
+
+from datetime import datetime
+
+from memory.commits.locking import LockedAccount
+from memory.commits.revisions import value_digest
+from memory.commits.secrets import find_secret
+from memory.errors import SecretRefused, ValueForgotten
+from memory.models import Tombstone, Trust
+
+
+def admit(account: LockedAccount, text: str, trust: Trust, issued_at: datetime | None) -> None:
+    if secret := find_secret(text):
+        raise SecretRefused(f"text: it holds {secret}, and credentials are not stored.")
+    if account.row.forgot_at is None:
+        return
+    tombstones = account.rows(Tombstone).filter(digest=value_digest(account, text))
+    if trust not in (Trust.EXPLICIT, Trust.CONFIRMED) and tombstones.exists():
+        raise ValueForgotten("text: this was forgotten, and only the person can ask for it to be remembered again.")
+    if issued_at and issued_at < account.row.forgot_at and tombstones.filter(created_at__gt=issued_at).exists():
+        raise ValueForgotten("text: this was forgotten after the request's issued_at.")

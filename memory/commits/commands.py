@@ -1,0 +1,142 @@
+"""The changes that a caller can ask for."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self, get_args
+from uuid import UUID
+
+from pydantic import Field, model_validator
+
+from memory.errors import Invalid
+from memory.models import Kind
+from memory.values import EndInstant, Instant, Labels, Metadata, Name, RevisionNumber, Shape, Text, validated
+
+HostTrust = Literal["explicit", "automatic"]
+
+
+class Part(Shape):
+    """One revision of a memory that another was derived from."""
+
+    memory: UUID
+    revision: RevisionNumber
+
+
+Parts = Annotated[list[Part], Field(max_length=1000)]
+
+
+class Command(Shape):
+    action: str
+    issued_at: Instant | None = None
+    """When the caller first made this request. It lets a late delivery be refused, and is no part of its identity."""
+
+    def identity(self) -> dict[str, Any]:
+        """What makes two requests the same. Defaults are left out, so a new optional field changes no digest."""
+        return {"action": self.action} | self.model_dump(exclude={"issued_at"}, exclude_defaults=True)
+
+
+class Statement(Command):
+    """The fields that a new memory can be given."""
+
+    text: Text
+    trust: HostTrust | None = None
+    """`automatic` if a model inferred it. Such a write never brings back a forgotten value."""
+    labels: Labels | None = None
+    metadata: Metadata | None = None
+    valid_from: Instant | None = None
+    valid_until: EndInstant | None = None
+    """Exclusive. A bare date means the end of that day in UTC."""
+    observed_at: Instant | None = None
+    """When it was said."""
+    thread: Name | None = None
+    """Groups the episodes of one conversation."""
+    depends_on: Parts | None = None
+    """What the text was derived from. Correcting a part makes this memory stale, and forgetting one forgets it."""
+
+    @model_validator(mode="after")
+    def _window_is_open(self) -> Self:
+        check_window(self.valid_from, self.valid_until)
+        return self
+
+
+class Save(Statement):
+    """Remember something. Saying what an active memory already says answers with that memory."""
+
+    action: Literal["save"]
+    kind: Kind = Kind.PREFERENCE
+
+
+class Supersede(Statement):
+    """Things changed: save a new memory, and end the old one's window where the new one starts (by default, now)."""
+
+    action: Literal["supersede"]
+    memory: UUID
+    revision: RevisionNumber
+    kind: Kind | None = None
+    """By default, the kind of the memory that it supersedes."""
+
+
+class Replace(Command):
+    """The memory was wrong: change the fields that are named and keep the rest. Null clears an optional field."""
+
+    action: Literal["replace"]
+    memory: UUID
+    revision: RevisionNumber
+    text: Text | None = None
+    kind: Kind | None = None
+    trust: HostTrust | None = None
+    labels: Labels | None = None
+    metadata: Metadata | None = None
+    valid_from: Instant | None = None
+    valid_until: EndInstant | None = None
+    observed_at: Instant | None = None
+    thread: Name | None = None
+    depends_on: Parts | None = None
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        named = self.model_fields_set - {"action", "issued_at", "memory", "revision"}
+        values = {name: getattr(self, name) for name in named}
+        return {k: v for k, v in values.items() if v is not None or k not in ("text", "kind", "trust")}
+
+    def identity(self) -> dict[str, Any]:
+        return self.model_dump(include={"action", "memory", "revision", *self.changes})
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not self.changes:
+            raise ValueError("name at least one field to change, such as text")
+        return self
+
+
+class Retract(Command):
+    """Undo the latest correction, by appending a revision that says what the one before it said."""
+
+    action: Literal["retract"]
+    memory: UUID
+    revision: RevisionNumber
+
+
+class Forget(Command):
+    """Stop using a memory for good: every revision of it, and all that was derived from it."""
+
+    action: Literal["forget"]
+    memory: UUID
+    revision: RevisionNumber | None = None
+    """If given, the memory is forgotten only while this is its current revision."""
+
+
+COMMANDS: dict[str, type[Command]] = {
+    get_args(command.model_fields["action"].annotation)[0]: command
+    for command in (Save, Replace, Supersede, Retract, Forget)
+}
+
+
+def check_window(valid_from: datetime | None, valid_until: datetime | None) -> None:
+    if valid_from and valid_until and valid_until <= valid_from:
+        raise Invalid("valid_until: must be later than valid_from.")
+
+
+def parse_command(fields: dict[str, Any]) -> Command:
+    action = fields.get("action")
+    if not isinstance(action, str) or action not in COMMANDS:
+        raise Invalid(f"action: must be one of {', '.join(COMMANDS)}.")
+    return validated(COMMANDS[action].model_validate, fields)

@@ -1,0 +1,49 @@
+"""Replace and retract: the changes that say a memory was wrong."""
+
+from memory.commits import dependencies
+from memory.commits.actors import Actor
+from memory.commits.admission import admit
+from memory.commits.commands import Replace, Retract
+from memory.commits.locking import LockedAccount
+from memory.commits.outcomes import Outcome
+from memory.commits.revisions import Draft, append, current_revision
+from memory.errors import Invalid
+from memory.models import Memory, Revision, State
+
+
+def replace(account: LockedAccount, command: Replace, actor: Actor) -> Outcome:
+    memory = account.memory(command.memory)
+    current = current_revision(account, memory, command.revision)
+    draft = Draft.of(current).but(**command.changes)
+    # Whoever changes only a label or a window does not vouch for the text.
+    if command.text is not None or command.trust is not None:
+        trust = actor.vouching(command.trust)
+        draft = draft.but(trust=trust)
+        if draft.text != current.content.text:
+            admit(account, draft.text, trust, command.issued_at)
+    if "depends_on" in command.changes:
+        draft = _resting_on_its_parts(account, memory, draft)
+    append(account, memory, draft, after=current)
+    return Outcome("updated", memory)
+
+
+def retract(account: LockedAccount, command: Retract, actor: Actor) -> Outcome:
+    memory = account.memory(command.memory)
+    current = current_revision(account, memory, command.revision)
+    if current.previous is None:
+        raise Invalid("revision: there is no correction to undo. To remove the memory, forget it.")
+    earlier = account.rows(Revision).get(memory=memory, number=current.previous)
+    draft = Draft.of(earlier)
+    if draft.text != current.content.text:
+        admit(account, draft.text, actor.trust, command.issued_at)
+        draft = draft.but(trust=actor.vouching(earlier.trust))
+    append(account, memory, _resting_on_its_parts(account, memory, draft), after=current, restores=earlier)
+    return Outcome("updated", memory)
+
+
+def _resting_on_its_parts(account: LockedAccount, memory: Memory, draft: Draft) -> Draft:
+    """A stale memory is good again once all that it depends on is current."""
+    supported_until = dependencies.check(account, draft.depends_on, of=memory)
+    if memory.state == State.STALE:
+        account.set_state(memory, State.ACTIVE)
+    return draft.but(supported_until=supported_until)

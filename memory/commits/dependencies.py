@@ -1,0 +1,53 @@
+"""Derived memories: what they may depend on, and what happens to them when a part changes."""
+
+from collections.abc import Collection
+from datetime import datetime
+from uuid import UUID
+
+from memory import sql
+from memory.commits.commands import Part
+from memory.commits.locking import LockedAccount
+from memory.commits.outcomes import Outdated
+from memory.errors import Invalid
+from memory.models import Dependency, Memory, State
+from memory.recall.eligibility import Selection, Status
+
+DEPENDENTS = """
+    WITH RECURSIVE derived(id) AS (
+        SELECT unnest(%(parts)s::uuid[])
+        UNION
+        SELECT m.id FROM derived
+        JOIN memory_dependency d ON d.account_id = %(account)s AND d.part_id = derived.id
+        JOIN memory_memory m ON m.id = d.memory_id AND (%(ever)s OR m.revision = d.revision)
+    ) SELECT id FROM derived WHERE id <> ALL(%(parts)s)"""
+
+
+def dependents(account: UUID, parts: Collection[UUID], ever: bool) -> list[UUID]:
+    """The memories derived from these at any depth: in their current revision or, with `ever`, in any."""
+    return [id for (id,) in sql.query(DEPENDENTS, {"account": account, "parts": list(parts), "ever": ever})]
+
+
+def check(account: LockedAccount, parts: list[Part], of: Memory | None = None) -> datetime | None:
+    """Refuse parts that have changed since they were read. Returns when the first of them expires."""
+    if not parts:
+        return None
+    ids = {part.memory for part in parts}
+    if of and ids & {of.id, *dependents(account.row.id, [of.id], ever=False)}:
+        raise Invalid("depends_on: a memory cannot depend on itself, or on what was derived from it.")
+    found = {held.memory.id: held for held in Selection(account.row, statuses=(), ids=ids, now=account.now).read()}
+    for part in parts:
+        held = found.get(part.memory)
+        if not held or held.revision.number != part.revision or held.status in (Status.STALE, Status.EXPIRED):
+            raise Outdated(account.memory(part.memory, "depends_on"))
+    ends = (end for held in found.values() for end in (held.revision.valid_until, held.revision.supported_until))
+    return min(filter(None, ends), default=None)
+
+
+def record(account: LockedAccount, memory: Memory, parts: list[Part]) -> None:
+    for part in {part.memory for part in parts}:
+        account.add(Dependency, memory_id=memory.id, revision=memory.revision, part_id=part)
+
+
+def mark_dependents_stale(account: LockedAccount, memory: Memory) -> None:
+    for dependent in account.rows(Memory).filter(id__in=dependents(account.row.id, [memory.id], ever=False)):
+        account.set_state(dependent, State.STALE)

@@ -1,0 +1,131 @@
+"""The account's lock, under which every change to its data is made."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.conf import settings
+from django.db import models, transaction
+from django.utils import timezone
+
+from memory import accounts, sql
+from memory.accounts import Address
+from memory.errors import NotFound
+from memory.models import Account, AuditEvent, Memory, State
+from memory.models.handling import AccountRow
+from memory.recall.vectors import Embedding
+from memory.vault.keys import account_key_name, get_vault
+
+R = TypeVar("R", bound=AccountRow)
+
+# The settings are made before the wait begins, and hold for this transaction alone, whatever the server's defaults.
+LOCK = f"""
+    SELECT {sql.columns(Account, "a")}, set_config('lock_timeout', %s, true),
+        CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END
+    FROM memory_account a WHERE a.id = %s FOR NO KEY UPDATE"""
+
+
+class LockedAccount:
+    """An account whose row this transaction has locked. New and changed rows wait here until `flush`."""
+
+    def __init__(self, row: Account) -> None:
+        self.row = row
+        self.now = timezone.now()
+        # Made before the lock was taken, by text.
+        self.embeddings: dict[str, Embedding] = {}
+        self._stored = copy(row)
+        self._new: list[models.Model] = []
+        self._changed: dict[UUID, Memory] = {}
+
+    def rows(self, model: type[R]) -> models.QuerySet[R]:
+        return model._default_manager.filter(account_id=self.row.id, generation=self.row.generation)
+
+    def build(self, model: type[R], **fields: Any) -> R:
+        return model(account_id=self.row.id, generation=self.row.generation, **fields)
+
+    def add(self, model: type[R], **fields: Any) -> R:
+        row = self.build(model, **fields)
+        self._new.append(row)
+        return row
+
+    def memory(self, id: UUID, field: str = "memory") -> Memory:
+        memory = self._changed.get(id) or self.rows(Memory).filter(id=id).first()
+        if memory is None:
+            raise NotFound(f"{field}: this account has no memory {id}.")
+        return memory
+
+    def add_memory(self, **fields: Any) -> Memory:
+        self.row.size += 1
+        times = dict.fromkeys(("created_at", "updated_at", "state_since"), self.now)
+        return self.add(Memory, position=self.row.size - 1, **(times | fields))
+
+    def touch(self, memory: Memory) -> None:
+        """Have a new or changed memory written, and move the change stamp so that every index hears of it."""
+        token = secrets.randbits(63)
+        self.row.changes += 1
+        self.row.token ^= memory.token ^ token
+        memory.changed, memory.token = self.row.changes, token
+        self._changed[memory.id] = memory
+
+    def set_state(self, memory: Memory, state: State) -> None:
+        if memory.state != state:
+            memory.state, memory.state_since, memory.updated_at = state, self.now, self.now
+        self.touch(memory)
+
+    def audit(self, actor: str, action: str, outcome: str = "", subject: UUID | None = None) -> None:
+        where = {"namespace_id": self.row.namespace_id, "account_ref": self.row.id, "at": self.now}
+        self._new.append(AuditEvent(actor=actor, action=action, outcome=outcome, subject=subject, **where))
+
+    def flush(self) -> None:
+        updates: list[models.Model] = [memory for memory in self._changed.values() if not memory._state.adding]
+        if any(getattr(self.row, f.attname) != getattr(self._stored, f.attname) for f in Account._meta.concrete_fields):
+            updates.append(self.row)
+        sql.write(self._new, updates)
+        for row in self._new:
+            row._state.adding = False
+        self._stored, self._new, self._changed = copy(self.row), [], {}
+
+    @contextmanager
+    def step(self, savepoint: bool) -> Iterator[None]:
+        """One change. If it fails it leaves nothing, and with a savepoint the transaction's other changes stand."""
+        self.flush()
+        self.now = timezone.now()
+        try:
+            with transaction.atomic(savepoint=savepoint):
+                yield
+                self.flush()
+        except Exception:
+            self.row, self._new, self._changed = copy(self._stored), [], {}
+            raise
+
+
+@contextmanager
+def lock(address: Address) -> Iterator[LockedAccount]:
+    """A transaction that holds the account's lock, whatever its fence says. The row is made if it is new."""
+    with transaction.atomic():
+        parameters = [f"{round(settings.LOCK_WAIT_SECONDS * 1000)}ms", address.ref]
+        rows = sql.query(LOCK, parameters)
+        if not rows:
+            Account.objects.bulk_create([Account(id=address.ref, namespace=address.namespace)], ignore_conflicts=True)
+            rows = sql.query(LOCK, parameters)
+        account = LockedAccount(sql.instances(rows[0], Account)[0])
+        yield account
+        account.flush()
+
+
+@contextmanager
+def lock_for_writing(address: Address, generation: int) -> Iterator[LockedAccount]:
+    """The lock for work that began in `generation`: refused behind a fence, and with the account's key ready."""
+    with lock(address) as account:
+        row = account.row
+        accounts.check_writable(row, generation)
+        if not row.has_key:
+            # Under the lock, so that no erasure can run between the key's making and the row that tells of it.
+            get_vault().create_secret(account_key_name(row.id, row.generation))
+            row.has_key = True
+        if address.name is not None and "name" not in row.content:
+            row.content = row.content | {"name": address.name}
+        yield account

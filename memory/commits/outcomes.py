@@ -1,0 +1,23 @@
+"""What a change came to."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from memory.commits.withdrawals import Withdrawal
+from memory.models import Memory
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    memory: Memory | None
+    details: dict[str, Any] = field(default_factory=dict)
+    # What the ledger must hold before the change is made.
+    withdrawal: Withdrawal | None = None
+
+
+class Outdated(Exception):
+    """The caller acted on a memory as it no longer is. The commit gets a durable conflict and changes nothing."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory

@@ -1,0 +1,45 @@
+"""The slow work of a commit, done before the account is locked. None of it is needed for the commit to succeed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from memory.commits.commands import Command, Forget, Replace, Retract, Statement
+from memory.commits.forget import reach
+from memory.models import Account, Revision
+from memory.recall.similar import look_alikes
+from memory.recall.vectors import Embedding, embed_texts
+
+# A request embeds no more than this, a few seconds' work. The rest of a longer batch is owed.
+EMBEDDED_CHARACTERS = 200_000
+
+
+@dataclass(frozen=True)
+class Prepared:
+    embeddings: dict[str, Embedding] = field(default_factory=dict)
+    # For each memory that is to be forgotten, the others that say nearly the same.
+    similar: dict[UUID, list[UUID]] = field(default_factory=dict)
+
+
+def prepare(account: Account | None, commands: Sequence[Command]) -> Prepared:
+    texts, room = [], EMBEDDED_CHARACTERS
+    for text in dict.fromkeys(filter(None, (_text(account, command) for command in commands))):
+        room -= len(text)
+        if room >= 0:
+            texts.append(text)
+    similar = {
+        command.memory: look_alikes(account, command.memory, excluding=reach(account.id, [command.memory]))
+        for command in commands
+        if isinstance(command, Forget) and account and account.has_key
+    }
+    return Prepared(embed_texts(texts), similar)
+
+
+def _text(account: Account | None, command: Command) -> str | None:
+    if isinstance(command, Statement | Replace):
+        return command.text
+    if isinstance(command, Retract) and account:
+        family = Revision.objects.filter(account=account, generation=account.generation, memory_id=command.memory)
+        earlier = family.filter(number__in=family.filter(number=command.revision).values("previous")).first()
+        return earlier.content.text if earlier else None
+    return None

@@ -1,0 +1,75 @@
+"""Commit requests as JSON: what HTTP and any other door that carries the same bodies hand to the write path."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from memory.commits.commands import parse_command
+from memory.commits.receipts import Answer
+from memory.commits.transaction import Item, commit, commit_batch
+from memory.credentials import Caller
+from memory.errors import Conflict, Invalid, Refusal
+from memory.values import AccountName, IdempotencyKey, Instant, Shape, validated
+
+BATCH = 500
+
+
+class ForAccount(Shape):
+    account: AccountName
+
+
+class Keyed(Shape):
+    key: IdempotencyKey
+
+
+class Batch(ForAccount):
+    commits: Annotated[list[Any], Field(max_length=BATCH)]
+    issued_at: Instant | None = None
+    """For each commit that has none of its own."""
+
+
+def take(shape: type[Shape], fields: dict[str, Any]) -> Any:
+    """Remove a shape's fields from a body, and validate them."""
+    return validated(shape.model_validate, {name: fields.pop(name) for name in shape.model_fields if name in fields})
+
+
+def receipt_or_conflict(answer: Answer) -> dict[str, Any]:
+    receipt = answer.render()
+    if answer.receipt.outcome == "conflict":
+        standing = f"Memory {answer.receipt.memory_id} is {answer.status} at revision {answer.revision}"
+        raise Conflict(f"revision: it is not the current one, and nothing was changed. {standing}.", receipt=receipt)
+    return receipt
+
+
+def commit_one(caller: Caller, key: str, body: dict[str, Any]) -> dict[str, Any]:
+    actor = caller.actor(take(ForAccount, body).account)
+    return receipt_or_conflict(commit(actor, key, parse_command(body)))
+
+
+def commit_many(caller: Caller, body: dict[str, Any]) -> list[dict[str, Any]]:
+    batch = validated(Batch.model_validate, body)
+    actor = caller.actor(batch.account)
+    keys = [fields.get("key") if isinstance(fields, dict) else None for fields in batch.commits]
+    parsed = [_item(batch, fields) for fields in batch.commits]
+    answers = iter(commit_batch(actor, [item for item in parsed if isinstance(item, Item)]))
+    return [
+        _result(key, next(answers) if isinstance(item, Item) else item) for key, item in zip(keys, parsed, strict=True)
+    ]
+
+
+def _item(batch: Batch, fields: Any) -> Item | Refusal:
+    if not isinstance(fields, dict):
+        return Invalid("commits: each must be a JSON object.")
+    try:
+        return Item(take(Keyed, fields).key, parse_command({"issued_at": batch.issued_at} | fields))
+    except Refusal as refusal:
+        return refusal
+
+
+def _result(key: Any, result: Answer | Refusal) -> dict[str, Any]:
+    if isinstance(result, Answer):
+        try:
+            return receipt_or_conflict(result)
+        except Conflict as conflict:
+            result = conflict
+    return result.problem() | {"key": key[:255].encode(errors="replace").decode() if isinstance(key, str) else None}

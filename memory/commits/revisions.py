@@ -1,0 +1,110 @@
+"""Appending a revision: the one way in which what a memory says can change."""
+
+import json
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Self
+
+from memory.commits import dependencies
+from memory.commits.commands import Part, check_window
+from memory.commits.locking import LockedAccount
+from memory.commits.outcomes import Outdated
+from memory.commits.vectors import store_vectors
+from memory.models import Content, Memory, Revision, State
+from memory.models.memories import revision_place
+from memory.recall.terms import analyser, normalise, terms
+
+
+@dataclass(frozen=True)
+class Draft:
+    """All that a revision will say."""
+
+    text: str
+    kind: str
+    trust: str
+    labels: list[str] = field(default_factory=list)
+    metadata: dict[str, Any] = field(default_factory=dict)
+    valid_from: datetime | None = None
+    valid_until: datetime | None = None
+    observed_at: datetime | None = None
+    thread: str | None = None
+    depends_on: list[Part] = field(default_factory=list)
+    supported_until: datetime | None = None
+
+    @classmethod
+    def of(cls, revision: Revision) -> Self:
+        content = revision.content
+        columns = ("kind", "trust", "valid_from", "valid_until", "observed_at", "supported_until")
+        return cls(
+            text=content.text,
+            labels=content.labels,
+            metadata=content.metadata,
+            thread=content.thread,
+            depends_on=[Part(**part) for part in content.depends_on],
+            **{name: getattr(revision, name) for name in columns},
+        )
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with changes, in which null empties a collection."""
+        empty: dict[str, Any] = {"labels": [], "metadata": {}, "depends_on": []}
+        draft = replace(self, **{name: empty.get(name) if value is None else value for name, value in changes.items()})
+        check_window(draft.valid_from, draft.valid_until)
+        return draft
+
+    @property
+    def meaning(self) -> tuple[Any, ...]:
+        """Equal for two drafts that say the same, whoever said it and when."""
+        # As JSON, because Python takes true for 1.
+        metadata = json.dumps(self.metadata, sort_keys=True)
+        window = (self.valid_from, self.valid_until)
+        return normalise(self.text), self.kind, set(self.labels), metadata, window, self.thread, set(self.depends_on)
+
+
+def value_digest(account: LockedAccount, text: str) -> bytes:
+    return account.row.key.digest("value", normalise(text))
+
+
+def current_revision(account: LockedAccount, memory: Memory, seen: int) -> Revision:
+    """The revision that a change starts from, provided that it is the one which the caller saw."""
+    if memory.state in (State.FORGOTTEN, State.MERGED) or memory.revision != seen:
+        raise Outdated(memory)
+    return account.rows(Revision).get(memory=memory, number=seen)
+
+
+def append(
+    account: LockedAccount,
+    memory: Memory,
+    draft: Draft,
+    after: Revision | None = None,
+    restores: Revision | None = None,
+) -> None:
+    """Make `draft` the memory's current revision, in place of `after`."""
+    key = account.row.key
+    memory.revision += 1
+    # Another host's clock may be behind, and revisions must not overlap in time.
+    memory.updated_at = max(account.now, memory.updated_at)
+    parts = [part.model_dump(mode="json") for part in draft.depends_on]
+    content = Content(draft.text, draft.labels, draft.metadata, draft.thread, parts, terms(draft.text), analyser())
+    account.add(
+        Revision,
+        memory_id=memory.id,
+        number=memory.revision,
+        previous=restores.previous if restores else after and after.number,
+        kind=draft.kind,
+        trust=draft.trust,
+        valid_from=draft.valid_from,
+        valid_until=draft.valid_until,
+        supported_until=draft.supported_until,
+        observed_at=draft.observed_at,
+        created_at=memory.updated_at,
+        value_digest=value_digest(account, draft.text),
+        label_digests=[key.digest("label", label) for label in draft.labels],
+        ciphertext=key.encrypt(vars(content), revision_place(memory.id, memory.revision)),
+    )
+    dependencies.record(account, memory, draft.depends_on)
+    if after is None or after.content.text != draft.text:
+        store_vectors(account, memory, account.embeddings.get(draft.text))
+    if after is not None:
+        account.rows(Revision).filter(id=after.id).update(replaced_at=memory.updated_at)
+        dependencies.mark_dependents_stale(account, memory)
+    account.touch(memory)

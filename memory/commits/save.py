@@ -1,0 +1,63 @@
+"""Save and supersede: the changes that make a new memory."""
+
+from memory.commits import dependencies
+from memory.commits.actors import Actor
+from memory.commits.admission import admit
+from memory.commits.commands import Save, Statement, Supersede
+from memory.commits.locking import LockedAccount
+from memory.commits.outcomes import Outcome
+from memory.commits.revisions import Draft, append, current_revision, value_digest
+from memory.errors import Invalid
+from memory.models import Kind, Memory, Revision, Trust
+from memory.recall.eligibility import Held, Selection, Status
+
+OPTIONAL = ("labels", "metadata", "valid_from", "valid_until", "observed_at", "thread", "depends_on")
+
+
+def save(account: LockedAccount, command: Save, actor: Actor) -> Outcome:
+    draft = _admitted(account, command, actor, command.kind)
+    twin = _twin(account, draft)
+    if twin is None:
+        return Outcome("saved", _create(account, draft))
+    if Trust(draft.trust).outranks(twin.revision.trust):
+        account.rows(Revision).filter(id=twin.revision.id).update(trust=draft.trust)
+        account.touch(twin.memory)
+    return Outcome("saved", twin.memory)
+
+
+def supersede(account: LockedAccount, command: Supersede, actor: Actor) -> Outcome:
+    old = account.memory(command.memory)
+    current = current_revision(account, old, command.revision)
+    start = command.valid_from or account.now
+    if current.valid_from and start <= current.valid_from:
+        raise Invalid("valid_from: must be later than the start of the memory that it supersedes; or use replace.")
+    draft = _admitted(account, command, actor, command.kind or current.kind, of=old).but(valid_from=start)
+    append(account, old, Draft.of(current).but(valid_until=min(start, current.valid_until or start)), after=current)
+    return Outcome("saved", _create(account, draft), {"superseded": str(old.id)})
+
+
+def _admitted(account: LockedAccount, command: Statement, actor: Actor, kind: str, of: Memory | None = None) -> Draft:
+    trust = actor.vouching(command.trust)
+    admit(account, command.text, trust, command.issued_at)
+    draft = Draft(command.text, kind, trust).but(**{name: getattr(command, name) for name in OPTIONAL})
+    return draft.but(supported_until=dependencies.check(account, draft.depends_on, of))
+
+
+def _twin(account: LockedAccount, draft: Draft) -> Held | None:
+    """A memory that already says the same. The same thing can happen twice, so an episode never has one."""
+    if draft.kind == Kind.EPISODE:
+        return None
+    alike = Selection(
+        account.row,
+        statuses=(Status.ACTIVE, Status.SCHEDULED),
+        labels=draft.labels,
+        value_digest=value_digest(account, draft.text),
+        now=account.now,
+    )
+    return next((held for held in alike.read() if Draft.of(held.revision).meaning == draft.meaning), None)
+
+
+def _create(account: LockedAccount, draft: Draft) -> Memory:
+    memory = account.add_memory()
+    append(account, memory, draft)
+    return memory

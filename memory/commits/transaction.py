@@ -1,0 +1,125 @@
+"""The write path. Every change to a memory, from any door, goes through `commit` or `commit_batch`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from django.db import transaction
+
+from memory import accounts
+from memory.commits import digests, receipts
+from memory.commits.actors import Actor
+from memory.commits.commands import Command, Forget
+from memory.commits.correct import replace, retract
+from memory.commits.forget import forget
+from memory.commits.locking import LockedAccount, lock_for_writing
+from memory.commits.outcomes import Outcome, Outdated
+from memory.commits.preparation import Prepared, prepare
+from memory.commits.receipts import Answer
+from memory.commits.save import save, supersede
+from memory.errors import KeyReused, PartitionErased, Refusal
+from memory.models import Account, Receipt
+
+CHANGES: dict[str, Callable[[LockedAccount, Any, Actor], Outcome]] = {
+    change.__name__: change for change in (save, supersede, replace, retract, forget)
+}
+# A batch lets go of the account's lock this often, so that other writers get their turn.
+COMMITS_PER_TRANSACTION = 25
+
+
+class Item(NamedTuple):
+    key: str
+    command: Command
+
+
+def commit(actor: Actor, key: str, command: Command) -> Answer:
+    """Make one change, or recognise that it was made. A conflict is an answer; a refusal is raised and leaves nothing."""
+    (result,) = commit_batch(actor, [Item(key, command)])
+    if isinstance(result, Refusal):
+        raise result
+    return result
+
+
+def commit_batch(actor: Actor, items: Sequence[Item]) -> list[Answer | Refusal]:
+    """Each item stands or falls alone, in order. Only a refusal of the whole account is raised."""
+    account = accounts.find(actor.address.ref)
+    generation = actor.generation or (account.generation if account else 1)
+    results: dict[int, Answer | Refusal] = {}
+    if account:
+        accounts.check_writable(account, generation)
+        # A receipt never changes, so a replay needs neither the embedder nor the lock.
+        stored = receipts.find(account, [item.key for item in items])
+        results = {n: _replay(account, stored[item.key], item) for n, item in enumerate(items) if item.key in stored}
+    waiting = [n for n in range(len(items)) if n not in results]
+    prepared = prepare(account, [items[n].command for n in waiting])
+    for start in range(0, len(waiting), COMMITS_PER_TRANSACTION):
+        share = waiting[start : start + COMMITS_PER_TRANSACTION]
+        results.update(zip(share, _transact(actor, generation, [items[n] for n in share], prepared), strict=True))
+    return [results[n] for n in range(len(items))]
+
+
+def _transact(actor: Actor, generation: int, items: list[Item], prepared: Prepared) -> list[Answer | Refusal]:
+    with lock_for_writing(actor.address, generation) as account:
+        account.embeddings = prepared.embeddings
+        # Look for receipts first: the memory that one corrected may have been forgotten since.
+        answers = receipts.find(account.row, [item.key for item in items])
+        made: dict[str, int] = {}
+        refused: dict[int, Refusal] = {}
+        for n, item in enumerate(items):
+            if item.key not in answers and item.key not in made:
+                try:
+                    with account.step(savepoint=len(items) > 1):
+                        _make(account, actor, item, prepared)
+                    made[item.key] = n
+                except Refusal as refusal:
+                    refused[n] = refusal
+        account.flush()
+        if made:
+            answers |= receipts.find(account.row, made, replayed=False)
+        else:
+            # Not even the account is created.
+            transaction.set_rollback(True)
+        return [
+            refused.get(n)
+            or (answers[item.key] if made.get(item.key) == n else _replay(account.row, answers[item.key], item))
+            for n, item in enumerate(items)
+        ]
+
+
+def _replay(account: Account, answer: Answer, item: Item) -> Answer | Refusal:
+    try:
+        receipts.check_not_erased(account, answer)
+    except PartitionErased as refusal:
+        return refusal
+    if not digests.is_same_request(answer.receipt, item.command):
+        return KeyReused("Idempotency-Key: it already names a different request in this account.")
+    return Answer(answer.key, answer.receipt, answer.status, answer.revision, replayed=True)
+
+
+def _make(account: LockedAccount, actor: Actor, item: Item, prepared: Prepared) -> None:
+    command = item.command
+    if command.issued_at and account.row.erased_at and command.issued_at < account.row.erased_at:
+        raise PartitionErased("issued_at: the account was erased after this request was issued.")
+    try:
+        outcome = CHANGES[command.action](account, command, actor)
+    except Outdated as outdated:
+        outcome = Outcome("conflict", outdated.memory)
+    details = outcome.details
+    if isinstance(command, Forget) and outcome.name == "forgotten":
+        details = details | {"similar": [str(id) for id in prepared.similar.get(command.memory, [])]}
+    request_format, request_digest = digests.request_digest(account.row.key, command)
+    receipt = account.add(
+        Receipt,
+        key_hash=receipts.hash_key(account.row, item.key),
+        request_format=request_format,
+        request_digest=request_digest,
+        action=command.action,
+        outcome=outcome.name,
+        memory_id=outcome.memory and outcome.memory.id,
+        revision=outcome.memory and outcome.memory.revision,
+        details=details,
+        committed_at=account.now,
+    )
+    account.audit(actor.name, command.action, outcome.name, receipt.memory_id)
+    if outcome.withdrawal:
+        outcome.withdrawal.including(receipt).record()
+        outcome.withdrawal.apply(account)

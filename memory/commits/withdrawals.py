@@ -1,0 +1,69 @@
+"""Withdrawals: the decisions that a restored database must not undo, and so go into the ledger first."""
+
+from abc import ABC, abstractmethod
+from datetime import datetime
+from typing import Any, Literal, Self
+from uuid import UUID
+
+from django.db.models import Max
+from pydantic import BaseModel, ConfigDict
+
+from memory.commits.locking import LockedAccount
+from memory.models import AppliedEntry, Receipt
+from memory.vault import ledger
+from memory.vault.keys import get_vault
+
+
+class Record(BaseModel):
+    """A ledger entry or a part of one. It holds ids, times and digests, never content."""
+
+    model_config = ConfigDict(frozen=True, from_attributes=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+
+class Entry(Record):
+    format: Literal[1] = 1
+    kind: str
+    # By name, which a database restored from before the namespace can make again.
+    namespace: str
+    at: datetime
+    actor: str
+
+    def record(self) -> None:
+        """Make the decision. Call it in the transaction that carries it out; if that fails, catch-up finishes it."""
+        latest = AppliedEntry.objects.aggregate(number=Max("number"))["number"] or 0
+        mark_applied(ledger.append(get_vault().store, self.model_dump_json().encode(), after=latest))
+
+
+def mark_applied(number: int) -> None:
+    AppliedEntry.objects.bulk_create([AppliedEntry(number=number)], ignore_conflicts=True)
+
+
+class ReceiptCopy(Record):
+    key_hash: bytes
+    request_format: int
+    request_digest: bytes
+    action: str
+    outcome: str
+    memory_id: UUID | None
+    revision: int | None
+    details: dict[str, Any]
+    committed_at: datetime
+
+
+class Withdrawal(Entry, ABC):
+    """An entry about one generation of one account, with all that a database which never saw the account needs."""
+
+    account: UUID
+    generation: int
+    receipts: list[ReceiptCopy] = []
+
+    def including(self, receipt: Receipt) -> Self:
+        return self.model_copy(update={"receipts": [*self.receipts, ReceiptCopy.model_validate(receipt)]})
+
+    def restore_receipts(self, account: LockedAccount) -> None:
+        rows = [account.build(Receipt, **receipt.model_dump()) for receipt in self.receipts]
+        Receipt.objects.bulk_create(rows, ignore_conflicts=True, batch_size=1000)
+
+    @abstractmethod
+    def apply(self, account: LockedAccount) -> None:
+        """Carry the decision out. Doing so again changes nothing."""

@@ -1,0 +1,122 @@
+"""API keys: made once, stored as hashes, and checked against the database on every request."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from memory import sql
+from memory.accounts import Address
+from memory.commits.actors import Actor
+from memory.commits.withdrawals import Entry
+from memory.errors import Forbidden, Invalid, Unauthenticated
+from memory.models import ApiKey, AuditEvent, Namespace, Scope
+
+NAMESPACE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+PREFIX_CHARACTERS = 11
+SELECT = f"""
+    SELECT {sql.columns(ApiKey, "k")}, {sql.columns(Namespace, "n")}
+    FROM memory_apikey k JOIN memory_namespace n ON n.id = k.namespace_id WHERE k.digest = %s"""
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Whoever holds a valid key."""
+
+    key: ApiKey
+    namespace: Namespace
+
+    @property
+    def name(self) -> str:
+        return f"key:{self.key.prefix}"
+
+    def require(self, *any_of: Scope) -> None:
+        if not set(any_of) & set(self.key.scopes):
+            raise Forbidden(f"Authorization: this key lacks the scope {' or '.join(any_of)}.")
+
+    def address(self, account: str) -> Address:
+        address = Address.of(self.namespace, account)
+        if self.key.account_ref not in (None, address.ref):
+            raise Forbidden("account: this key is bound to another account.")
+        return address
+
+    def actor(self, account: str) -> Actor:
+        self.require(Scope.WRITE)
+        return Actor(self.address(account), self.name)
+
+
+def hash_secret(secret: str) -> bytes:
+    """A secret here is 256 random bits, so a slow hash would add nothing."""
+    return b"\x01" + hashlib.sha256(secret.encode(errors="replace")).digest()
+
+
+def authenticate(secret: str) -> Caller:
+    rows = sql.query(SELECT, [hash_secret(secret)])
+    if not rows:
+        raise Unauthenticated("Authorization: this is not a key of this service.")
+    key, namespace = sql.instances(rows[0], ApiKey, Namespace)
+    if key.status != "active":
+        raise Unauthenticated(f"Authorization: this key is {key.status}.")
+    return Caller(key, namespace)
+
+
+@transaction.atomic
+def create_key(
+    namespace: str,
+    scopes: Collection[str] = (Scope.READ, Scope.WRITE),
+    *,
+    actor: str,
+    account: str | None = None,
+    name: str = "",
+    expires_at: datetime | None = None,
+) -> str:
+    """Make a key, and its namespace if that is new. The key is returned once and cannot be shown again."""
+    if not NAMESPACE_NAME.fullmatch(namespace):
+        raise Invalid("namespace: use up to 64 letters, digits, dots, dashes and underscores, a letter or digit first.")
+    if not scopes or not set(scopes) <= set(Scope.values):
+        raise Invalid(f"scopes: choose from {', '.join(Scope.values)}.")
+    if expires_at and expires_at <= timezone.now():
+        raise Invalid("expires: that time has passed.")
+    owner, _ = Namespace.objects.get_or_create(name=namespace)
+    secret = f"kw_{secrets.token_urlsafe(32)}"
+    key = ApiKey.objects.create(
+        namespace=owner,
+        digest=hash_secret(secret),
+        prefix=secret[:PREFIX_CHARACTERS],
+        name=name,
+        scopes=[scope for scope in Scope.values if scope in scopes],
+        account_ref=None if account is None else Address.of(owner, account).ref,
+        expires_at=expires_at,
+    )
+    AuditEvent.objects.create(namespace=owner, actor=actor, action="create_key", subject=key.id)
+    return secret
+
+
+def first_key() -> str | None:
+    """A key for the namespace `default`, if the database has never had a key."""
+    return None if ApiKey.objects.exists() else create_key("default", actor="command line", name="first key")
+
+
+class Revocation(Entry):
+    kind: Literal["revoke_key"] = "revoke_key"
+    key: UUID
+
+    def apply(self) -> None:
+        for key in ApiKey.objects.select_for_update().filter(id=self.key, revoked_at=None):
+            key.revoked_at = self.at
+            key.save(update_fields=["revoked_at"])
+            AuditEvent.objects.create(namespace_id=key.namespace_id, actor=self.actor, action=self.kind, subject=key.id)
+
+
+@transaction.atomic
+def revoke_key(key: ApiKey, actor: str) -> None:
+    decision = Revocation(namespace=key.namespace.name, at=timezone.now(), actor=actor, key=key.id)
+    decision.record()
+    decision.apply()

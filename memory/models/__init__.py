@@ -1,0 +1,26 @@
+from memory.models.accounts import Account
+from memory.models.audit import AuditEvent
+from memory.models.ledger import AppliedEntry, Deployment
+from memory.models.memories import Content, Dependency, Kind, Memory, Revision, State, Trust, Vector
+from memory.models.namespaces import ApiKey, Namespace, Scope
+from memory.models.receipts import Receipt, Tombstone
+
+__all__ = [
+    "Account",
+    "ApiKey",
+    "AppliedEntry",
+    "AuditEvent",
+    "Content",
+    "Dependency",
+    "Deployment",
+    "Kind",
+    "Memory",
+    "Namespace",
+    "Receipt",
+    "Revision",
+    "Scope",
+    "State",
+    "Tombstone",
+    "Trust",
+    "Vector",
+]

@@ -1,0 +1,60 @@
+"""The account: the unit of locking, encryption, search and erasure."""
+
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from memory.models.handling import Blank, Export, Handling, Keep
+from memory.models.namespaces import Namespace
+from memory.vault.ciphers import AccountKey
+from memory.vault.keys import get_vault
+
+
+class Account(models.Model):
+    # The account_ref: a keyed hash of the namespace and the name, and so the same after any restore or erasure.
+    id = models.UUIDField(primary_key=True)
+    namespace = models.ForeignKey(Namespace, models.PROTECT, related_name="accounts")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    generation = models.PositiveIntegerField(default=1)
+    # Set once this generation's key is made, so that a key which goes missing is never made again.
+    has_key = models.BooleanField(default=False)
+    ciphertext = models.BinaryField(null=True)
+
+    sealed = models.BooleanField(default=False)
+    erasing = models.BooleanField(default=False)
+    erased_at = models.DateTimeField(null=True)
+    forgot_at = models.DateTimeField(null=True)
+
+    # How many positions its memories have taken.
+    size = models.PositiveIntegerField(default=0)
+    # The change stamp. The token is the XOR of its memories' random tokens: see recall/index.py.
+    changes = models.BigIntegerField(default=0)
+    token = models.BigIntegerField(default=0)
+
+    handling = Handling(
+        forget=Keep("The account's row says nothing about any memory."),
+        erase=Blank(
+            {"ciphertext": None, "has_key": False, "forgot_at": None, "size": 0, "token": 0},
+            leaves="The account's reference, generation and seal, without its name.",
+        ),
+        export=Export("account"),
+    )
+
+    @property
+    def key(self) -> AccountKey:
+        return get_vault().account_key(self.id, self.generation)
+
+    @property
+    def content(self) -> dict[str, Any]:
+        """Its name, once a write has given it, and the person's own switches."""
+        return dict(self.key.decrypt(bytes(self.ciphertext), self._place)) if self.ciphertext else {}
+
+    @content.setter
+    def content(self, value: dict[str, Any]) -> None:
+        self.ciphertext = self.key.encrypt(value, self._place)
+
+    @property
+    def _place(self) -> str:
+        return f"account/{self.id}"

@@ -1,0 +1,79 @@
+"""How forget, erasure and export treat a table. Every model that holds account data declares one Handling."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from django.apps import apps
+from django.db import models
+
+from memory.vault.ciphers import AccountKey
+from memory.vault.keys import get_vault
+
+
+@dataclass(frozen=True)
+class Delete:
+    """The rows go. For a forget, those whose column `by` names a forgotten memory."""
+
+    by: str = "memory_id"
+
+
+@dataclass(frozen=True)
+class Blank:
+    """The rows stay as stubs, with these values in place of what they held."""
+
+    values: Mapping[str, Any]
+    leaves: str
+    by: str = "memory_id"
+
+
+@dataclass(frozen=True)
+class Keep:
+    because: str
+
+
+@dataclass(frozen=True)
+class Export:
+    """Each row is written as a record of this type."""
+
+    record: str
+
+
+@dataclass(frozen=True)
+class Omit:
+    because: str
+
+
+@dataclass(frozen=True)
+class Handling:
+    forget: Delete | Blank | Keep
+    erase: Delete | Blank | Keep
+    export: Export | Omit
+
+
+class AccountRow(models.Model):
+    """A row that belongs to one generation of one account."""
+
+    # Each table has an index of its own that starts with the account.
+    account = models.ForeignKey("memory.Account", models.DO_NOTHING, related_name="+", db_index=False)
+    generation = models.PositiveIntegerField()
+
+    handling: ClassVar[Handling]
+
+    class Meta:
+        abstract = True
+
+    @property
+    def account_key(self) -> AccountKey:
+        return get_vault().account_key(self.account_id, self.generation)
+
+
+def declared() -> list[tuple[type[models.Model], Handling]]:
+    """Every model with a declaration, each before the models that it refers to: a safe order to delete in."""
+    handlings = {model: model.handling for model in apps.get_models() if hasattr(model, "handling")}
+
+    def depth(model: type[models.Model]) -> int:
+        parents = {field.related_model for field in model._meta.concrete_fields} - {model}
+        return 1 + max((depth(parent) for parent in handlings if parent in parents), default=0)
+
+    return sorted(handlings.items(), key=lambda item: (-depth(item[0]), item[0]._meta.db_table))

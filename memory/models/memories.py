@@ -1,0 +1,150 @@
+"""Memories, their revisions, and what hangs on them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from pgvector.django import VectorField
+from uuid_utils.compat import uuid7
+
+from memory.models.handling import AccountRow, Blank, Delete, Export, Handling, Omit
+
+
+class Kind(models.TextChoices):
+    PREFERENCE = "preference"
+    RESPONSE_CONSTRAINT = "response_constraint"
+    FACT = "fact"
+    EPISODE = "episode"
+    SUMMARY = "summary"
+
+
+class Trust(models.TextChoices):
+    """From lowest to highest."""
+
+    AUTOMATIC = "automatic"
+    REVIEWED = "reviewed"
+    CONFIRMED = "confirmed"
+    EXPLICIT = "explicit"
+
+    def outranks(self, other: str) -> bool:
+        return Trust.values.index(self) > Trust.values.index(other)
+
+
+class State(models.TextChoices):
+    """What commits have made of a memory. Its status also depends on the time: see recall/eligibility.py."""
+
+    ACTIVE = "active"
+    FADED = "faded"
+    STALE = "stale"
+    MERGED = "merged"
+    FORGOTTEN = "forgotten"
+
+
+def new_id() -> UUID:
+    return uuid7()
+
+
+class Memory(AccountRow):
+    id = models.UUIDField(primary_key=True, default=new_id)
+    # Its place in the account, given under the account's lock: the order of lists and its slot in the index.
+    position = models.PositiveIntegerField()
+    revision = models.PositiveIntegerField(default=0)
+    state = models.CharField(max_length=10, choices=State, default=State.ACTIVE)
+    state_since = models.DateTimeField()
+    created_at = models.DateTimeField()
+    updated_at = models.DateTimeField()
+    # The space that its vectors are in; empty while they are owed.
+    space = models.CharField(max_length=24, blank=True)
+    # The account's count of changes when it last changed, and the token drawn then.
+    changed = models.BigIntegerField(default=0)
+    token = models.BigIntegerField(default=0)
+
+    handling = Handling(
+        forget=Blank({"state": State.FORGOTTEN, "space": ""}, leaves="The id, so that it stays taken.", by="id"),
+        erase=Delete(),
+        export=Export("memory"),
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "position"], name="memory_position")]
+        indexes = [models.Index(fields=["account", "changed"], name="memory_changes")]
+
+    @property
+    def is_forgotten(self) -> bool:
+        return self.state == State.FORGOTTEN
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a revision keeps in its ciphertext."""
+
+    text: str
+    labels: list[str] = field(default_factory=list)
+    metadata: dict[str, Any] = field(default_factory=dict)
+    thread: str | None = None
+    depends_on: list[dict[str, Any]] = field(default_factory=list)
+    terms: list[str] = field(default_factory=list)
+    analyser: str = ""
+
+
+def revision_place(memory: UUID, number: int) -> str:
+    return f"revision/{memory}/{number}"
+
+
+class Revision(AccountRow):
+    memory = models.ForeignKey(Memory, models.DO_NOTHING, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField()
+    # The revision that a retract goes back to. A retract inherits it, so that retracting twice goes back twice.
+    previous = models.PositiveIntegerField(null=True)
+    kind = models.CharField(max_length=20, choices=Kind)
+    trust = models.CharField(max_length=10, choices=Trust)
+    valid_from = models.DateTimeField(null=True)
+    valid_until = models.DateTimeField(null=True)
+    # When the first of its dependencies expires, at any depth, so that it goes stale with no job having run.
+    supported_until = models.DateTimeField(null=True)
+    observed_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField()
+    replaced_at = models.DateTimeField(null=True)
+    value_digest = models.BinaryField()
+    label_digests = ArrayField(models.BinaryField(), default=list)
+    ciphertext = models.BinaryField()
+
+    handling = Handling(forget=Delete(), erase=Delete(), export=Export("revision"))
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["memory", "number"], name="revision_number")]
+        indexes = [models.Index(fields=["account", "value_digest"], name="revision_value")]
+
+    @cached_property
+    def content(self) -> Content:
+        return Content(**self.account_key.decrypt(bytes(self.ciphertext), revision_place(self.memory_id, self.number)))
+
+
+class Vector(AccountRow):
+    """The masked embedding of one chunk of a memory's current text."""
+
+    memory = models.ForeignKey(Memory, models.DO_NOTHING, related_name="vectors")
+    position = models.PositiveIntegerField()
+    space = models.CharField(max_length=24)
+    vector = VectorField()
+
+    handling = Handling(forget=Delete(), erase=Delete(), export=Omit("Vectors are computed from the text."))
+
+    class Meta:
+        indexes = [models.Index(fields=["account", "position"], name="vector_position")]
+
+
+class Dependency(AccountRow):
+    """Revision `revision` of `memory` was derived from `part`. Earlier revisions count too when a part is forgotten."""
+
+    memory = models.ForeignKey(Memory, models.DO_NOTHING, related_name="+")
+    revision = models.PositiveIntegerField()
+    part = models.ForeignKey(Memory, models.DO_NOTHING, related_name="+")
+
+    handling = Handling(forget=Delete(), erase=Delete(), export=Omit("Each revision lists what it depends on."))
+
+    class Meta:
+        indexes = [models.Index(fields=["account"], name="dependency_account")]

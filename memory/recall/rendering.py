@@ -1,0 +1,26 @@
+"""A memory as the API shows it."""
+
+from typing import Any
+
+from memory.recall.eligibility import Held
+
+
+def render(held: Held) -> dict[str, Any]:
+    memory, revision, content = held.memory, held.revision, held.revision.content
+    return {
+        "id": memory.id,
+        "revision": revision.number,
+        "text": content.text,
+        "kind": revision.kind,
+        "trust": revision.trust,
+        "status": held.status,
+        "labels": content.labels,
+        "metadata": content.metadata,
+        "valid_from": revision.valid_from,
+        "valid_until": revision.valid_until,
+        "observed_at": revision.observed_at,
+        "thread": content.thread,
+        "depends_on": content.depends_on,
+        "created_at": memory.created_at,
+        "updated_at": revision.created_at,
+    }

@@ -1,0 +1,49 @@
+"""A recall request as JSON, for HTTP and any other door that carries the same body."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from memory import accounts
+from memory.credentials import Caller
+from memory.models import Kind, Scope
+from memory.recall.deadline import Deadline
+from memory.recall.eligibility import Selection
+from memory.recall.rendering import render
+from memory.recall.search import Hit, Mode, Recalled, recall
+from memory.values import PAGE, AccountName, Flag, Instant, Labels, Shape, Text, validated
+
+
+class Recall(Shape):
+    account: AccountName
+    query: Text
+    limit: Annotated[int, Field(strict=True, ge=1, le=PAGE)] = 10
+    kinds: Annotated[list[Kind], Field(max_length=20)] | None = None
+    """Any of these."""
+    labels: Labels | None = None
+    """All of these."""
+    valid_at: Instant | None = None
+    """Search what was true then. By default, now."""
+    mode: Mode = "hybrid"
+    explain: Flag = False
+
+
+def answer_recall(caller: Caller, body: dict[str, Any], deadline: Deadline) -> dict[str, Any]:
+    caller.require(Scope.READ)
+    request = validated(Recall.model_validate, body)
+    recalled = Recalled()
+    if account := accounts.readable(caller.address(request.account).ref):
+        selection = Selection(account, request.valid_at, kinds=request.kinds or (), labels=request.labels or ())
+        recalled = recall(selection, request.query, request.limit, request.mode, deadline)
+    return {
+        "results": [_result(hit, request.explain) for hit in recalled.hits],
+        "freshness": {"unindexed": recalled.unindexed, "pending_sources": 0},
+        "degraded": recalled.degraded,
+    }
+
+
+def _result(hit: Hit, explain: bool) -> dict[str, Any]:
+    result = render(hit.held) | {"score": round(hit.score, 4)}
+    if explain:
+        result["explain"] = {"signals": {name: round(value, 4) for name, value in hit.signals.items()}}
+    return result

@@ -1,0 +1,69 @@
+"""Recall: the channels nominate, ranking orders, and the database decides what is returned."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.recall.deadline import Deadline
+from memory.recall.eligibility import Held, Selection
+from memory.recall.index import AccountIndex, index_of
+from memory.recall.ranking import rank
+from memory.recall.terms import terms
+from memory.recall.vectors import model_tag, similarities
+
+Mode = Literal["hybrid", "keyword", "vector"]
+
+
+@dataclass(frozen=True)
+class Hit:
+    held: Held
+    score: float
+    signals: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Recalled:
+    hits: list[Hit] = field(default_factory=list)
+    unindexed: int = 0
+    # The channels that were skipped.
+    degraded: list[str] = field(default_factory=list)
+
+
+def recall(
+    selection: Selection, query: str, limit: int = 10, mode: Mode = "hybrid", deadline: Deadline | None = None
+) -> Recalled:
+    account = selection.account
+    embedding = None if mode == "keyword" else (deadline or Deadline()).embed(query)
+    by_words = mode != "vector" or embedding is None
+    words = terms(query) if by_words else []
+    with index_of(account) as index:
+        eligible = index.matching(selection)
+        keyword = index.terms.bm25(words, index.slots["length"], eligible) if by_words else None
+        unindexed = index.unindexed(model_tag(), embedding and embedding.space)
+    vector = None
+    if embedding is not None:
+        vector = similarities(account, account.key.mask.apply(embedding.vectors), embedding.space, len(eligible))
+    ranking = rank(eligible, keyword, vector)
+    order = ranking.best_first(eligible if embedding else eligible & (ranking.scores > 0))
+    hits = [
+        Hit(
+            held,
+            float(ranking.scores[held.memory.position]),
+            {name: float(signal[held.memory.position]) for name, signal in ranking.signals.items()},
+        )
+        for held in confirmed(selection, index, order, limit)
+    ]
+    return Recalled(hits, unindexed, [] if embedding or mode == "keyword" else ["vector"])
+
+
+def confirmed(selection: Selection, index: AccountIndex, order: NDArray[np.intp], limit: int) -> Iterator[Held]:
+    """The first `limit` nominees that the database finds eligible at this moment."""
+    while limit and len(order):
+        nominees, order = order[:limit].tolist(), order[limit:]
+        ids = [index.ids[position] for position in nominees if position in index.ids]
+        found = {held.memory.position: held for held in replace(selection, ids=ids).read()}
+        yield from (found[position] for position in nominees if position in found)
+        limit = max(limit - len(found), 0)

@@ -1,0 +1,35 @@
+"""Memories that say nearly the same as a given one."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+import numpy as np
+
+from memory.models import Account, Revision, Vector
+from memory.recall.eligibility import Selection
+from memory.recall.index import index_of
+from memory.recall.vectors import similarities
+
+NEARLY_THE_SAME = 0.75
+MOST = 20
+# A text of more chunks than this is compared by its first ones.
+CHUNKS = 4
+
+
+def look_alikes(account: Account, memory: UUID, excluding: Collection[UUID] = ()) -> list[UUID]:
+    """In any status, most alike first. It compares stored vectors and digests, so it needs no embedder."""
+    own = {"account": account, "generation": account.generation}
+    values = Revision.objects.filter(**own, memory_id=memory).values("value_digest")
+    equal = Revision.objects.filter(**own, value_digest__in=values).values_list("memory_id", flat=True)
+    nominees = list(equal.exclude(memory_id=memory).order_by("id")[: MOST + len(excluding)])
+    if chunks := list(Vector.objects.filter(**own, memory_id=memory).order_by("id")[:CHUNKS]):
+        with index_of(account) as index:
+            size = len(index.slots)
+        each = [similarities(account, np.asarray(chunk.vector, np.float32), chunk.space, size) for chunk in chunks]
+        scores = np.fmax.reduce(each)
+        near = np.flatnonzero(scores >= NEARLY_THE_SAME)
+        near = near[np.argsort(-scores[near], kind="stable")][: MOST + len(excluding) + 1]
+        nominees += [index.ids[position] for position in near.tolist() if position in index.ids]
+    ids = [id for id in dict.fromkeys(nominees) if id != memory and id not in excluding]
+    remaining = {held.memory.id for held in Selection(account, statuses=(), ids=ids).read()} if ids else set()
+    return [id for id in ids if id in remaining][:MOST]

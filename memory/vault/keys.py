@@ -1,0 +1,96 @@
+"""The vault's keys: one for look-ups, which never changes, and one for each account and generation."""
+
+import os
+from functools import cache
+from pathlib import Path
+from uuid import UUID
+
+from django.conf import settings
+
+from memory.errors import SetupError, Unavailable
+from memory.idle import IdleCache
+from memory.vault.ciphers import AccountKey, derive, digest, keyed_hash
+from memory.vault.master import MasterKey, configured_master_keys, generate_master_key_file
+from memory.vault.stores import FolderStore, Store
+
+LOOKUP_KEY = "keys/lookup"
+CACHED_KEYS = 10_000
+
+
+def account_key_name(account: UUID, generation: int) -> str:
+    return f"keys/accounts/{account.hex[:2]}/{account.hex}.{generation}"
+
+
+class Vault:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.master = MasterKey.load()
+        lookup = self.secret(LOOKUP_KEY)
+        if lookup is None:
+            raise SetupError(f"There is no vault at {store.location}.")
+        self.id = UUID(bytes=derive(lookup, "vault id")[:16])
+        self._lookup = derive(lookup, "lookup")
+        self._keys: IdleCache[AccountKey] = IdleCache(CACHED_KEYS)
+
+    def account_ref(self, namespace: str, account: str) -> UUID:
+        return UUID(bytes=keyed_hash(self._lookup, "account", namespace, account)[:16], version=4)
+
+    def hash_key(self, account: UUID, purpose: str, idempotency_key: str) -> bytes:
+        return digest(self._lookup, purpose, account.hex, idempotency_key)
+
+    def account_key(self, account: UUID, generation: int) -> AccountKey:
+        key = self._keys.get(account)
+        if key is None or key.generation != generation:
+            secret = self.secret(account_key_name(account, generation))
+            if secret is None:
+                raise Unavailable("The account's key is not in the vault.")
+            key = AccountKey(secret, generation)
+        self._keys.keep(account, key)
+        return key
+
+    def put_away(self, account: UUID) -> None:
+        """Drop this process's copy of an account's key."""
+        self._keys.drop(account)
+
+    def secret(self, name: str) -> bytes | None:
+        stored = self.store.get(name)
+        if stored is None:
+            return None
+        try:
+            return self.master.unwrap(stored.data, name)
+        except SetupError:
+            # Another process may have rotated the key file since this one read it.
+            return MasterKey.load().unwrap(stored.data, name)
+
+    def create_secret(self, name: str) -> None:
+        """Make a random key, unless one of that name is there already."""
+        _create_secret(self.store, name)
+
+
+def _create_secret(store: Store, name: str) -> None:
+    store.create(name, MasterKey.load().wrap(os.urandom(32), name))
+
+
+def open_store(url: str) -> Store:
+    return FolderStore(Path(url).expanduser())
+
+
+@cache
+def get_vault() -> Vault:
+    return Vault(open_store(settings.VAULT_URL))
+
+
+def vault_exists(store: Store) -> bool:
+    if isinstance(store, FolderStore) and not store.root.exists():
+        return False
+    return store.get(LOOKUP_KEY) is not None
+
+
+def create_vault(store: Store) -> None:
+    if isinstance(store, FolderStore):
+        store.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if any(name.startswith(("keys/accounts/", "ledger/")) for name in store.list("")):
+        raise SetupError(f"The vault at {store.location} has lost its {LOOKUP_KEY} file: put it back from a copy.")
+    if isinstance(store, FolderStore) and not configured_master_keys():
+        generate_master_key_file()
+    _create_secret(store, LOOKUP_KEY)

@@ -1,0 +1,25 @@
+"""The vault's record of every withdrawal: immutable entries, numbered from 1 without gaps."""
+
+from memory.errors import Unavailable
+from memory.vault.keys import LOOKUP_KEY
+from memory.vault.stores import Store
+
+
+def entry_name(number: int) -> str:
+    return f"ledger/{number:012}"
+
+
+def read(store: Store, number: int) -> bytes | None:
+    stored = store.get(entry_name(number))
+    return stored.data if stored else None
+
+
+def append(store: Store, entry: bytes, after: int) -> int:
+    """Write an entry under the first free number past `after`, which is known to be taken, and return that number."""
+    # An unmounted or replaced vault would take the entry, and lose it.
+    if store.get(entry_name(after) if after else LOOKUP_KEY) is None:
+        raise Unavailable("The vault's ledger is missing or older than the database.")
+    number = after + 1
+    while not store.create(entry_name(number), entry):
+        number += 1
+    return number

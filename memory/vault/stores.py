@@ -1,0 +1,146 @@
+"""What the vault needs of a store, and the store that is a folder."""
+
+import fcntl
+import hashlib
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from memory.errors import Unavailable
+
+DRAFT = ".draft-"
+
+
+class Stored(NamedTuple):
+    data: bytes
+    version: str
+
+
+class Store(Protocol):
+    """Names are paths with forward slashes. Every change is durable on return; every failure raises Unavailable."""
+
+    location: str
+
+    def get(self, name: str) -> Stored | None: ...
+
+    def create(self, name: str, data: bytes) -> bool:
+        """Write only if absent."""
+
+    def replace(self, name: str, data: bytes, version: str) -> bool:
+        """Write only if present and unchanged."""
+
+    def delete(self, name: str) -> None: ...
+
+    def list(self, prefix: str) -> Iterator[str]:
+        """The names in a folder (which ends in a slash, or is empty for all), in order."""
+
+    def holds_copy(self, name: str) -> bool:
+        """Whether anything of that name can still be had from the store, old versions included."""
+
+
+class FolderStore:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.location = str(root)
+
+    def get(self, name: str) -> Stored | None:
+        with self._reachable():
+            try:
+                data = (self.root / name).read_bytes()
+            except FileNotFoundError:
+                return None
+            return Stored(data, hashlib.sha256(data).hexdigest())
+
+    def create(self, name: str, data: bytes) -> bool:
+        with self._reachable(), self._draft(name, data) as draft:
+            try:
+                os.link(draft, self.root / name)
+            except FileExistsError:
+                return False
+            return True
+
+    def replace(self, name: str, data: bytes, version: str) -> bool:
+        with self._reachable(), self._exclusive():
+            current = self.get(name)
+            if current is None or current.version != version:
+                return False
+            with self._draft(name, data) as draft:
+                draft.replace(self.root / name)
+            return True
+
+    def delete(self, name: str) -> None:
+        with self._reachable(), self._exclusive():
+            for path in self._copies(name):
+                path.unlink(missing_ok=True)
+                _sync(path.parent)
+
+    def list(self, prefix: str) -> Iterator[str]:
+        with self._reachable():
+            yield from self._walk(self.root / prefix)
+
+    def holds_copy(self, name: str) -> bool:
+        with self._reachable():
+            return bool(self._copies(name))
+
+    def _walk(self, folder: Path) -> Iterator[str]:
+        for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+            if path.is_dir():
+                yield from self._walk(path)
+            elif DRAFT not in path.name:
+                yield path.relative_to(self.root).as_posix()
+
+    def _copies(self, name: str) -> tuple[Path, ...]:
+        # A kill can leave a draft behind, and a draft of a key is a key.
+        path = self.root / name
+        drafts = tuple(path.parent.glob(f"{path.name}{DRAFT}*"))
+        return (path, *drafts) if path.exists() else drafts
+
+    @contextmanager
+    def _draft(self, name: str, data: bytes) -> Iterator[Path]:
+        """A whole, durable copy beside the target, so that no reader ever sees half a file."""
+        draft = self.root / f"{name}{DRAFT}{secrets.token_hex(6)}"
+        for folder in reversed(Path(name).parents[:-1]):
+            if not (self.root / folder).is_dir():
+                (self.root / folder).mkdir(mode=0o700, exist_ok=True)
+                _sync((self.root / folder).parent)
+        try:
+            with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
+        _sync(draft.parent)
+
+    @contextmanager
+    def _exclusive(self) -> Iterator[None]:
+        """Keeps a rewrap from putting back a key that is being destroyed."""
+        with _opened(self.root) as descriptor:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+
+    @contextmanager
+    def _reachable(self) -> Iterator[None]:
+        try:
+            self.root.stat()
+            yield
+        except OSError as error:
+            raise Unavailable(f"The vault cannot be used: {error.strerror}.") from error
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[int]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _sync(folder: Path) -> None:
+    with _opened(folder) as descriptor:
+        os.fsync(descriptor)

@@ -1,0 +1,77 @@
+"""Tests share one database server, one database and one vault, and each works in a namespace of its own.
+
+Nothing is rolled back or truncated between tests: commits are real, and other threads and processes see them.
+"""
+
+import uuid
+
+import environ
+import pytest
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+
+from governance.startup import prepare
+from tests.support.agents import Agent, in_process
+from tests.support.servers import Service, fresh_database, postgres_server
+
+
+@pytest.fixture(scope="session")
+def server_url():
+    """The superuser URL of the one PostgreSQL server."""
+    with postgres_server() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def database_url(server_url, django_db_blocker):
+    """The shared database, migrated, which Django in this process is connected to."""
+    with fresh_database(server_url) as url, django_db_blocker.unblock():
+        parsed = environ.Env.db_url_config(url)
+        connection.settings_dict["OPTIONS"].update(parsed.pop("OPTIONS", {}))
+        connection.settings_dict.update(parsed)
+        call_command("migrate", verbosity=0)
+        prepare()
+        yield url
+        connection.close()
+        connection.close_pool()
+
+
+@pytest.fixture(scope="session")
+def http(database_url):
+    """Calls the whole WSGI application in this process."""
+    with in_process() as client:
+        yield client
+
+
+@pytest.fixture
+def agent(http):
+    """Works on the account "ada" of a new namespace, with every scope."""
+    return Agent.of_namespace(http, f"test-{uuid.uuid4().hex}")
+
+
+@pytest.fixture
+def neighbour(agent):
+    """Another account of the same namespace."""
+    return agent.on("bob")
+
+
+@pytest.fixture
+def outsider(http):
+    """The account "ada" of another namespace."""
+    return Agent.of_namespace(http, f"other-{uuid.uuid4().hex}")
+
+
+@pytest.fixture
+def new_replica(database_url, tmp_path_factory):
+    """Makes services, not yet started, on the shared database and vault."""
+    made = []
+
+    def make(env=None):
+        shared = {"KEEPWELL_VAULT_URL": settings.VAULT_URL, "KEEPWELL_MASTER_KEY": settings.MASTER_KEY_FILE.read_text()}
+        made.append(Service(tmp_path_factory.mktemp("replica"), shared | (env or {}), database_url=database_url))
+        return made[-1]
+
+    yield make
+    for service in made:
+        service.stop()

@@ -1,12 +1,6 @@
 import pytest
 
-from tests.support.servers import Service, fresh_database, postgres_server
-
-
-@pytest.fixture(scope="package")
-def server_url():
-    with postgres_server() as url:
-        yield url
+from tests.support.servers import Service, fresh_database
 
 
 @pytest.fixture

@@ -113,3 +113,11 @@ def test_a_wrong_vault_gets_one_sentence(idle, empty_database, tmp_path):
     Service(tmp_path / "first", database_url=empty_database).create_key("shop")
 
     assert "vault" in sentence(idle.run("serve", env={"DATABASE_URL": empty_database}))
+
+
+def test_the_web_role_serves_alone_and_prints_no_key(empty_database, tmp_path):
+    with Service(tmp_path, database_url=empty_database, role="web") as web:
+        save(web, web.create_key("shop"), "Keeps bees")
+
+    assert "Bearer" not in web.log
+    assert not (tmp_path / "postgres").exists()

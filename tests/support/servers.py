@@ -62,13 +62,13 @@ def wait_until(condition, seconds=120):
 
 
 class Service:
-    """`keepwell serve` on one home. As a context manager it starts, and leaves no process behind."""
+    """`keepwell serve` or `web` on one home. As a context manager it starts, and leaves no process behind."""
 
-    def __init__(self, home, env=None, *, database_url=None, command=KEEPWELL, cwd=None):
+    def __init__(self, home, env=None, *, database_url=None, role="serve", command=KEEPWELL, cwd=None):
         self.home = Path(home).resolve()
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.command, self.cwd = list(command), cwd
+        self.role, self.command, self.cwd = role, list(command), cwd
         self.env = {
             name: value
             for name, value in os.environ.items()
@@ -104,7 +104,7 @@ class Service:
         self._close_log()
         self._file = tempfile.TemporaryFile("ab+")  # noqa: SIM115
         self.process = subprocess.Popen(
-            [*self.command, "serve"],
+            [*self.command, self.role],
             env=self.env,
             cwd=self.cwd,
             stdin=subprocess.DEVNULL,

@@ -1,10 +1,73 @@
 """The docs are checked against the product: their settings, their links and their examples."""
 
+import json
+import os
 import re
+import subprocess
 from pathlib import Path
+
+import pytest
+
+from memory.errors import Refusal
+from tests.support.servers import Service, fresh_database
 
 ROOT = Path(__file__).parent.parent
 SOURCE = ("config", "governance", "integrations", "memory")
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+EXAMPLE = re.compile(r"```sh\n(curl [^`]*)```\n+```json\n([^`]*)```")
+ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+
+
+def links(page):
+    """The file and the anchor of each link within the project."""
+    targets = (target.partition("#") for target in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", prose(page)))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, _, anchor in targets]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def as_shown(real, shown, ids):
+    """A real answer as a page would show it: the fields that it names, "…" for any value, and its own ids."""
+    if shown == "…" and real is not None:
+        return shown
+    if isinstance(shown, dict) and isinstance(real, dict):
+        return {name: as_shown(real[name], shown[name], ids) for name in shown if name in real}
+    if isinstance(shown, list) and isinstance(real, list) and len(shown) == len(real):
+        return [as_shown(*pair, ids) for pair in zip(real, shown, strict=True)]
+    if isinstance(shown, str) and ID.fullmatch(shown) and ID.fullmatch(str(real)):
+        if real not in ids.values():
+            ids.setdefault(shown, real)
+        return shown if ids.get(shown) == real else real
+    return real
+
+
+@pytest.fixture(scope="module")
+def service(server_url, tmp_path_factory):
+    with fresh_database(server_url) as url, Service(tmp_path_factory.mktemp("docs"), database_url=url) as service:
+        yield service
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+def test_the_examples_get_the_answers_shown(service, page):
+    text = (ROOT / page).read_text()
+    examples = EXAMPLE.findall(text)
+    assert 0 < len(examples) == len(re.findall(r"^curl ", text, re.M))
+    env = {"PATH": os.environ["PATH"], "API": f"{service.url}/api/v1", "KEY": service.create_key(Path(page).stem)}
+    ids = {}
+
+    for command, answer in examples:
+        typed = ID.sub(lambda shown: ids[shown[0]], command)
+        done = subprocess.run(["sh", "-c", typed], env=env, capture_output=True, text=True, timeout=60, check=True)
+
+        shown = json.loads(answer)
+        assert as_shown(json.loads(done.stdout), shown, ids) == shown, command
 
 
 def test_every_setting_has_a_row_in_the_configuration_page():
@@ -14,3 +77,24 @@ def test_every_setting_has_a_row_in_the_configuration_page():
 
     assert {"KEEPWELL_HOME", "KEEPWELL_RATE_LIMIT"} <= read
     assert read - set(re.findall(r"^\| `(\w+)`", page, re.M)) == set()
+
+
+def test_every_error_code_has_a_row_in_the_api_guide():
+    rows = re.findall(r"^\| (\d+) \| `(\w+)`", (ROOT / "docs/api.md").read_text(), re.M)
+
+    assert {(str(refusal.status), refusal.code) for refusal in Refusal.__subclasses__()} == set(rows)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    broken = [
+        (file, anchor) for file, anchor in links(page) if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+
+    assert broken == []
+
+
+def test_the_readme_links_to_every_page():
+    readme, *docs = PAGES
+
+    assert set(docs) - {file for file, _ in links(readme)} == set()

@@ -79,7 +79,7 @@ IDLE_SECONDS = env.float("KEEPWELL_IDLE_SECONDS", default=120)
 
 RATE_LIMIT = env.int("KEEPWELL_RATE_LIMIT", default=1000)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 5 * 1024 * 1024
-REST_FRAMEWORK = {
+REST_FRAMEWORK: dict[str, object] = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "DEFAULT_AUTHENTICATION_CLASSES": [],
     "EXCEPTION_HANDLER": "memory.api.problems.handle",

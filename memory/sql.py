@@ -15,7 +15,8 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 def query(statement: str, parameters: Parameters = ()) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(statement, parameters)
-        return cursor.fetchall()
+        rows: list[tuple[Any, ...]] = cursor.fetchall()
+        return rows
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from functools import reduce
 from operator import or_
+from types import GenericAlias
 from typing import Annotated, Any
 
 from django.http import HttpResponse
@@ -26,11 +27,8 @@ def _any_command(envelope: type[Shape], suffix: str) -> Any:
 
 
 CommitBody = create_model("Commit", __base__=RootModel, root=(_any_command(ForAccount, ""), ...))
-BatchBody = create_model(
-    "Batch",
-    __base__=Batch,
-    commits=(list[_any_command(Keyed, "Item")], Field(max_length=BATCH)),  # type: ignore[misc]
-)
+_items: Any = GenericAlias(list, _any_command(Keyed, "Item"))
+BatchBody = create_model("Batch", __base__=Batch, commits=(_items, Field(max_length=BATCH)))
 TARGET = {"account": "ada", "memory": answers.EXAMPLE_ID, "revision": 1}
 
 

@@ -47,7 +47,8 @@ class Draft:
     def but(self, **changes: Any) -> Self:
         """A copy with changes, in which null empties a collection."""
         empty: dict[str, Any] = {"labels": [], "metadata": {}, "depends_on": []}
-        draft = replace(self, **{name: empty.get(name) if value is None else value for name, value in changes.items()})
+        changes = {name: empty.get(name) if value is None else value for name, value in changes.items()}
+        draft = replace(self, **changes)
         check_window(draft.valid_from, draft.valid_until)
         return draft
 

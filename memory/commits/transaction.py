@@ -32,7 +32,7 @@ class Item(NamedTuple):
 
 
 def commit(actor: Actor, key: str, command: Command) -> Answer:
-    """Make one change, or recognise that it was made. A conflict is an answer; a refusal is raised and leaves nothing."""
+    """Make one change, or recognise that it was made. A conflict is an answer; a refusal is raised."""
     (result,) = commit_batch(actor, [Item(key, command)])
     if isinstance(result, Refusal):
         raise result

@@ -42,7 +42,7 @@ def recall(
     with index_of(account) as index:
         eligible = index.matching(selection)
         keyword = index.terms.bm25(words, index.slots["length"], eligible) if by_words else None
-        unindexed = index.unindexed(model_tag(), embedding and embedding.space)
+        unindexed = index.unindexed(model_tag(), embedding.space if embedding else None)
     vector = None
     if embedding is not None:
         vector = similarities(account, account.key.mask.apply(embedding.vectors), embedding.space, len(eligible))

@@ -29,7 +29,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "governance.catchup.CatchUpMiddleware",
+    "governance.catchup.middleware",
 ]
 TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
 STATIC_URL = "/static/"
@@ -39,6 +39,7 @@ WHITENOISE_USE_FINDERS = True
 
 WEB_PROCESSES = env.count("KEEPWELL_WEB_PROCESSES", default=1)
 WEB_THREADS = env.count("KEEPWELL_WEB_THREADS", default=8)
+WORKER_THREADS = env.count("KEEPWELL_WORKER_THREADS", default=4)
 DATABASES = {"default": env.database(default=HOME.database_url)}
 DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
 DATABASES["default"].setdefault("OPTIONS", {}).update(
@@ -47,7 +48,8 @@ DATABASES["default"].setdefault("OPTIONS", {}).update(
     prepare_threshold=2,
     pool={
         "min_size": 1,
-        "max_size": WEB_THREADS + 2,
+        # A worker's every job has a heartbeat beside it.
+        "max_size": max(WEB_THREADS, 2 * (WORKER_THREADS + 3)) + 2,
         "timeout": env.float("KEEPWELL_DATABASE_WAIT_SECONDS", default=3),
         "reconnect_timeout": 2,
     },
@@ -57,6 +59,8 @@ LOCK_WAIT_SECONDS = env.float("KEEPWELL_LOCK_WAIT_SECONDS", default=10)
 # Vault
 
 VAULT_URL = env.str("KEEPWELL_VAULT_URL", default=str(HOME.vault))
+VAULT_ENDPOINT = env.str("KEEPWELL_VAULT_ENDPOINT", default="")
+VAULT_TIMEOUT_SECONDS = env.float("KEEPWELL_VAULT_TIMEOUT_SECONDS", default=3)
 MASTER_KEY = env.str("KEEPWELL_MASTER_KEY", default="")
 MASTER_KEY_FILE = HOME.master_key
 
@@ -74,6 +78,21 @@ EMBEDDING_PASSAGE_PREFIX = env.str("KEEPWELL_EMBEDDING_PASSAGE_PREFIX", default=
 LANGUAGE = env.str("KEEPWELL_LANGUAGE", default="english")
 INDEX_MEGABYTES = env.int("KEEPWELL_INDEX_MEGABYTES", default=512)
 IDLE_SECONDS = env.float("KEEPWELL_IDLE_SECONDS", default=120)
+
+# Jobs
+
+BROKER_URL = env.str("KEEPWELL_BROKER_URL", default="") or HOME.broker_url
+CELERY_APP = "config.celery.app"
+JOB_LEASE_SECONDS = env.float("KEEPWELL_JOB_LEASE_SECONDS", default=20)
+JOB_ATTEMPTS = env.count("KEEPWELL_JOB_ATTEMPTS", default=8)
+JOB_BACKOFF_SECONDS = env.float("KEEPWELL_JOB_BACKOFF_SECONDS", default=5)
+JOB_PAUSE_SECONDS = env.float("KEEPWELL_JOB_PAUSE_SECONDS", default=15)
+JOB_BUDGET_SECONDS = env.float("KEEPWELL_JOB_BUDGET_SECONDS", default=30)
+JOB_PATIENCE_SECONDS = env.float("KEEPWELL_JOB_PATIENCE_SECONDS", default=900)
+MAINTENANCE_REST = env.float("KEEPWELL_MAINTENANCE_REST", default=1)
+SWEEP_SECONDS = env.float("KEEPWELL_SWEEP_SECONDS", default=3)
+CATCH_UP_SECONDS = env.float("KEEPWELL_CATCH_UP_SECONDS", default=30)
+AUDIT_SECONDS = env.float("KEEPWELL_AUDIT_SECONDS", default=24 * 3600)
 
 # API
 

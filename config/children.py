@@ -1,11 +1,14 @@
-"""What `serve` and `web` keep running."""
+"""What `serve`, `web` and `worker` keep running."""
 
 import sys
 from dataclasses import dataclass
 
+from django.conf import settings
+
 from config import database
 from config.address import Address
 from config.embedded.postgres import Postgres
+from config.embedded.valkey import Valkey
 from config.supervisor import Child, Program
 
 
@@ -31,3 +34,9 @@ def storage() -> list[Child]:
 
 def web(address: Address) -> Child:
     return Program("web server", [sys.executable, "-P", "-m", "config.web", address.host, str(address.port)])
+
+
+def background() -> list[Child]:
+    broker = [Valkey(settings.HOME)] if settings.HOME.broker_url == settings.BROKER_URL else []
+    # A job that is cut short is taken over, so the worker gets little time to finish.
+    return [*broker, Program("worker", [sys.executable, "-P", "-m", "config.worker"], grace_seconds=5)]

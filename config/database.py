@@ -15,6 +15,7 @@ from django.db.migrations.executor import MigrationExecutor
 from config.embedded.postgres import Postgres
 from governance import startup
 from memory.errors import SetupError
+from memory.recall.terms import analyser
 
 # Two 32-bit keys, which PostgreSQL keeps apart from every lock taken with one 64-bit key.
 MIGRATION_LOCK = (int.from_bytes(b"keep"), int.from_bytes(b"well"))
@@ -45,6 +46,7 @@ def prepared() -> Iterator[None]:
             with _connect() as direct:
                 _take_migration_lock(direct)
                 call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        analyser()
         startup.prepare()
         yield
 

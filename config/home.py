@@ -51,6 +51,14 @@ class Home:
     def database_url(self) -> str:
         return f"postgres://keepwell@/keepwell?host={quote(str(self.short_path / 'postgres'))}&port=5432"
 
+    @property
+    def broker_socket(self) -> Path:
+        return self.short_path / "broker.sock"
+
+    @property
+    def broker_url(self) -> str:
+        return f"redis+socket://{quote(str(self.broker_socket))}"
+
     def create(self) -> None:
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ from memory.api import problems
 
 urlpatterns = [
     path("api/v1/", include("memory.api.urls")),
+    path("api/v1/", include("governance.api.urls")),
     path("api/v1/openapi.json", SpectacularJSONAPIView.as_view(), name="schema"),
     path("api/v1/docs", SpectacularSwaggerView.as_view(), name="reference"),
     path("healthz", health.alive),

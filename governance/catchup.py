@@ -9,6 +9,7 @@ from django.db import connection, transaction
 from django.http import HttpRequest, HttpResponse
 from pydantic import Field, TypeAdapter, ValidationError
 
+from governance.erasure.entries import Fence, SpentKeys, Verified
 from memory.accounts import Address
 from memory.api.problems import handle
 from memory.commits.forget import Forgetting
@@ -16,11 +17,12 @@ from memory.commits.locking import lock
 from memory.commits.withdrawals import Withdrawal, mark_applied
 from memory.credentials import Revocation
 from memory.errors import SetupError
+from memory.jobs.work import Work
 from memory.models import AppliedEntry, Deployment, Namespace
 from memory.vault import ledger
 from memory.vault.keys import get_vault
 
-AnyEntry = Forgetting | Revocation
+AnyEntry = Forgetting | Revocation | Fence | SpentKeys | Verified
 ENTRIES: TypeAdapter[AnyEntry] = TypeAdapter(Annotated[AnyEntry, Field(discriminator="kind")])
 
 
@@ -66,27 +68,35 @@ def _apply(number: int, entry: AnyEntry) -> None:
         # The transaction that wrote the entry held this lock, and may have committed while we waited.
         if AppliedEntry.objects.filter(number=number).exists():
             return
-        if entry.generation == account.row.generation and not account.row.sealed:
+        if entry.concerns(account.row):
             entry.restore_receipts(account)
             entry.apply(account)
             account.audit(entry.actor, entry.kind, "caught up")
         mark_applied(number)
 
 
-class CatchUpMiddleware:
+def catch_up_job(work: Work) -> None:
+    work.save(applied=catch_up())
+
+
+_known: WeakSet[object] = WeakSet()
+
+
+def catch_up_on_new_connection() -> None:
     """A new connection may lead to a database that was restored or failed over, so the ledger is applied first."""
+    connection.ensure_connection()
+    if connection.connection not in _known:
+        catch_up()
+        _known.add(connection.connection)
 
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        self.get_response = get_response
-        self.known: WeakSet[object] = WeakSet()
 
-    def __call__(self, request: HttpRequest) -> HttpResponse:
+def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    def caught_up(request: HttpRequest) -> HttpResponse:
         if request.path not in ("/healthz", "/api/v1/docs", "/api/v1/openapi.json"):
             try:
-                connection.ensure_connection()
-                if connection.connection not in self.known:
-                    catch_up()
-                    self.known.add(connection.connection)
+                catch_up_on_new_connection()
             except Exception as error:
                 return handle(error)
-        return self.get_response(request)
+        return get_response(request)
+
+    return caught_up

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from memory import sql
-from memory.errors import PartitionErased
+from memory.errors import NotFound, PartitionErased
 from memory.models import Account, Namespace
+from memory.recall.index import indexes
 from memory.vault.keys import get_vault
 
 SELECT = f"SELECT {sql.columns(Account, 'a')} FROM memory_account a WHERE a.id = %s"
@@ -24,6 +25,17 @@ class Address:
     def of(cls, namespace: Namespace, name: str) -> "Address":
         return cls(namespace, get_vault().account_ref(namespace.name, name), name)
 
+    @classmethod
+    def named(cls, namespace: str, name: str) -> "Address":
+        return cls.of(namespace_named(namespace), name)
+
+
+def namespace_named(name: str) -> Namespace:
+    namespace = Namespace.objects.filter(name=name).first() if name.isprintable() else None
+    if namespace is None:
+        raise NotFound("namespace: there is none of that name. `keepwell key list` shows them.")
+    return namespace
+
 
 def find(ref: UUID) -> Account | None:
     rows = sql.query(SELECT, [ref])
@@ -36,10 +48,16 @@ def readable(ref: UUID) -> Account | None:
     if account is None:
         return None
     if not account.has_key:
-        get_vault().put_away(ref)
+        put_away(ref)
     if account.sealed:
         raise PartitionErased(SEALED)
     return account if account.has_key else None
+
+
+def put_away(ref: UUID) -> None:
+    """Drop what this process holds of an account: its key and its index."""
+    get_vault().put_away(ref)
+    indexes.drop(ref)
 
 
 def check_writable(account: Account, generation: int) -> None:

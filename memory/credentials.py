@@ -100,8 +100,9 @@ def create_key(
 
 
 def first_key() -> str | None:
-    """A key for the namespace `default`, if the database has never had a key."""
-    return None if ApiKey.objects.exists() else create_key("default", actor="command line", name="first key")
+    """A key for the namespace `default`, if the database has never had a key but the demo's."""
+    keys = ApiKey.objects.exclude(namespace__name__startswith="demo-")
+    return None if keys.exists() else create_key("default", actor="command line", name="first key")
 
 
 class Revocation(Entry):

@@ -54,12 +54,10 @@ def forget(account: LockedAccount, command: Forget, actor: Actor) -> Outcome:
     if command.revision not in (None, memory.revision):
         raise Outdated(memory)
     ids = reach(account.row.id, [memory.id])
-    decision = Forgetting(
-        namespace=actor.address.namespace.name,
-        account=account.row.id,
-        generation=account.row.generation,
-        at=account.now,
-        actor=actor.name,
+    decision = Forgetting.of(
+        account,
+        actor.address,
+        actor.name,
         memories=_describe(account, ids),
         receipts=[ReceiptCopy.model_validate(row) for row in account.rows(Receipt).filter(memory_id__in=ids)],
     )

@@ -8,8 +8,9 @@ from uuid import UUID
 from django.db.models import Max
 from pydantic import BaseModel, ConfigDict
 
+from memory.accounts import Address
 from memory.commits.locking import LockedAccount
-from memory.models import AppliedEntry, Receipt
+from memory.models import Account, AppliedEntry, Receipt
 from memory.vault import ledger
 from memory.vault.keys import get_vault
 
@@ -56,6 +57,15 @@ class Withdrawal(Entry, ABC):
     account: UUID
     generation: int
     receipts: list[ReceiptCopy] = []
+
+    @classmethod
+    def of(cls, account: LockedAccount, address: Address, actor: str, **fields: Any) -> Self:
+        where = {"namespace": address.namespace.name, "account": address.ref, "generation": account.row.generation}
+        return cls(at=account.now, actor=actor, **(where | fields))
+
+    def concerns(self, account: Account) -> bool:
+        """There is nothing to withdraw from a generation that has been erased."""
+        return self.generation == account.generation
 
     def including(self, receipt: Receipt) -> Self:
         return self.model_copy(update={"receipts": [*self.receipts, ReceiptCopy.model_validate(receipt)]})

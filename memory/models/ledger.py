@@ -10,6 +10,8 @@ class Deployment(models.Model):
     vault_id = models.UUIDField()
     # Every ledger entry up to this number has been applied.
     ledger_position = models.BigIntegerField(default=0)
+    # The vector space that every account has been brought to, or has a job for.
+    space = models.CharField(max_length=24, blank=True, default="")
 
 
 class AppliedEntry(models.Model):

@@ -71,6 +71,7 @@ class Memory(AccountRow):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["account", "position"], name="memory_position")]
         indexes = [models.Index(fields=["account", "changed"], name="memory_changes")]
+        verbose_name_plural = "memories"
 
     @property
     def is_forgotten(self) -> bool:
@@ -147,4 +148,5 @@ class Dependency(AccountRow):
     handling = Handling(forget=Delete(), erase=Delete(), export=Omit("Each revision lists what it depends on."))
 
     class Meta:
-        indexes = [models.Index(fields=["account"], name="dependency_account")]
+        indexes = [models.Index(fields=["account", "part"], name="dependency_account")]
+        verbose_name_plural = "dependencies"

@@ -41,7 +41,7 @@ class Command(web.Command):
             yield
 
     def children(self, address: Address) -> list[Child]:
-        return [*children.storage(), children.web(address)]
+        return [*children.storage(), *children.background(), children.web(address)]
 
     def greeting(self, address: Address) -> str:
         # Made last, so that a start that fails doesn't use up the one showing of the key.

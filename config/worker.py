@@ -1,0 +1,57 @@
+"""The worker's process: Celery on threads that share one model, and a scheduler beside them."""
+
+import logging
+import os
+import threading
+import warnings
+
+import django
+from celery import signals
+from celery.exceptions import SecurityWarning
+from django.conf import settings
+from django.db import connection
+
+logger = logging.getLogger(__name__)
+
+
+def schedule(stopping: threading.Event) -> None:
+    from memory.jobs.schedule import enqueue_recurring, sweep
+
+    failing = False
+    while not stopping.is_set():
+        try:
+            enqueue_recurring()
+            sweep()
+            failing = False
+        except Exception as error:
+            if not failing:
+                logger.warning(
+                    "The scheduler cannot read the database (%s), and will go on trying.", type(error).__name__
+                )
+            failing = True
+        connection.close()
+        stopping.wait(settings.SWEEP_SECONDS)
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    # The warning is about running pickled tasks as root, and only JSON is accepted here.
+    warnings.simplefilter("ignore", SecurityWarning)
+    # Requests come first for the processor.
+    os.nice(5)
+    django.setup()
+    from config.celery import THREADS, app, stopping
+
+    def start_scheduler(**_: object) -> None:
+        threading.Thread(target=schedule, args=[stopping], name="scheduler", daemon=True).start()
+
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    signals.worker_ready.connect(start_scheduler, weak=False)
+    signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
+    options = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True, "redirect_stdouts": False}
+    # One thread more than the queues can use, to turn away the wake-ups of a queue that is being drained.
+    app.Worker(pool_cls="threads", concurrency=sum(THREADS.values()) + 1, quiet=True, **options).start()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""An erasure's three kinds of ledger entry: the decision, the keys of its commits, and its report."""
+
+from typing import Any, Literal
+from uuid import UUID
+
+from governance.erasure import stores
+from governance.jobs.catalogue import ERASE
+from governance.models import Erasure, ErasureStatus
+from memory import accounts
+from memory.commits.locking import LockedAccount
+from memory.commits.withdrawals import Withdrawal
+from memory.jobs.queueing import enqueue
+from memory.models import Account, Receipt
+from memory.models.handling import Blank
+
+
+class ErasureEntry(Withdrawal):
+    erasure: UUID
+
+    def concerns(self, account: Account) -> bool:
+        return True
+
+
+class Fence(ErasureEntry):
+    kind: Literal["erase"] = "erase"
+    sealed: bool
+    reference: str
+
+    def apply(self, account: LockedAccount) -> None:
+        if not Erasure.objects.filter(id=self.erasure).exists():
+            self.raise_fence(account)
+            enqueue(ERASE, erasure=self.erasure)
+
+    def raise_fence(self, account: LockedAccount) -> Erasure:
+        row = account.row
+        # A seal that is caught up late also takes what was written in the meantime.
+        generation = max(self.generation, row.generation) if self.sealed and not row.sealed else self.generation
+        removed = {}
+        if generation >= row.generation:
+            removed = {stores.NAME: int(row.ciphertext is not None)}
+            assert isinstance(Account.handling.erase, Blank)
+            for name, value in Account.handling.erase.values.items():
+                setattr(row, name, value)
+            row.generation, row.erasing = generation + 1, True
+        row.sealed |= self.sealed
+        row.erased_at = max(self.at, row.erased_at or self.at)
+        accounts.put_away(row.id)
+        return Erasure.objects.create(
+            id=self.erasure,
+            namespace_id=row.namespace_id,
+            account_ref=row.id,
+            generation=generation,
+            asked_sealed=self.sealed,
+            sealed=row.sealed,
+            reference=self.reference,
+            requested_by=self.actor,
+            requested_at=self.at,
+            removed=removed,
+        )
+
+
+class SpentKeys(ErasureEntry):
+    """So that a commit which is redelivered is refused even by a database from before it was made."""
+
+    kind: Literal["erase_keys"] = "erase_keys"
+    key_hashes: list[bytes]
+
+    def apply(self, account: LockedAccount) -> None:
+        stubs = [
+            Receipt(account_id=self.account, generation=self.generation, key_hash=each) for each in self.key_hashes
+        ]
+        Receipt.objects.bulk_create(stubs, ignore_conflicts=True, batch_size=1000)
+
+
+class Verified(ErasureEntry):
+    kind: Literal["erase_report"] = "erase_report"
+    report: dict[str, Any]
+
+    def apply(self, account: LockedAccount) -> None:
+        """The report must be true of this database too, before any entry of the next generation is applied."""
+        stores.destroy_keys(self.account, self.generation)
+        for table in stores.tables():
+            emptying = stores.Emptying(table, self.account, self.generation)
+            while not emptying.done:
+                emptying.remove(emptying.next_rows())
+        self.conclude(account)
+
+    def conclude(self, account: LockedAccount) -> None:
+        Erasure.objects.filter(id=self.erasure).update(status=ErasureStatus.VERIFIED, report=self.report)
+        if account.row.generation == self.generation + 1:
+            account.row.erasing = False

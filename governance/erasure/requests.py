@@ -1,0 +1,55 @@
+"""Asking for an erasure. The fence goes up in the request; the rest is a job."""
+
+from typing import Any
+from uuid import UUID
+
+from governance.erasure import stores
+from governance.erasure.entries import Fence
+from governance.erasure.reports import OUTSIDE
+from governance.jobs.catalogue import ERASE
+from governance.models import Erasure
+from memory import accounts
+from memory.accounts import Address
+from memory.commits.locking import lock
+from memory.errors import KeyReused
+from memory.jobs.queueing import enqueue
+from memory.jobs.running import drain
+from memory.vault.keys import get_vault
+
+# An account of no more memories than this is erased before the request is answered.
+SMALL = 500
+
+
+def request_erasure(
+    address: Address, key: str, *, sealed: bool, actor: str, reference: str = "", wait: bool = False
+) -> Erasure:
+    """Fence the account, or find the erasure that this key began. With `wait`, do the work here whatever its size."""
+    id = UUID(bytes=get_vault().hash_key(address.ref, "erasure", key)[-16:], version=4)
+    with lock(address) as account:
+        if erasure := Erasure.objects.filter(id=id).first():
+            if (erasure.asked_sealed, erasure.reference) != (sealed, reference):
+                raise KeyReused("Idempotency-Key: it already names a different erasure of this account.")
+            return erasure
+        stores.check_all_can_delete(address.ref)
+        wait = wait or account.row.size <= SMALL
+        fence = Fence.of(account, address, actor, erasure=id, sealed=sealed, reference=reference)
+        fence.record()
+        erasure = fence.raise_fence(account)
+        job = enqueue(ERASE, waking=not wait, erasure=id)
+        account.audit(actor, "erase", "fenced", id)
+    if wait:
+        drain(id=job)
+        erasure.refresh_from_db()
+    return erasure
+
+
+def dry_run(address: Address, sealed: bool) -> dict[str, Any]:
+    account = accounts.find(address.ref)
+    counts = stores.count_all(address.ref, account.generation if account else 1)
+    return {
+        "dry_run": True,
+        "account_ref": address.ref,
+        "sealed": sealed or bool(account and account.sealed),
+        "stores": [{"name": name, "removed": 0, "remaining": count} for name, count in counts.items()],
+        "outside": OUTSIDE,
+    }

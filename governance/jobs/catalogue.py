@@ -1,0 +1,8 @@
+"""Governance's kinds of job."""
+
+from django.conf import settings
+
+from memory.jobs.kinds import JobKind, Queue
+
+ERASE = JobKind("erase", "governance.erasure.running.erase", Queue.URGENT)
+CATCH_UP = JobKind("catch_up", "governance.catchup.catch_up_job", Queue.URGENT, every=settings.CATCH_UP_SECONDS)

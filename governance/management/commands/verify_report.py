@@ -1,0 +1,65 @@
+import json
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from governance.erasure.reports import FORMAT
+from governance.erasure.signing import is_signed_by
+
+
+class Command(BaseCommand):
+    help = "Check an erasure report's signature. It needs no database, vault or network."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+        parser.add_argument(
+            "--public-key",
+            metavar="KEY",
+            help="The key that must have signed it, in base64 as GET /api/v1/signing-keys gives it.",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        report = _read(options["file"])
+        signature = report["signature"]
+        expected = options["public_key"]
+        if not is_signed_by(report, signature.get("public_key")):
+            raise CommandError("The signature does not hold: the report was changed after it was signed.")
+        if expected is not None and not is_signed_by(report, expected.strip()):
+            raise CommandError("The report was signed with another key than the one given.")
+        if report.get("status") != "verified":
+            raise CommandError("The signature holds, but the report says that the erasure failed.")
+        self.stdout.write(
+            f"The signature holds. Account {report.get('account_ref')} was erased"
+            f"{' and sealed' if report.get('sealed') else ''}, and verified at {report.get('finished_at')}."
+        )
+        if expected is None:
+            self.stdout.write(
+                f"It was checked with the key that it carries, {signature['public_key']}\n"
+                "Anyone can make such a key: compare it with the operator's, or pass that as --public-key."
+            )
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        report = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise CommandError(f"{path} is not a report in JSON: {error}.") from None
+    if not isinstance(report, dict) or "signature" not in report:
+        raise CommandError(f"{path} is not an erasure report.")
+    if not isinstance(report["signature"], dict):
+        raise CommandError("The report is not signed, because the erasure was still running: fetch it again.")
+    if report.get("format") != FORMAT:
+        raise CommandError("The report is in a format that this release does not know.")
+    return report
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A person would read the first of two equal names, and the signature cover the second."""
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise ValueError("a field is given twice")
+    return fields

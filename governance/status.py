@@ -1,0 +1,90 @@
+"""How the background work stands, and driving it again."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Count, F, Max, Q, QuerySet
+from django.db.models.functions import Now
+
+from governance.jobs.catalogue import CATCH_UP, ERASE
+from governance.models import Erasure, ErasureStatus
+from memory.jobs.catalogue import AUDIT, REINDEX
+from memory.jobs.kinds import Queue
+from memory.jobs.queueing import enqueue, requeue
+from memory.jobs.waking import wake
+from memory.models import Deployment, Job, JobState, Memory, State
+from memory.models.jobs import UNFINISHED
+
+LISTED = 20
+HUNG = Q(state=JobState.RUNNING, due_at__lt=Now())
+
+
+def status() -> dict[str, Any]:
+    """`needs_a_person` has a sentence for each thing that will not come right by itself."""
+    queues = {queue.value: _queue(queue) for queue in Queue}
+    hung, dead = Job.objects.filter(HUNG), Job.objects.filter(state=JobState.DEAD)
+    paused = Job.objects.filter(state=JobState.QUEUED).exclude(cause="")
+    erasures = {each: Erasure.objects.filter(status=each).count() for each in ("running", "failed")}
+    jobs = {"hung": _jobs(hung), "dead": _jobs(dead), "delayed": _jobs(paused)}
+    problems = [
+        f"The {name} queue has kept a job waiting for {queue['oldest_wait_seconds']} seconds: is a worker running?"
+        for name, queue in queues.items()
+        if queue["oldest_wait_seconds"] > settings.JOB_PATIENCE_SECONDS
+    ]
+    if count := jobs["hung"]["count"]:
+        problems.append(f"Jobs whose worker stopped answering: {count}. Start a worker, or run `keepwell heal`.")
+    if count := jobs["dead"]["count"]:
+        problems.append(f"Dead jobs: {count}. Put their cause right, then run `keepwell heal --force`.")
+    if count := erasures["failed"]:
+        problems.append(f"Erasures that could not be verified: {count}. Their accounts stay fenced.")
+    return {"queues": queues, **jobs, "erasures": erasures, "freshness": _freshness(), "needs_a_person": problems}
+
+
+def _queue(queue: Queue) -> dict[str, int]:
+    waiting = Q(state=JobState.QUEUED)
+    found = Job.objects.filter(queue=queue, state__in=UNFINISHED).aggregate(
+        backlog=Count("id", filter=waiting),
+        running=Count("id", filter=~waiting),
+        wait=Max(Now() - F("created_at"), filter=waiting),
+    )
+    wait = found.pop("wait") or timedelta()
+    return found | {"oldest_wait_seconds": round(wait.total_seconds())}
+
+
+def _jobs(jobs: QuerySet[Job]) -> dict[str, Any]:
+    listed = jobs.order_by("created_at").values("id", "handler", "version", "attempts", "cause", "created_at")
+    return {"count": jobs.count(), "oldest": list(listed[:LISTED])}
+
+
+def _freshness() -> dict[str, int]:
+    memories = Memory.objects.exclude(state=State.FORGOTTEN).filter(generation=F("account__generation"))
+    space = Deployment.objects.get().space
+    return {"unindexed": (memories.exclude(space=space) if space else memories.filter(space="")).count()}
+
+
+def revive(dead: QuerySet[Job]) -> int:
+    """Give dead jobs a fresh set of attempts. Only a person does this."""
+    ids = list(dead.filter(state=JobState.DEAD).values_list("id", flat=True))
+    for id in ids:
+        requeue(Job.objects.filter(id=id, state=JobState.DEAD), attempts=0, due_at=Now(), created_at=Now(), cause="")
+    return len(ids)
+
+
+def heal(force: bool = False) -> dict[str, int]:
+    """Make all unfinished work due now, and look for work that has no job."""
+    done = {
+        "hurried": Job.objects.filter(state=JobState.QUEUED, due_at__gt=Now()).update(due_at=Now()),
+        "revived": revive(Job.objects.all()) if force else 0,
+    }
+    with transaction.atomic():
+        for kind in (CATCH_UP, REINDEX, AUDIT):
+            enqueue(kind)
+        for id in Erasure.objects.exclude(status=ErasureStatus.VERIFIED).values_list("id", flat=True):
+            jobs = Job.objects.filter(handler=ERASE.name, pointer__erasure=str(id))
+            if not jobs.filter(state__in=[*UNFINISHED, JobState.DEAD]).exists():
+                enqueue(ERASE, erasure=id)
+    for queue in Queue:
+        wake(queue.value)
+    return done

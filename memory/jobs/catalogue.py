@@ -1,0 +1,13 @@
+"""The engine's kinds of job."""
+
+from django.conf import settings
+
+from memory.jobs.kinds import JobKind, Queue
+
+HOUR = 3600
+
+EMBED = JobKind("embed", "memory.jobs.indexing.embed_owed", Queue.DEFAULT)
+REEMBED = JobKind("reembed", "memory.jobs.indexing.embed_owed", Queue.MAINTENANCE)
+REINDEX = JobKind("reindex", "memory.jobs.indexing.reindex", Queue.MAINTENANCE, every=HOUR / 4)
+AUDIT = JobKind("audit", "memory.jobs.audit.audit_index", Queue.MAINTENANCE, every=settings.AUDIT_SECONDS)
+TIDY = JobKind("tidy", "memory.jobs.schedule.clear_finished_jobs", Queue.MAINTENANCE, every=HOUR)

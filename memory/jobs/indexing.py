@@ -1,0 +1,86 @@
+"""Paying for vectors that are owed, and making them all again when the embedding model changes."""
+
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+
+from memory.accounts import Address
+from memory.commits.locking import lock
+from memory.commits.vectors import store_vectors
+from memory.jobs.catalogue import REEMBED
+from memory.jobs.queueing import enqueue
+from memory.jobs.work import Failed, Paused, Work
+from memory.models import Account, Deployment, Memory, State
+from memory.recall.eligibility import Selection
+from memory.recall.embedders import EmbedderDown, get_embedder
+from memory.recall.vectors import Embedding
+
+EMBEDDED_AT_ONCE = 32
+ACCOUNTS_AT_ONCE = 100
+
+
+def current_space() -> str:
+    """Only a model's answer tells its dimension, so this also shows that the embedder is up."""
+    try:
+        return Embedding(get_embedder().embed_query("space")).space
+    except EmbedderDown as error:
+        raise Paused(str(error)) from None
+
+
+def unindexed(space: str) -> QuerySet[Memory]:
+    return Memory.objects.exclude(state=State.FORGOTTEN).exclude(space=space)
+
+
+def embed_owed(work: Work) -> None:
+    space = current_space()
+    while True:
+        account = work.account()
+        owed = unindexed(space).filter(account=account, position__gt=work.checkpoint.get("after", -1))
+        positions = dict(owed.order_by("position").values_list("id", "position")[:EMBEDDED_AT_ONCE])
+        if not positions:
+            return
+        texts = _texts(Selection(account, statuses=(), ids=positions))
+        try:
+            vectors = get_embedder().embed_texts(list(texts))
+        except EmbedderDown as error:
+            # It answered a moment ago, so the fault may lie in these texts. An outage pauses the next attempt.
+            raise Failed(str(error)) from None
+        embeddings = dict(zip(texts, map(Embedding, vectors), strict=True))
+        with work.locked() as locked:
+            # A memory that was forgotten meanwhile is not read, and one that was corrected has another text.
+            for held in Selection(locked.row, statuses=(), ids=positions).read():
+                if embedding := embeddings.get(held.revision.content.text):
+                    store_vectors(locked, held.memory, embedding)
+            work.save(after=max(positions.values()))
+        work.give_way()
+
+
+def _texts(selection: Selection) -> set[str]:
+    return {held.revision.content.text for held in selection.read()}
+
+
+def reindex(work: Work) -> None:
+    space = current_space()
+    if Deployment.objects.filter(space=space).exists():
+        return
+    if work.checkpoint.get("space") != space:
+        work.save(space=space, after=None)
+    for account in each_account(work):
+        if unindexed(space).filter(account=account).exists():
+            with lock(Address(account.namespace, account.id)) as locked:
+                if locked.row.has_key:
+                    enqueue(REEMBED, locked.row)
+    Deployment.objects.update(space=space)
+
+
+def each_account(work: Work) -> Iterator[Account]:
+    """Every account that holds data, from the job's checkpoint on and within its time budget."""
+    accounts = Account.objects.filter(has_key=True).select_related("namespace").order_by("id")
+    while True:
+        after = work.checkpoint.get("after")
+        page = list((accounts.filter(id__gt=after) if after else accounts)[:ACCOUNTS_AT_ONCE])
+        if not page:
+            return
+        yield from page
+        work.save(after=str(page[-1].id))
+        work.give_way()

@@ -1,0 +1,38 @@
+"""What a kind of job declares. Each application lists its kinds in its module `jobs.catalogue`."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+
+from django.utils.module_loading import autodiscover_modules
+
+
+class Queue(StrEnum):
+    # Withdrawals, which never wait behind other work.
+    URGENT = "urgent"
+    DEFAULT = "default"
+    MAINTENANCE = "maintenance"
+
+
+@dataclass(frozen=True)
+class JobKind:
+    name: str
+    # The dotted path of a function that takes a Work. It may be run again at any point, and must then add nothing.
+    handler: str
+    queue: Queue
+    # The processor version. A checkpoint of another version is discarded, and an older worker leaves the job alone.
+    version: int = 1
+    # For a recurring job, the seconds between two runs.
+    every: float | None = None
+
+    def __post_init__(self) -> None:
+        _kinds[self.name] = self
+
+
+_kinds: dict[str, JobKind] = {}
+
+
+@cache
+def kinds() -> dict[str, JobKind]:
+    autodiscover_modules("jobs.catalogue")
+    return _kinds

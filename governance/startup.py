@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.db.models import Max
+from django.db.models.functions import Greatest
 
 from governance.catchup import catch_up
 from memory.errors import SetupError
@@ -15,11 +16,13 @@ NEWEST_ACCOUNTS = 3
 def prepare() -> None:
     """Check that the vault and the master key belong to this database, and apply what the database has missed."""
     store = open_store(settings.VAULT_URL)
-    if not vault_exists(store):
-        if Deployment.objects.exists():
-            raise SetupError(
-                f"This database's vault is not at {store.location}: put it back or set KEEPWELL_VAULT_URL."
-            )
+    # Asked first: another process that is starting makes the vault before it makes this row.
+    has_a_vault = Deployment.objects.exists()
+    found = vault_exists(store)
+    if has_a_vault and not found:
+        raise SetupError(f"This database's vault is not at {store.location}: put it back or set KEEPWELL_VAULT_URL.")
+    store.check_conditional_writes()
+    if not found:
         create_vault(store)
     vault = get_vault()
     deployment, _ = Deployment.objects.get_or_create(id=1, defaults={"vault_id": vault.id})
@@ -41,5 +44,5 @@ def _is_older_than_database(vault: Vault) -> bool:
         vault.store.get(account_key_name(account.id, account.generation)) is None
         # It may have been erased this very moment.
         and keyed.filter(id=account.id, generation=account.generation).exists()
-        for account in keyed.order_by("-created_at")[:NEWEST_ACCOUNTS]
+        for account in keyed.order_by(Greatest("created_at", "erased_at").desc())[:NEWEST_ACCOUNTS]
     )

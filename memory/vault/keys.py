@@ -1,6 +1,7 @@
 """The vault's keys: one for look-ups, which never changes, and one for each account and generation."""
 
 import os
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from uuid import UUID
@@ -10,11 +11,12 @@ from django.conf import settings
 from memory.errors import SetupError, Unavailable
 from memory.idle import IdleCache
 from memory.vault.ciphers import AccountKey, derive, digest, keyed_hash
-from memory.vault.master import MasterKey, configured_master_keys, generate_master_key_file
+from memory.vault.master import MasterKey, configured_master_keys, generate_master_key_file, held_master_key
 from memory.vault.stores import FolderStore, Store
 
 LOOKUP_KEY = "keys/lookup"
 CACHED_KEYS = 10_000
+UNWRAP_RETRIES = 2
 
 
 def account_key_name(account: UUID, generation: int) -> str:
@@ -30,6 +32,7 @@ class Vault:
             raise SetupError(f"There is no vault at {store.location}.")
         self.id = UUID(bytes=derive(lookup, "vault id")[:16])
         self._lookup = derive(lookup, "lookup")
+        self.backup_key = derive(lookup, "backups")
         self._keys: IdleCache[AccountKey] = IdleCache(CACHED_KEYS)
 
     def account_ref(self, namespace: str, account: str) -> UUID:
@@ -53,14 +56,16 @@ class Vault:
         self._keys.drop(account)
 
     def secret(self, name: str) -> bytes | None:
+        for _ in range(UNWRAP_RETRIES):
+            with suppress(SetupError):
+                return self._unwrap(name)
+            # Another process may have rotated the key file, and rewrapped this key, since this one read them.
+            self.master = MasterKey.load()
+        return self._unwrap(name)
+
+    def _unwrap(self, name: str) -> bytes | None:
         stored = self.store.get(name)
-        if stored is None:
-            return None
-        try:
-            return self.master.unwrap(stored.data, name)
-        except SetupError:
-            # Another process may have rotated the key file since this one read it.
-            return MasterKey.load().unwrap(stored.data, name)
+        return self.master.unwrap(stored.data, name) if stored else None
 
     def create_secret(self, name: str) -> None:
         """Make a random key, unless one of that name is there already."""
@@ -68,10 +73,17 @@ class Vault:
 
 
 def _create_secret(store: Store, name: str) -> None:
-    store.create(name, MasterKey.load().wrap(os.urandom(32), name))
+    with held_master_key() as master:
+        store.create(name, master.wrap(os.urandom(32), name))
 
 
-def open_store(url: str) -> Store:
+def open_store(url: str, endpoint: str | None = None) -> Store:
+    if url.startswith("s3://"):
+        from memory.vault.bucket import BucketStore  # boto3 is slow to import, and large.
+
+        return BucketStore(url, settings.VAULT_ENDPOINT if endpoint is None else endpoint)
+    if not url or "://" in url:
+        raise SetupError("A vault's address must be a folder's path or s3://BUCKET/PREFIX.")
     return FolderStore(Path(url).expanduser())
 
 
@@ -88,9 +100,23 @@ def vault_exists(store: Store) -> bool:
 
 def create_vault(store: Store) -> None:
     if isinstance(store, FolderStore):
-        store.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if any(name.startswith(("keys/accounts/", "ledger/")) for name in store.list("")):
+        store.make_root()
+    # The second look is for a process that started at the same moment, and is serving already.
+    if any(name.startswith(("keys/accounts/", "ledger/")) for name in store.list("")) and not vault_exists(store):
         raise SetupError(f"The vault at {store.location} has lost its {LOOKUP_KEY} file: put it back from a copy.")
     if isinstance(store, FolderStore) and not configured_master_keys():
         generate_master_key_file()
+    if not configured_master_keys():
+        raise SetupError(
+            "A vault in a bucket needs a master key that you keep: "
+            "set KEEPWELL_MASTER_KEY to what `openssl rand -base64 32` prints."
+        )
     _create_secret(store, LOOKUP_KEY)
+
+
+def existing_vault() -> Vault:
+    """The configured vault, for work that needs no database and must never make a new one."""
+    store = open_store(settings.VAULT_URL)
+    if not vault_exists(store):
+        raise SetupError(f"There is no vault at {store.location}: put it back or set KEEPWELL_VAULT_URL.")
+    return Vault(store)

@@ -3,6 +3,8 @@
 import base64
 import binascii
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 from cryptography.exceptions import InvalidTag
 from django.conf import settings
@@ -19,20 +21,40 @@ def new_master_key() -> str:
 def configured_master_keys() -> str:
     if settings.MASTER_KEY:
         return str(settings.MASTER_KEY)
-    return str(settings.MASTER_KEY_FILE.read_text()) if settings.MASTER_KEY_FILE.exists() else ""
+    try:
+        return str(settings.MASTER_KEY_FILE.read_text(errors="replace"))
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise SetupError(f"Cannot read the master key in {settings.MASTER_KEY_FILE}: {error.strerror}.") from error
+
+
+def master_key_file() -> tuple[FolderStore, str]:
+    path = settings.MASTER_KEY_FILE.resolve()
+    return FolderStore(path.parent), path.name
 
 
 def generate_master_key_file() -> None:
-    path = settings.MASTER_KEY_FILE
-    FolderStore(path.parent).create(path.name, f"{new_master_key()}\n".encode())
+    folder, name = master_key_file()
+    folder.make_root()
+    folder.create(name, f"{new_master_key()}\n".encode())
+
+
+@contextmanager
+def held_master_key() -> Iterator["MasterKey"]:
+    """The key to wrap with. A rotation of the file waits, or it could miss what is wrapped here and drop its key."""
+    in_file = not settings.MASTER_KEY and settings.MASTER_KEY_FILE.exists()
+    with master_key_file()[0].unchanged() if in_file else nullcontext():
+        yield MasterKey.load()
 
 
 class MasterKey:
     """Wraps with the first configured key and unwraps with any of them, so that keys can be rotated while serving."""
 
     def __init__(self, configured: str) -> None:
+        self.listed = configured.replace(",", " ").split()
         try:
-            keys = [base64.b64decode(key, validate=True) for key in configured.replace(",", " ").split()]
+            keys = [base64.b64decode(key, validate=True) for key in self.listed]
         except (binascii.Error, ValueError):
             keys = []
         if not keys or any(len(key) != 32 for key in keys):
@@ -50,6 +72,14 @@ class MasterKey:
 
     def wrap(self, secret: bytes, name: str) -> bytes:
         return self._ciphers[0].encrypt(secret, name)
+
+    def is_current(self, wrapped: bytes, name: str) -> bool:
+        """Whether the first key is the one that wrapped it."""
+        try:
+            self._ciphers[0].decrypt(wrapped, name)
+        except (InvalidTag, ValueError):
+            return False
+        return True
 
     def unwrap(self, wrapped: bytes, name: str) -> bytes:
         for cipher in self._ciphers:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from memory.errors import Unavailable
+from memory.errors import SetupError, Unavailable
 
 DRAFT = ".draft-"
 
@@ -40,11 +40,21 @@ class Store(Protocol):
     def holds_copy(self, name: str) -> bool:
         """Whether anything of that name can still be had from the store, old versions included."""
 
+    def check_conditional_writes(self) -> None:
+        """Raise SetupError unless `create` and `replace` keep their conditions."""
+
 
 class FolderStore:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.location = str(root)
+
+    def make_root(self) -> None:
+        try:
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _sync(self.root.parent)
+        except OSError as error:
+            raise SetupError(f"Cannot make the folder {self.root}: {error.strerror}.") from error
 
     def get(self, name: str) -> Stored | None:
         with self._reachable():
@@ -60,6 +70,11 @@ class FolderStore:
                 os.link(draft, self.root / name)
             except FileExistsError:
                 return False
+            except FileNotFoundError:
+                # Whoever replaced the file swept this draft away.
+                if (self.root / name).exists():
+                    return False
+                raise
             return True
 
     def replace(self, name: str, data: bytes, version: str) -> bool:
@@ -69,6 +84,8 @@ class FolderStore:
                 return False
             with self._draft(name, data) as draft:
                 draft.replace(self.root / name)
+                for copy in self._copies(name)[1:]:
+                    copy.unlink(missing_ok=True)
             return True
 
     def delete(self, name: str) -> None:
@@ -84,6 +101,16 @@ class FolderStore:
     def holds_copy(self, name: str) -> bool:
         with self._reachable():
             return bool(self._copies(name))
+
+    def check_conditional_writes(self) -> None:
+        """A link and a file lock either work or fail loudly."""
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Holds off every `replace` and `delete`, in any process."""
+        with self._reachable(), _opened(self.root) as descriptor:
+            fcntl.flock(descriptor, fcntl.LOCK_SH)
+            yield
 
     def _walk(self, folder: Path) -> Iterator[str]:
         for path in sorted(folder.iterdir()) if folder.is_dir() else ():

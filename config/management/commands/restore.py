@@ -1,0 +1,44 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from config import database
+from config.management.commands import serve
+from config.management.commands.backup import postgres_programs
+from governance.backup.archive import Manifest
+from governance.backup.restoring import replace_database
+from memory.errors import SetupError
+
+
+class Command(BaseCommand):
+    help = "Replace the database with a backup, then apply again every withdrawal made since."
+    # The database that is there may be empty, or of no use.
+    needs_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, help="a file made by `keepwell backup`")
+        parser.add_argument("--yes", action="store_true", help="do not ask first")
+
+    def handle(self, *args: Any, file: Path, yes: bool, **options: Any) -> None:
+        if not file.is_file():
+            raise SetupError(f"There is no file {file}.")
+        with serve.Command().claim(), database.reachable():
+            missed = replace_database(file, postgres_programs(), confirm=(lambda _: None) if yes else _ask)
+            self.stdout.write(f"Restored the database from {file}.")
+            with database.prepared():
+                kinds = ", ".join(f"{kind.replace('_', ' ')} ({count})" for kind, count in sorted(missed.items()))
+                self.stdout.write(f"Applied again from the ledger: {kinds or 'nothing'}.")
+
+
+def _ask(manifest: Manifest) -> None:
+    try:
+        answer = input(
+            f"This replaces the database with its backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC. "
+            "Whatever was saved since is lost.\nType yes to go on: "
+        )
+    except EOFError:
+        answer = ""
+    if answer.strip().lower() != "yes":
+        raise SetupError("Nothing was restored: answer yes, or pass --yes.")

@@ -1,0 +1,1 @@
+"""Backups of the database. They hold no key: nothing in one can be read without the vault."""

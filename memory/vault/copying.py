@@ -1,0 +1,138 @@
+"""Keeping a copy of the vault up to date while it is in use. Keys travel wrapped, and the master key stays behind."""
+
+import json
+from collections.abc import Iterable
+from functools import partial
+from itertools import count
+from pathlib import PurePath
+from typing import NamedTuple
+from uuid import UUID
+
+from memory.errors import SetupError
+from memory.vault import ledger
+from memory.vault.bulk import for_each
+from memory.vault.keys import LOOKUP_KEY, Vault, account_key_name, vault_exists
+from memory.vault.master import MasterKey
+from memory.vault.stores import FolderStore, Store
+
+# Names the vault in a copy, whose lookup key may be wrapped by a master key that has since been dropped.
+LABEL = "copy-of"
+
+
+class Copied(NamedTuple):
+    keys: int
+    entries: int
+    removed: int
+
+
+def destroyed_keys(entries: Iterable[bytes]) -> set[str]:
+    """The names of the keys that the erasures among these ledger entries destroy."""
+    try:
+        return {
+            account_key_name(UUID(entry["account"]), generation)
+            for entry in map(json.loads, entries)
+            if entry["kind"] in ("erase", "erase_report")
+            for generation in range(1, entry["generation"] + 1)
+        }
+    except (ValueError, KeyError, TypeError):
+        raise SetupError("An entry of the vault's ledger is damaged: put it back from a copy.") from None
+
+
+def copy_vault(vault: Vault, copy: Store) -> Copied:
+    master = MasterKey.load()
+    _check_destination(vault, copy)
+    held = _keys(copy)
+    present = _keys(vault.store)
+    # Read after the listing: an erasure is in the ledger before its key goes.
+    entries = _entries(vault.store, after=0)
+    copied_entries = _entries(copy, after=0)
+    if copied_entries != entries[: len(copied_entries)] or held - present - destroyed_keys(entries):
+        raise SetupError(
+            f"{copy.location} is ahead of this vault, with keys or ledger entries that it lacks: "
+            "find out which of the two is the newest."
+        )
+    copy.check_conditional_writes()
+    copy.create(LABEL, f"{vault.id}\n".encode())
+
+    copy_key = partial(_copy_key, vault, copy)
+    keys = sum(for_each(copy_key, (present - {LOOKUP_KEY}) - destroyed_keys(entries)))
+    entries += _entries(vault.store, after=len(entries))
+    for number in range(len(copied_entries), len(entries)):
+        copy.create(ledger.entry_name(number + 1), entries[number])
+    # The reports among those entries may be signed by a key that is newer than the listing.
+    keys += sum(for_each(copy_key, set(vault.store.list("keys/signing/")) - present))
+    # By name rather than by listing, which shows neither drafts nor old versions.
+    doomed = [*filter(None, for_each(partial(_if_held, copy), destroyed_keys(entries)))]
+    for_each(copy.delete, doomed)
+    # Last, since nothing starts on a vault without it: half a first copy never passes for a whole one.
+    keys += copy_key(LOOKUP_KEY)
+    if MasterKey.load().listed != master.listed:
+        raise SetupError("The master key was rotated during the copy: run this again.")
+    if kept := sum(for_each(copy.holds_copy, doomed)):
+        raise SetupError(
+            f"The copy is up to date, but {copy.location} keeps old versions of destroyed keys ({kept}): "
+            "allow versions to be deleted there, and run this again."
+        )
+    return Copied(keys, len(entries) - len(copied_entries), len(doomed))
+
+
+def _check_destination(vault: Vault, copy: Store) -> None:
+    (server, source), (other_server, destination) = _place(vault.store), _place(copy)
+    if server == other_server and (source.is_relative_to(destination) or destination.is_relative_to(source)):
+        raise SetupError(f"{copy.location} overlaps the vault itself: choose another place.")
+    if isinstance(copy, FolderStore):
+        copy.make_root()
+    if label := copy.get(LABEL):
+        is_ours = label.data.strip() == str(vault.id).encode()
+    elif vault_exists(copy):
+        try:
+            is_ours = Vault(copy).id == vault.id
+        except SetupError:
+            is_ours = False
+    elif any(not name.startswith(("probes/", "lost+found/")) for name in copy.list("")):
+        raise SetupError(f"{copy.location} is neither empty nor a copy of this vault: choose another place.")
+    else:
+        is_ours = True
+    if not is_ours:
+        raise SetupError(f"{copy.location} holds another vault: choose another place.")
+
+
+def _place(store: Store) -> tuple[str | None, PurePath]:
+    if isinstance(store, FolderStore):
+        return None, store.root.resolve()
+    return getattr(store, "endpoint", ""), PurePath(store.location)
+
+
+def _keys(store: Store) -> set[str]:
+    # A key of generation 0 is an erasure's trial of deleting: it protects nothing, and goes without a ledger entry.
+    return {name for name in store.list("keys/") if not name.endswith(".0")}
+
+
+def _entries(store: Store, after: int) -> list[bytes]:
+    last = max(store.list("ledger/"), default="")
+    entries = []
+    for number in count(after + 1):
+        entry = ledger.read(store, number)
+        if entry is None:
+            break
+        entries.append(entry)
+    if ledger.entry_name(number) <= last:
+        raise SetupError(f"The vault at {store.location} has lost ledger entry {number}: put it back from a copy.")
+    return entries
+
+
+def _copy_key(vault: Vault, copy: Store, name: str) -> bool:
+    """Returns whether the copy needed it."""
+    while stored := vault.store.get(name):
+        old = copy.get(name)
+        if old and old.data == stored.data:
+            break
+        # A damaged key must not take the place of its one good copy.
+        vault.secret(name)
+        if copy.replace(name, stored.data, old.version) if old else copy.create(name, stored.data):
+            return True
+    return False
+
+
+def _if_held(copy: Store, name: str) -> str | None:
+    return name if copy.holds_copy(name) else None

@@ -13,6 +13,7 @@ from django.db import connection
 
 from governance.startup import prepare
 from tests.support.agents import Agent, in_process
+from tests.support.installation import installed
 from tests.support.servers import Service, fresh_database, postgres_server
 
 
@@ -75,3 +76,19 @@ def new_replica(database_url, tmp_path_factory):
     yield make
     for service in made:
         service.stop()
+
+
+@pytest.fixture
+def installation(database_url, server_url, tmp_path):
+    """A database, vault and master key that the test may restore, rotate or ruin."""
+    with installed(tmp_path / "home", server_url) as own:
+        yield own
+
+
+@pytest.fixture(scope="session")
+def buckets():
+    """The one S3-compatible server."""
+    from tests.support.bucket import bucket_server  # Most runs need no boto3.
+
+    with bucket_server() as server:
+        yield server

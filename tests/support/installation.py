@@ -1,0 +1,94 @@
+"""A database, vault and master key of one test's own, which Django in this process uses in place of the shared ones."""
+
+import io
+import os
+import subprocess
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import environ
+import pytest
+from django.core.management import call_command
+from django.db import connection
+from django.test import override_settings
+
+from config import database
+from config.embedded.postgres import program
+from config.home import Home
+from governance.startup import prepare
+from memory.vault.keys import get_vault
+from tests.support.agents import Agent, in_process, ok
+from tests.support.servers import Service, fresh_database
+
+
+@contextmanager
+def own_vault(folder, **changes):
+    """Points the settings at a new home, and yields it."""
+    home = Home(folder)
+    home.create()
+    get_vault.cache_clear()
+    try:
+        with override_settings(
+            **{"HOME": home, "VAULT_URL": str(home.vault), "MASTER_KEY_FILE": home.master_key} | changes
+        ):
+            yield home
+    finally:
+        get_vault.cache_clear()
+
+
+def command(*arguments):
+    """Runs a command in this process, and returns what it printed."""
+    output = io.StringIO()
+    call_command(*map(str, arguments), stdout=output)
+    return output.getvalue()
+
+
+def erase(agent, sealed=True):
+    return ok(agent.post("/erasures", key="erase", sealed=sealed))
+
+
+@dataclass
+class Installation:
+    home: Home
+    database_url: str
+
+    def agent(self, namespace="app"):
+        return Agent.of_namespace(in_process(), namespace)
+
+    def service(self):
+        return Service(self.home.path, database_url=self.database_url)
+
+    def restart(self):
+        database.disconnect()
+        get_vault.cache_clear()
+        prepare()
+
+    def restore(self, file):
+        database.disconnect()
+        get_vault.cache_clear()
+        return command("restore", file, "--yes")
+
+    def pg_dump(self, file):
+        subprocess.run(["pg_dump", "--format=custom", "--file", file, self.database_url], check=True)
+
+    def pg_restore(self, file):
+        database.disconnect()
+        options = ["--clean", "--if-exists", "--single-transaction"]
+        subprocess.run(["pg_restore", *options, "--dbname", self.database_url, file], check=True)
+
+
+@contextmanager
+def installed(folder: Path, server_url, **changes):
+    """Needs the `database_url` fixture, which it steps aside from and returns to."""
+    with fresh_database(server_url) as url, own_vault(folder, **changes) as home, pytest.MonkeyPatch.context() as patch:
+        database.disconnect()
+        patch.setenv("DATABASE_URL", url)
+        patch.setenv("PATH", str(program("pg_dump").parent), prepend=os.pathsep)
+        patch.setitem(connection.settings_dict, "NAME", environ.Env.db_url_config(url)["NAME"])
+        try:
+            command("migrate")
+            prepare()
+            yield Installation(home, url)
+        finally:
+            database.disconnect()

@@ -56,6 +56,8 @@ class Receipt(Described):
     committed_at: datetime
     current: Current | None
     """How the memory stands now."""
+    field: str | None = None
+    """After a conflict, what was out of date: `revision`, or `depends_on`, and then `memory` is that part."""
     superseded: UUID | None = None
     """After a supersede, the memory whose window it ended."""
     also_forgotten: list[UUID] = []

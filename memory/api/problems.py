@@ -7,10 +7,15 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from psycopg.errors import LockNotAvailable
 from pydantic_core import to_json
+from rest_framework import exceptions
 
-from memory.errors import Internal, Invalid, NotFound, Refusal, SetupError, Unavailable
+from memory.errors import Internal, Invalid, MethodNotAllowed, NotFound, Refusal, SetupError, Unavailable
 
 logger = logging.getLogger(__name__)
+
+
+class NotAcceptable(Refusal):
+    status, code, title = 406, "not_acceptable", "Not acceptable"
 
 
 def respond(refusal: Refusal) -> HttpResponse:
@@ -26,6 +31,11 @@ def respond(refusal: Refusal) -> HttpResponse:
 def as_refusal(error: Exception) -> Refusal:
     if isinstance(error, Refusal):
         return error
+    # The schema and the reference page are the framework's own views, and refuse in its way.
+    if isinstance(error, exceptions.MethodNotAllowed):
+        return MethodNotAllowed("This route takes only the methods in the Allow header.")
+    if isinstance(error, exceptions.NotAcceptable):
+        return NotAcceptable("Accept: this route has none of those formats.")
     if isinstance(error.__cause__, LockNotAvailable):
         return Unavailable("The account is busy with other writes. Send the request again with the same key.")
     if isinstance(error, OperationalError | InterfaceError):

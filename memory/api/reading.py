@@ -4,9 +4,9 @@ import json
 import re
 from functools import cache
 from typing import Any, NoReturn, TypeVar, get_args, get_origin
+from urllib.parse import parse_qs
 
 from django.conf import settings
-from django.core.exceptions import TooManyFieldsSent
 from django.http import HttpRequest
 
 from memory.errors import Invalid, KeyMissing, MalformedJSON, TooLarge
@@ -51,10 +51,14 @@ def _no_constant(name: str) -> NoReturn:
 def query(request: HttpRequest, shape: type[S]) -> S:
     fields: dict[str, Any] = {}
     try:
-        given = list(request.GET.lists())
-    except TooManyFieldsSent:
+        # Django would decode by the Content-Type's charset and replace bad bytes, and so name another account.
+        text = request.META.get("QUERY_STRING", "").encode("latin-1").decode()
+        given = parse_qs(text, keep_blank_values=True, errors="strict", max_num_fields=1000)
+    except UnicodeError:
+        raise Invalid("The query must be UTF-8.") from None
+    except ValueError:
         raise Invalid("The query has too many parameters.") from None
-    for name, values in given:
+    for name, values in given.items():
         if name in _repeatable(shape):
             fields[name] = values
         elif len(values) > 1:

@@ -1,7 +1,8 @@
 """Derived memories: what they may depend on, and what happens to them when a part changes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
+from typing import TypeVar
 from uuid import UUID
 
 from memory import sql
@@ -11,6 +12,10 @@ from memory.commits.outcomes import Outdated
 from memory.errors import Invalid
 from memory.models import Dependency, Memory, State
 from memory.recall.eligibility import Selection, Status
+
+T = TypeVar("T")
+# A flush is one statement, which can have 65,535 parameters, and a memory any number of dependents.
+ROWS_PER_FLUSH = 500
 
 DEPENDENTS = """
     WITH RECURSIVE derived(id) AS (
@@ -38,7 +43,7 @@ def check(account: LockedAccount, parts: list[Part], of: Memory | None = None) -
     for part in parts:
         held = found.get(part.memory)
         if not held or held.revision.number != part.revision or held.status in (Status.STALE, Status.EXPIRED):
-            raise Outdated(account.memory(part.memory, "depends_on"))
+            raise Outdated(account.memory(part.memory, "depends_on"), "depends_on")
     ends = (end for held in found.values() for end in (held.revision.valid_until, held.revision.supported_until))
     return min(filter(None, ends), default=None)
 
@@ -48,6 +53,15 @@ def record(account: LockedAccount, memory: Memory, parts: list[Part]) -> None:
         account.add(Dependency, memory_id=memory.id, revision=memory.revision, part_id=part)
 
 
+def flushing(account: LockedAccount, items: Iterable[T]) -> Iterator[T]:
+    """For a loop that changes a row for each item."""
+    for count, item in enumerate(items, 1):
+        yield item
+        if count % ROWS_PER_FLUSH == 0:
+            account.flush()
+
+
 def mark_dependents_stale(account: LockedAccount, memory: Memory) -> None:
-    for dependent in account.rows(Memory).filter(id__in=dependents(account.row.id, [memory.id], ever=False)):
+    derived = account.rows(Memory).filter(id__in=dependents(account.row.id, [memory.id], ever=False))
+    for dependent in flushing(account, derived):
         account.set_state(dependent, State.STALE)

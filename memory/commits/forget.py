@@ -28,7 +28,7 @@ class Forgetting(Withdrawal):
         # A restored database may lack these memories, or hold revisions and dependents that the entry never saw.
         doomed = [*self.memories, *_describe(account, reach(account.row.id, [each.id for each in self.memories]))]
         memories = account.rows(Memory).in_bulk({each.id for each in doomed})
-        for each in doomed:
+        for each in dependencies.flushing(account, doomed):
             if each.id not in memories:
                 memories[each.id] = account.add_memory(id=each.id)
             memory = memories[each.id]
@@ -67,6 +67,12 @@ def forget(account: LockedAccount, command: Forget, actor: Actor) -> Outcome:
 def reach(account: UUID, memories: Collection[UUID]) -> list[UUID]:
     """These memories and all that would be forgotten with them."""
     return [*memories, *dependencies.dependents(account, memories, ever=True)]
+
+
+def remaining(account: LockedAccount, ids: list[UUID]) -> list[str]:
+    """Those that are still held: they were chosen before the lock, and before a batch's earlier forgets."""
+    held = set(account.rows(Revision).filter(memory_id__in=ids).values_list("memory_id", flat=True))
+    return [str(id) for id in ids if id in held]
 
 
 def _describe(account: LockedAccount, ids: Collection[UUID]) -> list[Forgotten]:

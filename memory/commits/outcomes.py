@@ -19,5 +19,5 @@ class Outcome:
 class Outdated(Exception):
     """The caller acted on a memory as it no longer is. The commit gets a durable conflict and changes nothing."""
 
-    def __init__(self, memory: Memory) -> None:
-        self.memory = memory
+    def __init__(self, memory: Memory, field: str = "revision") -> None:
+        self.memory, self.field = memory, field

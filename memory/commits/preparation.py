@@ -6,6 +6,7 @@ from uuid import UUID
 
 from memory.commits.commands import Command, Forget, Replace, Retract, Statement
 from memory.commits.forget import reach
+from memory.commits.secrets import find_secret
 from memory.models import Account, Revision
 from memory.recall.similar import look_alikes
 from memory.recall.vectors import Embedding, embed_texts
@@ -25,7 +26,8 @@ def prepare(account: Account | None, commands: Sequence[Command]) -> Prepared:
     texts, room = [], EMBEDDED_CHARACTERS
     for text in dict.fromkeys(filter(None, (_text(account, command) for command in commands))):
         room -= len(text)
-        if room >= 0:
+        # A credential is about to be refused, and must not go to an embedding provider first.
+        if room >= 0 and not find_secret(text):
             texts.append(text)
     similar = {
         command.memory: look_alikes(account, command.memory, excluding=reach(account.id, [command.memory]))

@@ -37,7 +37,10 @@ def receipt_or_conflict(answer: Answer) -> dict[str, Any]:
     receipt = answer.render()
     if answer.receipt.outcome == "conflict":
         standing = f"Memory {answer.receipt.memory_id} is {answer.status} at revision {answer.revision}"
-        raise Conflict(f"revision: it is not the current one, and nothing was changed. {standing}.", receipt=receipt)
+        cause = "revision: it is not the current one"
+        if receipt.get("field") == "depends_on":
+            cause = "depends_on: a part has changed or ended since it was read"
+        raise Conflict(f"{cause}, and nothing was changed. {standing}.", receipt=receipt)
     return receipt
 
 

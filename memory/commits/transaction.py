@@ -10,7 +10,7 @@ from memory.commits import digests, receipts
 from memory.commits.actors import Actor
 from memory.commits.commands import Command, Forget
 from memory.commits.correct import replace, retract
-from memory.commits.forget import forget
+from memory.commits.forget import forget, remaining
 from memory.commits.locking import LockedAccount, lock_for_writing
 from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.preparation import Prepared, prepare
@@ -102,10 +102,10 @@ def _make(account: LockedAccount, actor: Actor, item: Item, prepared: Prepared) 
     try:
         outcome = CHANGES[command.action](account, command, actor)
     except Outdated as outdated:
-        outcome = Outcome("conflict", outdated.memory)
+        outcome = Outcome("conflict", outdated.memory, {"field": outdated.field})
     details = outcome.details
     if isinstance(command, Forget) and outcome.name == "forgotten":
-        details = details | {"similar": [str(id) for id in prepared.similar.get(command.memory, [])]}
+        details = details | {"similar": remaining(account, prepared.similar.get(command.memory, []))}
     request_format, request_digest = digests.request_digest(account.row.key, command)
     receipt = account.add(
         Receipt,

@@ -10,7 +10,8 @@ from memory.recall.eligibility import Selection
 from memory.recall.index import index_of
 from memory.recall.vectors import similarities
 
-NEARLY_THE_SAME = 0.75
+# Plain paraphrases such as "Has diabetes" and "Is diabetic" score under 0.75 with the default model.
+NEARLY_THE_SAME = 0.7
 MOST = 20
 # A text of more chunks than this is compared by its first ones.
 CHUNKS = 4
@@ -24,12 +25,12 @@ def look_alikes(account: Account, memory: UUID, excluding: Collection[UUID] = ()
     nominees = list(equal.exclude(memory_id=memory).order_by("id")[: MOST + len(excluding)])
     if chunks := list(Vector.objects.filter(**own, memory_id=memory).order_by("id")[:CHUNKS]):
         with index_of(account) as index:
-            size = len(index.slots)
+            size, by_position = len(index.slots), index.ids
         each = [similarities(account, np.asarray(chunk.vector, np.float32), chunk.space, size) for chunk in chunks]
         scores = np.fmax.reduce(each)
         near = np.flatnonzero(scores >= NEARLY_THE_SAME)
         near = near[np.argsort(-scores[near], kind="stable")][: MOST + len(excluding) + 1]
-        nominees += [index.ids[position] for position in near.tolist() if position in index.ids]
+        nominees += [by_position[position] for position in near.tolist() if position in by_position]
     ids = [id for id in dict.fromkeys(nominees) if id != memory and id not in excluding]
     remaining = {held.memory.id for held in Selection(account, statuses=(), ids=ids).read()} if ids else set()
     return [id for id in ids if id in remaining][:MOST]

@@ -1,0 +1,89 @@
+"""Stored data outlives releases. If one of these fails, add a new format; never change the expected value."""
+
+from uuid import UUID
+
+import numpy as np
+import pytest
+from cryptography.exceptions import InvalidTag
+
+from memory.commits import digests, receipts
+from memory.commits.commands import parse_command
+from memory.models import Account
+from memory.models.memories import revision_place
+from memory.recall.terms import normalise
+from memory.vault.ciphers import AccountKey
+from memory.vault.keys import Vault, account_key_name
+from memory.vault.stores import FolderStore
+
+KEY = AccountKey(bytes(range(32)), 1)
+ID = "01990a6e-5c1b-7c33-8f0e-2d6b1f4a9c70"
+FULL = {
+    "action": "save",
+    "text": "Élève 蜜蜂",
+    "kind": "fact",
+    "trust": "automatic",
+    "labels": ["b", "a"],
+    "metadata": {"z": [1, 2.5, None, True], "a": {}},
+    "valid_from": "2026-01-01T02:00:00+02:00",
+    "valid_until": "2026-08-25",
+    "observed_at": "2026-01-02T03:04:05.678Z",
+    "thread": "t",
+    "depends_on": [{"memory": ID, "revision": 2}],
+}
+FIRST = {"memory": ID, "revision": 1}
+REQUESTS = {
+    "019adfc8bb382a1b66c63f5a5a358d526be11e5d52": {"action": "save", "text": "Keeps bees"},
+    "01630cffb5f09dce2d7ac39eff3e1e230518d063e3": FULL,
+    "0175ff9c983ed1b7f5ba11650c7ddcf50017c774b3": {"action": "replace", "text": "Keeps wasps", "labels": None, **FIRST},
+    "0110f67400ab393118f0efd4a318bfcc0ff11fd8f0": {"action": "supersede", "text": "Keeps hens", **FIRST},
+    "01bd8ed4621a9f0734c71d51c005768ec376a4b144": {"action": "retract", "memory": ID, "revision": 2},
+    "01bc9505a4f556e59721dc291633fa12b9c7447065": {"action": "forget", "memory": ID},
+    "019abf558f313405e1ba2476831869ce0d585d3975": {"action": "forget", "memory": ID, "revision": 3},
+}
+
+
+@pytest.mark.parametrize("expected", REQUESTS)
+def test_the_request_digest_is_frozen(expected):
+    assert KEY.digest("request", digests.FORMATS[1](parse_command(REQUESTS[expected]))).hex() == expected
+
+
+def test_value_and_label_digests_are_frozen():
+    assert KEY.digest("value", normalise(" Ｋeeps\n BEES ")).hex() == "01e707cc79d70821317b328de3f4c75ca43e2e69eb"
+    assert KEY.digest("label", "hobby").hex() == "01895346bed9a810e580fad133d5770852e7df8b49"
+
+
+def test_a_stored_ciphertext_opens_in_its_own_place_under_its_own_key_only():
+    stored = bytes.fromhex(
+        "016b99b8896321101357712225c437a3740f0f185820b1710090758dacf3c1089255160b511ef3c650ba4ea82e4445242e2a"
+    )
+
+    assert KEY.decrypt(stored, revision_place(UUID(ID), 1)) == {"text": "Keeps bees"}
+    for key, number in ((KEY, 2), (AccountKey(bytes(32), 1), 1)):
+        with pytest.raises(InvalidTag):
+            key.decrypt(stored, revision_place(UUID(ID), number))
+
+
+def test_the_wrapped_key_the_account_ref_and_the_key_hash_are_frozen(tmp_path, settings, monkeypatch):
+    settings.MASTER_KEY = "A" * 43 + "="
+    store = FolderStore(tmp_path)
+    wrapped = (
+        "01a9b8264d9e747b6fab9d550d46bf68d636f19d210b9913cab2e5005c8cfa"
+        "4be998b2134ae4a52b9e6bbbb6b2ec86a72e0e5814af50fc015a09896127"
+    )
+    store.create("keys/lookup", bytes.fromhex(wrapped))
+    vault = Vault(store)
+    monkeypatch.setattr(receipts, "get_vault", lambda: vault)
+
+    ref = vault.account_ref("shop", "ada")
+
+    assert str(ref) == "80863e02-d560-4356-a45d-717193b66fee"
+    assert receipts.hash_key(Account(id=ref), "turn-17").hex() == "016035c38d1c82f4ce85abe8abcf64e8423ccca278"
+    assert account_key_name(ref, 1) == "keys/accounts/80/80863e02d5604356a45d717193b66fee.1"
+
+
+def test_the_vector_mask_is_frozen_and_keeps_distances():
+    masked = KEY.mask.apply(np.eye(384, dtype=np.float32))
+
+    assert masked[0, :4] == pytest.approx([-0.02094, -0.11853, -0.01748, 0.00908], abs=1e-5)
+    assert np.allclose(masked @ masked.T, np.eye(384), atol=1e-5)
+    assert not np.allclose(masked, AccountKey(bytes(32), 1).mask.apply(np.eye(384, dtype=np.float32)), atol=0.01)

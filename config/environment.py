@@ -1,14 +1,19 @@
 """Reading settings, with errors that name the variable and never repeat its value."""
 
 import os
+import re
 import warnings
+from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 import environ  # type: ignore[import-untyped]
 
 from memory.errors import SetupError
 
 EXPECTED = {int: "a whole number", float: "a number"}
+LONGEST_SECONDS = 366 * 24 * 3600
+BROKER_PATHS = {"redis": r"/?\d*", "rediss": r"/?\d*", "redis+socket": "/.+", "amqp": ".*", "amqps": ".*"}
 
 
 class Environment(environ.Env):  # type: ignore[misc]
@@ -23,6 +28,22 @@ class Environment(environ.Env):  # type: ignore[misc]
         if value < 1:
             raise SetupError(f"{var} must be at least 1.")
         return value
+
+    def seconds(self, var: str, default: float) -> float:
+        value: float = self.float(var, default=default)
+        if not 0 < value <= LONGEST_SECONDS:
+            raise SetupError(f"{var} must be more than 0 seconds, and at most a year.")
+        return value
+
+    def broker(self, default: str) -> str:
+        url = re.sub("^valkey", "redis", os.environ.get("KEEPWELL_BROKER_URL", "").strip() or default)
+        with suppress(ValueError):
+            parts = urlsplit(url)
+            path = BROKER_PATHS.get(parts.scheme)
+            located = parts.scheme == "redis+socket" or (parts.hostname and parts.port != 0)
+            if path and located and re.fullmatch(path, parts.path):
+                return url
+        raise SetupError("KEEPWELL_BROKER_URL must look like redis://HOST:PORT/0 or amqp://USER:PASSWORD@HOST/VHOST.")
 
     def database(self, default: str) -> dict[str, Any]:
         url = os.environ.get("DATABASE_URL") or default

@@ -20,6 +20,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 INSTALLED_APPS = [
     "config",
     "governance",
+    "integrations",
     "memory",
     "django.contrib.staticfiles",
     "rest_framework",
@@ -81,18 +82,18 @@ IDLE_SECONDS = env.float("KEEPWELL_IDLE_SECONDS", default=120)
 
 # Jobs
 
-BROKER_URL = env.str("KEEPWELL_BROKER_URL", default="") or HOME.broker_url
+BROKER_URL = env.broker(default=HOME.broker_url)
 CELERY_APP = "config.celery.app"
-JOB_LEASE_SECONDS = env.float("KEEPWELL_JOB_LEASE_SECONDS", default=20)
+JOB_LEASE_SECONDS = env.seconds("KEEPWELL_JOB_LEASE_SECONDS", default=20)
 JOB_ATTEMPTS = env.count("KEEPWELL_JOB_ATTEMPTS", default=8)
-JOB_BACKOFF_SECONDS = env.float("KEEPWELL_JOB_BACKOFF_SECONDS", default=5)
-JOB_PAUSE_SECONDS = env.float("KEEPWELL_JOB_PAUSE_SECONDS", default=15)
-JOB_BUDGET_SECONDS = env.float("KEEPWELL_JOB_BUDGET_SECONDS", default=30)
-JOB_PATIENCE_SECONDS = env.float("KEEPWELL_JOB_PATIENCE_SECONDS", default=900)
+JOB_BACKOFF_SECONDS = env.seconds("KEEPWELL_JOB_BACKOFF_SECONDS", default=5)
+JOB_PAUSE_SECONDS = env.seconds("KEEPWELL_JOB_PAUSE_SECONDS", default=15)
+JOB_BUDGET_SECONDS = env.seconds("KEEPWELL_JOB_BUDGET_SECONDS", default=30)
+JOB_PATIENCE_SECONDS = env.seconds("KEEPWELL_JOB_PATIENCE_SECONDS", default=900)
 MAINTENANCE_REST = env.float("KEEPWELL_MAINTENANCE_REST", default=1)
-SWEEP_SECONDS = env.float("KEEPWELL_SWEEP_SECONDS", default=3)
-CATCH_UP_SECONDS = env.float("KEEPWELL_CATCH_UP_SECONDS", default=30)
-AUDIT_SECONDS = env.float("KEEPWELL_AUDIT_SECONDS", default=24 * 3600)
+SWEEP_SECONDS = env.seconds("KEEPWELL_SWEEP_SECONDS", default=3)
+CATCH_UP_SECONDS = env.seconds("KEEPWELL_CATCH_UP_SECONDS", default=30)
+AUDIT_SECONDS = env.seconds("KEEPWELL_AUDIT_SECONDS", default=24 * 3600)
 
 # API
 

@@ -26,7 +26,8 @@ DO $$ DECLARE statement text; BEGIN
         FROM pg_depend d, pg_identify_object(d.classid, d.objid, 0) found
         WHERE d.refclassid = 'pg_namespace'::regclass AND d.refobjid = quote_ident(current_schema())::regnamespace
         AND found.type IN ('table', 'view', 'materialized view', 'sequence', 'function', 'procedure', 'type')
-        AND NOT EXISTS (SELECT FROM pg_depend e WHERE (e.classid, e.objid, e.deptype) = (d.classid, d.objid, 'e'))
+        -- Not what is part of an extension or of a table.
+        AND (d.classid, d.objid) NOT IN (SELECT classid, objid FROM pg_depend WHERE deptype IN ('e', 'i'))
     LOOP EXECUTE statement; END LOOP;
 END $$;
 """
@@ -44,8 +45,8 @@ def replace_database(path: Path, programs: Path | None, confirm: Callable[[archi
         checks.check_release(manifest)
         pg_restore, psql = (Program.find(name, programs, manifest.pg_dump) for name in ("pg_restore", "psql"))
         checks.check_unused(direct)
-        checks.check_database(direct, manifest, vault)
         missed = checks.check_vault(manifest, vault)
+        checks.check_database(direct, manifest, vault)
         confirm(manifest)
         checks.check_unused(direct)
         _load(pg_restore, psql, dump, manifest.database_schema)

@@ -33,7 +33,8 @@ CREDENTIALS = {
     "AWS_SHARED_CREDENTIALS_FILE": "/dev/null",
     "no_proxy": "127.0.0.1",
 }
-PORTS = [f"{role}.port{kind}" for role in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
+ROLES = ("master", "volume", "filer", "s3")
+PORTS = [f"{role}.port{kind}" for role in ROLES for kind in ("", ".grpc")]
 
 
 class PackagesForTests(PackageSet):
@@ -99,8 +100,6 @@ def bucket_server():
             "s3.port.iceberg": 0,
         }
         flags = [f"-{name}={value}" for name, value in options.items()]
-        # Seven volumes to a bucket is the default, and a write waits for them.
-        patch.setenv("WEED_MASTER_VOLUME_GROWTH_COPY_1", "1")
         quiet = [f"-logdir={folder}", "-alsologtostderr=false"]
         weed = Program("SeaweedFS", [SEAWEEDFS.program("weed"), *quiet, "server", *flags], grace_seconds=0)
         weed.start()
@@ -115,6 +114,8 @@ def bucket_server():
             yield server
         finally:
             weed.stop()
+            for role in ROLES:
+                Path(f"/tmp/seaweedfs-{role}-grpc-{ports[f'{role}.port.grpc']}.sock").unlink(missing_ok=True)
 
 
 class Relay(BaseHTTPRequestHandler):

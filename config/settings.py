@@ -97,6 +97,7 @@ AUDIT_SECONDS = env.seconds("KEEPWELL_AUDIT_SECONDS", default=24 * 3600)
 
 # API
 
+RUN_DAYS = env.float("KEEPWELL_RUN_DAYS", default=7)
 RATE_LIMIT = env.int("KEEPWELL_RATE_LIMIT", default=1000)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 5 * 1024 * 1024
 REST_FRAMEWORK: dict[str, object] = {

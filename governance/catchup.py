@@ -19,10 +19,11 @@ from memory.credentials import Revocation
 from memory.errors import SetupError
 from memory.jobs.work import Work
 from memory.models import AppliedEntry, Deployment, Namespace
+from memory.switches import Switching
 from memory.vault import ledger
 from memory.vault.keys import get_vault
 
-AnyEntry = Forgetting | Revocation | Fence | SpentKeys | Verified
+AnyEntry = Forgetting | Revocation | Switching | Fence | SpentKeys | Verified
 ENTRIES: TypeAdapter[AnyEntry] = TypeAdapter(Annotated[AnyEntry, Field(discriminator="kind")])
 
 

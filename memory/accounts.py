@@ -42,16 +42,27 @@ def find(ref: UUID) -> Account | None:
     return sql.instances(rows[0], Account)[0] if rows else None
 
 
+def generation_of(ref: UUID) -> int:
+    """The generation in which work that begins now is done. Work does not begin behind a fence."""
+    account = find(ref)
+    if account:
+        check_writable(account, account.generation)
+    return account.generation if account else 1
+
+
+def unsealed(ref: UUID) -> Account | None:
+    account = find(ref)
+    if account and not account.has_key:
+        put_away(ref)
+    if account and account.sealed:
+        raise PartitionErased(SEALED)
+    return account
+
+
 def readable(ref: UUID) -> Account | None:
     """The account, or None if there is nothing in it to read."""
-    account = find(ref)
-    if account is None:
-        return None
-    if not account.has_key:
-        put_away(ref)
-    if account.sealed:
-        raise PartitionErased(SEALED)
-    return account if account.has_key else None
+    account = unsealed(ref)
+    return account if account and account.has_key else None
 
 
 def put_away(ref: UUID) -> None:

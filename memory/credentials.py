@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 
 from django.db import transaction
@@ -23,7 +23,7 @@ NAMESPACE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 PREFIX_CHARACTERS = 11
 SELECT = f"""
     SELECT {sql.columns(ApiKey, "k")}, {sql.columns(Namespace, "n")}
-    FROM memory_apikey k JOIN memory_namespace n ON n.id = k.namespace_id WHERE k.digest = %s"""
+    FROM memory_apikey k JOIN memory_namespace n ON n.id = k.namespace_id"""
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,15 @@ def hash_secret(secret: str) -> bytes:
 
 
 def authenticate(secret: str) -> Caller:
-    rows = sql.query(SELECT, [hash_secret(secret)])
+    return _caller(sql.query(f"{SELECT} WHERE k.digest = %s", [hash_secret(secret)]))
+
+
+def holder_of(key: UUID) -> Caller:
+    """For a credential that was made with this key, and is good only as long as the key is."""
+    return _caller(sql.query(f"{SELECT} WHERE k.id = %s", [key]))
+
+
+def _caller(rows: list[tuple[Any, ...]]) -> Caller:
     if not rows:
         raise Unauthenticated("Authorization: this is not a key of this service.")
     key, namespace = sql.instances(rows[0], ApiKey, Namespace)

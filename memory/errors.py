@@ -45,6 +45,10 @@ class Forbidden(Refusal):
     status, code, title = 403, "forbidden", "Forbidden"
 
 
+class IntentRequired(Refusal):
+    status, code, title = 403, "intent_required", "Intent or quote required"
+
+
 class NotFound(Refusal):
     status, code, title = 404, "not_found", "Not found"
 
@@ -59,6 +63,14 @@ class Conflict(Refusal):
 
 class ValueForgotten(Refusal):
     status, code, title = 409, "value_forgotten", "Value forgotten"
+
+
+class ContextStale(Refusal):
+    status, code, title = 409, "context_stale", "Context stale"
+
+
+class RunEnded(Refusal):
+    status, code, title = 409, "run_ended", "Run ended"
 
 
 class PartitionErased(Refusal):

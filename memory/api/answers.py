@@ -25,6 +25,8 @@ EXAMPLE_MEMORY: dict[str, Any] = {
     "depends_on": [],
     "created_at": EXAMPLE_TIME,
     "updated_at": EXAMPLE_TIME,
+    "uses": 0,
+    "last_used_at": None,
 }
 
 
@@ -115,8 +117,25 @@ class Memory(Described):
     depends_on: list[Part]
     created_at: datetime
     updated_at: datetime
+    uses: int
+    """The runs in which it reached a model."""
+    last_used_at: datetime | None
 
     model_config = example(EXAMPLE_MEMORY)
+
+
+class Evidence(Described):
+    revision: int
+    quote: str
+    run: UUID | None
+    created_at: datetime
+
+
+class MemoryInFull(Memory):
+    evidence: list[Evidence]
+    """The person's own words behind each revision that has any."""
+
+    model_config = example(EXAMPLE_MEMORY | {"evidence": []})
 
 
 class Page(Described):

@@ -31,6 +31,12 @@ IDEMPOTENCY_KEY = OpenApiParameter(
     description="Names this change within the account. Sending it again is always safe, however much later.",
     examples=[OpenApiExample("A key", "turn-17-save")],
 )
+OPTIONAL_KEY = OpenApiParameter(
+    "Idempotency-Key",
+    IDEMPOTENCY_KEY.type,
+    OpenApiParameter.HEADER,
+    description="With it, a request that is sent again gets the first one's answer.",
+)
 TIMEOUT = OpenApiParameter(
     "Keepwell-Timeout",
     {"type": "integer", "minimum": 0, "maximum": 999_999_999},
@@ -40,9 +46,9 @@ TIMEOUT = OpenApiParameter(
 PROBLEMS = {
     400: "`malformed_json`, `idempotency_key_missing`",
     401: "`unauthenticated`",
-    403: "`forbidden`: the key lacks the scope, or is bound to another account",
+    403: "`forbidden`: the key lacks the scope, or is bound to another account; `intent_required`",
     404: "`not_found`",
-    409: "`conflict`, with the receipt; `value_forgotten`",
+    409: "`conflict`, with the receipt; `value_forgotten`, `context_stale`, `run_ended`",
     410: "`partition_erased`",
     413: "`too_large`",
     422: "`invalid`, `idempotency_key_reused`, `secret_refused`",

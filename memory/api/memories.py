@@ -15,7 +15,7 @@ from memory.credentials import Caller
 from memory.errors import NotFound
 from memory.models import Kind, Revision, Scope
 from memory.recall.eligibility import Held, Selection, Status
-from memory.recall.rendering import render
+from memory.recall.rendering import render, render_evidence
 from memory.recall.requests import Recall, answer_recall
 from memory.values import Instant, Labels
 
@@ -54,10 +54,13 @@ class Memories(Endpoint):
 
 
 class OneMemory(Endpoint):
-    @documented("get_memory", "Read a memory", tag="Reading", query=ForAccount, answers=answers.Memory, problems=[404])
+    @documented(
+        "get_memory", "Read a memory", tag="Reading", query=ForAccount, answers=answers.MemoryInFull, problems=[404]
+    )
     def get(self, request: Request, id: UUID) -> HttpResponse:
         """In any status. A forgotten memory answers 404."""
-        return answer(render(held_memory(self.caller, reading.query(request, ForAccount).account, id)))
+        held = held_memory(self.caller, reading.query(request, ForAccount).account, id)
+        return answer(render(held) | {"evidence": render_evidence(held.memory)})
 
 
 class Revisions(Endpoint):

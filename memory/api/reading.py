@@ -28,6 +28,10 @@ def json_object(request: HttpRequest) -> dict[str, Any]:
     return parse_object(body)
 
 
+def body(request: HttpRequest, shape: type[S]) -> S:
+    return validated(shape.model_validate, json_object(request))
+
+
 def parse_object(body: bytes) -> dict[str, Any]:
     try:
         data = json.loads(body, parse_constant=_no_constant) if body else {}
@@ -90,6 +94,10 @@ def idempotency_key(request: HttpRequest) -> str:
     if len(key) > 255:
         raise Invalid("Idempotency-Key: may have at most 255 characters.")
     return key
+
+
+def optional_key(request: HttpRequest) -> str | None:
+    return idempotency_key(request) if "HTTP_IDEMPOTENCY_KEY" in request.META else None
 
 
 def deadline(request: HttpRequest) -> Deadline:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memory.api import commits, memories
+from memory.api import account, commits, forgetting, memories, runs, tools
 
 urlpatterns = [
     path("commits", commits.Commits.as_view()),
@@ -10,4 +10,16 @@ urlpatterns = [
     path("memories", memories.Memories.as_view()),
     path("memories/<uuid:id>", memories.OneMemory.as_view()),
     path("memories/<uuid:id>/revisions", memories.Revisions.as_view()),
+    path("memories/<uuid:id>/forget-preview", forgetting.ForgetPreviews.as_view()),
+    path("account", account.AccountSwitches.as_view()),
+    path("runs", runs.Runs.as_view()),
+    path("runs/<uuid:id>", runs.OneRun.as_view()),
+    path("runs/<uuid:id>/context", runs.Contexts.as_view()),
+    path("runs/<uuid:id>/dispatches", runs.Dispatches.as_view()),
+    path("runs/<uuid:id>/intents", runs.Intents.as_view()),
+    path("runs/<uuid:id>/projection", runs.Projections.as_view()),
+    path("runs/<uuid:id>/finish", runs.Finishes.as_view()),
+    path("tools", tools.Tools.as_view()),
+    path("tools/search_memory", tools.SearchMemory.as_view()),
+    path("tools/commit_memory", tools.CommitMemory.as_view()),
 ]

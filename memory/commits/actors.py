@@ -1,9 +1,23 @@
 """Who is making a commit, and how far they are trusted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from memory.accounts import Address
-from memory.models import Trust
+from memory.commits.commands import Command
+from memory.commits.locking import LockedAccount
+from memory.models import Receipt, Trust
+
+
+class Permit(Protocol):
+    """A door's own precondition, such as an intent or a job's lease, held in the commit's transaction."""
+
+    def check(self, account: LockedAccount, command: Command) -> Command | None:
+        """Called under the lock, unless the commit is a replay. It may refuse, or date the command."""
+
+    def spend(self, account: LockedAccount, key: str, receipt: Receipt) -> None:
+        """Called once the commit has its receipt, which may be a conflict."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +30,12 @@ class Actor:
     trust: Trust = Trust.EXPLICIT
     # Work that began earlier, such as a run or a job, names the generation that it began in.
     generation: int | None = None
+    # Put on all that it writes.
+    labels: Sequence[str] = ()
+    permit: Permit | None = None
+
+    def labelling(self, labels: Sequence[str]) -> list[str]:
+        return list(dict.fromkeys([*labels, *self.labels]))
 
     def vouching(self, claimed: str | None) -> Trust:
         """An actor may claim less trust than it has, never more."""

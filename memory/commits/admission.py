@@ -14,8 +14,14 @@ def admit(account: LockedAccount, text: str, trust: Trust, issued_at: datetime |
         raise SecretRefused(f"text: it holds {secret}, and credentials are not stored.")
     if account.row.forgot_at is None:
         return
-    tombstones = account.rows(Tombstone).filter(digest=value_digest(account, text))
+    tombstones = account.rows(Tombstone).filter(digest__in=forgotten_forms(account, text))
     if trust not in (Trust.EXPLICIT, Trust.CONFIRMED) and tombstones.exists():
         raise ValueForgotten("text: this was forgotten, and only the person can ask for it to be remembered again.")
     if issued_at and issued_at < account.row.forgot_at and tombstones.filter(created_at__gt=issued_at).exists():
         raise ValueForgotten("text: this was forgotten after the request's issued_at.")
+
+
+def forgotten_forms(account: LockedAccount, text: str) -> list[bytes]:
+    """The digests that block a text. A model adds or drops the last full stop freely, and means the same."""
+    bare = text.rstrip().rstrip(".!。 ")
+    return [value_digest(account, form) for form in dict.fromkeys([text, bare, f"{bare}.", f"{bare}!", f"{bare}。"])]

@@ -23,14 +23,19 @@ class Part(Shape):
 Parts = Annotated[list[Part], Field(max_length=1000)]
 
 
-class Command(Shape):
-    action: str
+class Write(Shape):
+    """A request that may be delivered more than once."""
+
     issued_at: Instant | None = None
     """When the caller first made this request. It lets a late delivery be refused, and is no part of its identity."""
 
     def identity(self) -> dict[str, Any]:
         """What makes two requests the same. Defaults are left out, so a new optional field changes no digest."""
-        return {"action": self.action} | self.model_dump(exclude={"issued_at"}, exclude_defaults=True)
+        return self.model_dump(exclude={"issued_at"}, exclude_defaults=True)
+
+
+class Command(Write):
+    action: str
 
 
 class Statement(Command):

@@ -15,6 +15,7 @@ def replace(account: LockedAccount, command: Replace, actor: Actor) -> Outcome:
     memory = account.memory(command.memory)
     current = current_revision(account, memory, command.revision)
     draft = Draft.of(current).but(**command.changes)
+    draft = draft.but(labels=actor.labelling(draft.labels))
     # Whoever changes only a label or a window does not vouch for the text.
     if command.text is not None or command.trust is not None:
         trust = actor.vouching(command.trust)

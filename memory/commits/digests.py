@@ -5,27 +5,27 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from memory.commits.commands import Command
+from memory.commits.commands import Write
 from memory.models import Receipt
 from memory.vault.ciphers import AccountKey
 
 
-def _canonical_json(command: Command) -> str:
+def _canonical_json(request: Write) -> str:
     def plain(value: Any) -> str:
         return value.isoformat(timespec="microseconds") if isinstance(value, datetime) else str(value)
 
-    return json.dumps(command.identity(), sort_keys=True, separators=(",", ":"), default=plain)
+    return json.dumps(request.identity(), sort_keys=True, separators=(",", ":"), default=plain)
 
 
-FORMATS: dict[int, Callable[[Command], str]] = {1: _canonical_json}
+FORMATS: dict[int, Callable[[Write], str]] = {1: _canonical_json}
 
 
-def request_digest(key: AccountKey, command: Command) -> tuple[int, bytes]:
+def request_digest(key: AccountKey, request: Write) -> tuple[int, bytes]:
     """The newest format, and the request's digest in it."""
     version = max(FORMATS)
-    return version, key.digest("request", FORMATS[version](command))
+    return version, key.digest("request", FORMATS[version](request))
 
 
-def is_same_request(receipt: Receipt, command: Command) -> bool:
+def is_same_request(receipt: Receipt, request: Write) -> bool:
     assert receipt.request_format is not None
-    return receipt.request_digest == receipt.account_key.digest("request", FORMATS[receipt.request_format](command))
+    return receipt.request_digest == receipt.account_key.digest("request", FORMATS[receipt.request_format](request))

@@ -1,8 +1,10 @@
 """Forget: decide what goes, and carry that decision out, now or on a restored database."""
 
-from collections.abc import Collection
-from typing import Literal
+from collections.abc import Collection, Iterator
+from typing import Any, Literal
 from uuid import UUID
+
+from django.db.models import Q, QuerySet
 
 from memory.commits import dependencies
 from memory.commits.actors import Actor
@@ -10,7 +12,7 @@ from memory.commits.commands import Forget
 from memory.commits.locking import LockedAccount
 from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.withdrawals import ReceiptCopy, Record, Withdrawal
-from memory.models import Memory, Receipt, Revision, Tombstone
+from memory.models import Account, Evidence, Memory, Receipt, Revision, Tombstone
 from memory.models.handling import Blank, Delete, declared
 
 
@@ -26,7 +28,7 @@ class Forgetting(Withdrawal):
 
     def apply(self, account: LockedAccount) -> None:
         # A restored database may lack these memories, or hold revisions and dependents that the entry never saw.
-        doomed = [*self.memories, *_describe(account, reach(account.row.id, [each.id for each in self.memories]))]
+        doomed = [*self.memories, *describe(account.row, reach(account.row.id, [each.id for each in self.memories]))]
         memories = account.rows(Memory).in_bulk({each.id for each in doomed})
         for each in dependencies.flushing(account, doomed):
             if each.id not in memories:
@@ -44,7 +46,11 @@ class Forgetting(Withdrawal):
             for digest in each.digests
         ]
         Tombstone.objects.bulk_create(tombstones, ignore_conflicts=True, batch_size=1000)
-        _blank(account, list(memories))
+        for rows, rule in affected_rows(account.row, doomed):
+            if isinstance(rule, Delete):
+                rows.delete()
+            else:
+                rows.update(**rule.values)
 
 
 def forget(account: LockedAccount, command: Forget, actor: Actor) -> Outcome:
@@ -58,7 +64,7 @@ def forget(account: LockedAccount, command: Forget, actor: Actor) -> Outcome:
         account,
         actor.address,
         actor.name,
-        memories=_describe(account, ids),
+        memories=describe(account.row, ids),
         receipts=[ReceiptCopy.model_validate(row) for row in account.rows(Receipt).filter(memory_id__in=ids)],
     )
     return Outcome("forgotten", memory, {"also_forgotten": [str(id) for id in ids if id != memory.id]}, decision)
@@ -75,20 +81,27 @@ def remaining(account: LockedAccount, ids: list[UUID]) -> list[str]:
     return [str(id) for id in ids if id in held]
 
 
-def _describe(account: LockedAccount, ids: Collection[UUID]) -> list[Forgotten]:
-    families: dict[UUID, dict[int, bytes]] = {}
-    revisions = account.rows(Revision).filter(memory_id__in=ids)
-    for id, number, digest in revisions.values_list("memory_id", "number", "value_digest"):
-        families.setdefault(id, {})[number] = bytes(digest)
-    return [Forgotten(id=id, revision=max(each), digests=sorted({*each.values()})) for id, each in families.items()]
+def describe(account: Account, ids: Collection[UUID]) -> list[Forgotten]:
+    """Each memory with its tombstones' digests: of every text that it had, and of every message that it cited."""
+    own = {"account": account, "generation": account.generation, "memory_id__in": ids}
+    revisions: dict[UUID, int] = {}
+    digests: dict[UUID, set[bytes]] = {}
+    for id, number, digest in Revision.objects.filter(**own).values_list("memory_id", "number", "value_digest"):
+        revisions[id] = max(number, revisions.get(id, 0))
+        digests.setdefault(id, set()).add(bytes(digest))
+    for id, digest in Evidence.objects.filter(**own).values_list("memory_id", "message_digest"):
+        digests.setdefault(id, set()).add(bytes(digest))
+    return [Forgotten(id=id, revision=revision, digests=sorted(digests[id])) for id, revision in revisions.items()]
 
 
-def _blank(account: LockedAccount, ids: list[UUID]) -> None:
+def affected_rows(account: Account, doomed: list[Forgotten]) -> Iterator[tuple[QuerySet[Any], Delete | Blank]]:
+    """The rows of each table that go with these memories, as its model declares."""
+    ids = [each.id for each in doomed]
+    digests = [digest for each in doomed for digest in each.digests]
     for model, handling in declared():
         rule = handling.forget
         if isinstance(rule, Delete | Blank):
-            rows = model._default_manager.filter(account_id=account.row.id, **{f"{rule.by}__in": ids})
-            if isinstance(rule, Delete):
-                rows.delete()
-            else:
-                rows.update(**rule.values)
+            named = Q(**{f"{rule.by}__in": ids}) if rule.by else Q(pk__in=[])
+            if isinstance(rule, Delete) and rule.message:
+                named |= Q(**{f"{rule.message}__in": digests})
+            yield model._default_manager.filter(named, account_id=account.id), rule

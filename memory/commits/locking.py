@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
+from datetime import datetime
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -13,7 +14,7 @@ from django.utils import timezone
 
 from memory import accounts, sql
 from memory.accounts import Address
-from memory.errors import NotFound
+from memory.errors import NotFound, PartitionErased
 from memory.models import Account, AuditEvent, Memory, State
 from memory.models.handling import AccountRow
 from memory.recall.vectors import Embedding
@@ -56,6 +57,10 @@ class LockedAccount:
         if memory is None:
             raise NotFound(f"{field}: this account has no memory {id}.")
         return memory
+
+    def check_issued(self, issued_at: datetime | None) -> None:
+        if issued_at and self.row.erased_at and issued_at < self.row.erased_at:
+            raise PartitionErased("issued_at: the account was erased after this request was issued.")
 
     def add_memory(self, **fields: Any) -> Memory:
         self.row.size += 1

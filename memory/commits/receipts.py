@@ -65,9 +65,7 @@ def check_not_erased(account: Account, answer: Answer) -> None:
 
 
 def look_up(address: Address, key: str) -> Answer:
-    account = accounts.find(address.ref)
-    if account and account.sealed:
-        raise PartitionErased(accounts.SEALED)
+    account = accounts.unsealed(address.ref)
     answer = find(account, [key]).get(key) if account else None
     if account is None or answer is None:
         raise NotFound("key: nothing has been committed under it so far, and sending it again is safe.")

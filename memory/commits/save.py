@@ -40,7 +40,9 @@ def _admitted(account: LockedAccount, command: Statement, actor: Actor, kind: st
     trust = actor.vouching(command.trust)
     admit(account, command.text, trust, command.issued_at)
     draft = Draft(command.text, kind, trust).but(**{name: getattr(command, name) for name in OPTIONAL})
-    return draft.but(supported_until=dependencies.check(account, draft.depends_on, of))
+    return draft.but(
+        labels=actor.labelling(draft.labels), supported_until=dependencies.check(account, draft.depends_on, of)
+    )
 
 
 def _twin(account: LockedAccount, draft: Draft) -> Held | None:

@@ -97,8 +97,9 @@ def _replay(account: Account, answer: Answer, item: Item) -> Answer | Refusal:
 
 def _make(account: LockedAccount, actor: Actor, item: Item, prepared: Prepared) -> None:
     command = item.command
-    if command.issued_at and account.row.erased_at and command.issued_at < account.row.erased_at:
-        raise PartitionErased("issued_at: the account was erased after this request was issued.")
+    if actor.permit:
+        command = actor.permit.check(account, command) or command
+    account.check_issued(command.issued_at)
     try:
         outcome = CHANGES[command.action](account, command, actor)
     except Outdated as outdated:
@@ -106,7 +107,7 @@ def _make(account: LockedAccount, actor: Actor, item: Item, prepared: Prepared) 
     details = outcome.details
     if isinstance(command, Forget) and outcome.name == "forgotten":
         details = details | {"similar": remaining(account, prepared.similar.get(command.memory, []))}
-    request_format, request_digest = digests.request_digest(account.row.key, command)
+    request_format, request_digest = digests.request_digest(account.row.key, item.command)
     receipt = account.add(
         Receipt,
         key_hash=receipts.hash_key(account.row, item.key),
@@ -120,6 +121,8 @@ def _make(account: LockedAccount, actor: Actor, item: Item, prepared: Prepared) 
         committed_at=account.now,
     )
     account.audit(actor.name, command.action, outcome.name, receipt.memory_id)
+    if actor.permit:
+        actor.permit.spend(account, item.key, receipt)
     if outcome.withdrawal:
         outcome.withdrawal.including(receipt).record()
         outcome.withdrawal.apply(account)

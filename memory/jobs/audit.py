@@ -7,33 +7,54 @@ from django.db.models import Exists, OuterRef, QuerySet
 from memory.accounts import Address
 from memory.commits.locking import lock
 from memory.commits.vectors import store_vectors
-from memory.jobs.indexing import current_space, each_account
+from memory.jobs.catalogue import EMBED, REEMBED
+from memory.jobs.indexing import current_space, each_account, unindexed
+from memory.jobs.queueing import enqueue
 from memory.jobs.work import Work
-from memory.models import Account, Memory, State, Vector
+from memory.models import Account, Job, JobState, Memory, State, Vector
 from memory.models.handling import Delete, declared
+from memory.models.jobs import UNFINISHED
+
+MENDED_AT_ONCE = 100
 
 
 def audit_index(work: Work) -> None:
     space = current_space()
     for account in each_account(work):
-        if not any(rows.exists() for rows in (_without_vector(account, space), *_strays(account))):
-            continue
-        with lock(Address(account.namespace, account.id)) as locked:
-            if not locked.row.has_key:
-                continue
-            missing = list(_without_vector(account, space))
-            for memory in missing:
-                store_vectors(locked, memory, None)
-            strays = sum(rows.delete()[0] for rows in _strays(account))
-            work.save(
-                missing=work.checkpoint.get("missing", 0) + len(missing),
-                strays=work.checkpoint.get("strays", 0) + strays,
-            )
+        faults = [_lost_vectors(account, space), _owed_by_no_job(account, space), *_strays(account)]
+        while any(rows.exists() for rows in faults) and _mend(work, account, space):
+            work.give_way()
 
 
-def _without_vector(account: Account, space: str) -> QuerySet[Memory]:
+def _mend(work: Work, account: Account, space: str) -> int:
+    """One bounded step. Returns how many rows it dealt with."""
+    with lock(Address(account.namespace, account.id)) as locked:
+        if not locked.row.has_key:
+            return 0
+        if missing := _owed_by_no_job(account, space).count():
+            enqueue(REEMBED, locked.row)
+        for memory in _lost_vectors(account, space)[:MENDED_AT_ONCE]:
+            store_vectors(locked, memory, None)
+            missing += 1
+        strays: int = sum(
+            rows.model._default_manager.filter(pk__in=rows.values("pk")[:MENDED_AT_ONCE]).delete()[0]
+            for rows in _strays(account)
+        )
+        found = work.checkpoint
+        work.save(missing=found.get("missing", 0) + missing, strays=found.get("strays", 0) + strays)
+    return missing + strays
+
+
+def _lost_vectors(account: Account, space: str) -> QuerySet[Memory]:
     vectors = Vector.objects.filter(memory=OuterRef("id"), space=space)
-    return Memory.objects.filter(~Exists(vectors), account=account).exclude(state=State.FORGOTTEN)
+    return Memory.objects.filter(~Exists(vectors), account=account, space=space).exclude(state=State.FORGOTTEN)
+
+
+def _owed_by_no_job(account: Account, space: str) -> QuerySet[Memory]:
+    """A dead job counts as a job: only a person drives its work again."""
+    states = [*UNFINISHED, JobState.DEAD]
+    jobs = Job.objects.filter(account=account, handler__in=[EMBED.name, REEMBED.name], state__in=states)
+    return unindexed(space).filter(~Exists(jobs), account=account)
 
 
 def _strays(account: Account) -> list[QuerySet[Any]]:
@@ -44,5 +65,5 @@ def _strays(account: Account) -> list[QuerySet[Any]]:
             ~Exists(live.filter(id=OuterRef(rule.by))), account_id=account.id, **{f"{rule.by}__isnull": False}
         )
         for model, handling in declared()
-        if isinstance(rule := handling.forget, Delete)
+        if isinstance(rule := handling.forget, Delete) and rule.by
     ]

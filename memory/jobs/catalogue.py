@@ -11,3 +11,4 @@ REEMBED = JobKind("reembed", "memory.jobs.indexing.embed_owed", Queue.MAINTENANC
 REINDEX = JobKind("reindex", "memory.jobs.indexing.reindex", Queue.MAINTENANCE, every=HOUR / 4)
 AUDIT = JobKind("audit", "memory.jobs.audit.audit_index", Queue.MAINTENANCE, every=settings.AUDIT_SECONDS)
 TIDY = JobKind("tidy", "memory.jobs.schedule.clear_finished_jobs", Queue.MAINTENANCE, every=HOUR)
+CLEAR_RUNS = JobKind("clear_runs", "memory.runs.lifecycle.clear_ended_runs", Queue.DEFAULT, every=60)

@@ -13,7 +13,7 @@ from memory import sql
 from memory.jobs.kinds import JobKind
 from memory.jobs.waking import wake
 from memory.models import Account, Job, JobState
-from memory.models.memories import new_id
+from memory.models.handling import new_id
 
 # Updating the twin locks it, so that no worker takes it before this transaction's changes can be seen.
 ENQUEUE = """

@@ -7,7 +7,7 @@ import pgvector.django
 import pgvector.django.vector
 from django.db import migrations, models
 
-import memory.models.memories
+import memory.models.handling
 
 
 class Migration(migrations.Migration):
@@ -61,7 +61,7 @@ class Migration(migrations.Migration):
             name="Memory",
             fields=[
                 ("generation", models.PositiveIntegerField()),
-                ("id", models.UUIDField(default=memory.models.memories.new_id, primary_key=True, serialize=False)),
+                ("id", models.UUIDField(default=memory.models.handling.new_id, primary_key=True, serialize=False)),
                 ("position", models.PositiveIntegerField()),
                 ("revision", models.PositiveIntegerField(default=0)),
                 (

@@ -2,7 +2,7 @@
 
 import django.db.models.deletion
 import django.db.models.functions.datetime
-import memory.models.memories
+import memory.models.handling
 from django.db import migrations, models
 
 
@@ -16,7 +16,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Job',
             fields=[
-                ('id', models.UUIDField(default=memory.models.memories.new_id, primary_key=True, serialize=False)),
+                ('id', models.UUIDField(default=memory.models.handling.new_id, primary_key=True, serialize=False)),
                 ('generation', models.PositiveIntegerField(null=True)),
                 ('handler', models.CharField(max_length=32)),
                 ('version', models.PositiveSmallIntegerField()),

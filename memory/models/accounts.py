@@ -27,6 +27,11 @@ class Account(models.Model):
     erased_at = models.DateTimeField(null=True)
     forgot_at = models.DateTimeField(null=True)
 
+    # The person's own switches. Null follows the namespace's default.
+    memory_on = models.BooleanField(null=True)
+    learning_on = models.BooleanField(null=True)
+    switched_at = models.DateTimeField(null=True)
+
     # How many positions its memories have taken.
     size = models.PositiveIntegerField(default=0)
     # The change stamp. The token is the XOR of its memories' random tokens: see recall/index.py.
@@ -37,7 +42,7 @@ class Account(models.Model):
         forget=Keep("The account's row says nothing about any memory."),
         erase=Blank(
             {"ciphertext": None, "has_key": False, "forgot_at": None, "size": 0, "token": 0},
-            leaves="The account's reference, generation and seal, without its name.",
+            leaves="The account's reference, generation, seal and the person's opt-outs, without its name.",
         ),
         export=Export("account"),
     )
@@ -48,7 +53,7 @@ class Account(models.Model):
 
     @property
     def content(self) -> dict[str, Any]:
-        """Its name, once a write has given it, and the person's own switches."""
+        """Its name, once a write has given it."""
         return dict(self.key.decrypt(bytes(self.ciphertext), self._place)) if self.ciphertext else {}
 
     @content.setter

@@ -27,4 +27,6 @@ class AuditEvent(models.Model):
         indexes = [
             models.Index(fields=["namespace", "at"], name="audit_namespace"),
             models.Index(fields=["account_ref", "id"], name="audit_account"),
+            # A run's id is all that its host sends, and after an erasure only this tells whose run it was.
+            models.Index(fields=["subject"], name="audit_run", condition=models.Q(action="open_run")),
         ]

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
+from uuid import UUID
 
 from django.apps import apps
 from django.db import models
+from uuid_utils.compat import uuid7
 
 from memory.vault.ciphers import AccountKey
 from memory.vault.keys import get_vault
@@ -13,9 +15,10 @@ from memory.vault.keys import get_vault
 
 @dataclass(frozen=True)
 class Delete:
-    """The rows go. For a forget, those whose column `by` names a forgotten memory."""
+    """The rows go. For a forget, those whose column `by` names a forgotten memory, or `message` one that it cited."""
 
-    by: str = "memory_id"
+    by: str | None = "memory_id"
+    message: str | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,10 @@ class Handling:
     export: Export | Omit
 
 
+def new_id() -> UUID:
+    return uuid7()
+
+
 class AccountRow(models.Model):
     """A row that belongs to one generation of one account."""
 
@@ -66,6 +73,28 @@ class AccountRow(models.Model):
     @property
     def account_key(self) -> AccountKey:
         return get_vault().account_key(self.account_id, self.generation)
+
+
+class EncryptedRow(AccountRow):
+    """A row whose content is one JSON object, which opens only in that row."""
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    ciphertext = models.BinaryField()
+
+    class Meta:
+        abstract = True
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return dict(self.account_key.decrypt(bytes(self.ciphertext), self._place))
+
+    @content.setter
+    def content(self, value: dict[str, Any]) -> None:
+        self.ciphertext = self.account_key.encrypt(value, self._place)
+
+    @property
+    def _place(self) -> str:
+        return f"{self._meta.model_name}/{self.id}"
 
 
 def declared() -> list[tuple[type[models.Model], Handling]]:

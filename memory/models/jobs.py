@@ -3,8 +3,7 @@
 from django.db import models
 from django.db.models.functions import Now
 
-from memory.models.handling import Delete, Handling, Keep, Omit
-from memory.models.memories import new_id
+from memory.models.handling import Delete, Handling, Keep, Omit, new_id
 
 
 class JobState(models.TextChoices):

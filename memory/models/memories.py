@@ -8,9 +8,8 @@ from uuid import UUID
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from pgvector.django import VectorField
-from uuid_utils.compat import uuid7
 
-from memory.models.handling import AccountRow, Blank, Delete, Export, Handling, Omit
+from memory.models.handling import AccountRow, Blank, Delete, Export, Handling, Omit, new_id
 
 
 class Kind(models.TextChoices):
@@ -43,10 +42,6 @@ class State(models.TextChoices):
     FORGOTTEN = "forgotten"
 
 
-def new_id() -> UUID:
-    return uuid7()
-
-
 class Memory(AccountRow):
     id = models.UUIDField(primary_key=True, default=new_id)
     # Its place in the account, given under the account's lock: the order of lists and its slot in the index.
@@ -61,9 +56,16 @@ class Memory(AccountRow):
     # The account's count of changes when it last changed, and the token drawn then.
     changed = models.BigIntegerField(default=0)
     token = models.BigIntegerField(default=0)
+    # The runs in which it reached a model.
+    uses = models.PositiveIntegerField(default=0)
+    last_used_at = models.DateTimeField(null=True)
 
     handling = Handling(
-        forget=Blank({"state": State.FORGOTTEN, "space": ""}, leaves="The id, so that it stays taken.", by="id"),
+        forget=Blank(
+            {"state": State.FORGOTTEN, "space": "", "uses": 0, "last_used_at": None},
+            leaves="The id, so that it stays taken.",
+            by="id",
+        ),
         erase=Delete(),
         export=Export("memory"),
     )

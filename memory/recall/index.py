@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from memory import sql
 from memory.idle import IdleCache
-from memory.models import Account, Kind
+from memory.models import Account, Kind, Trust
 from memory.models.memories import revision_place
 from memory.recall.eligibility import CURRENT, ENDS, OF_THIS_GENERATION, STARTS, Selection
 from memory.recall.postings import Postings
@@ -25,13 +25,14 @@ from memory.recall.terms import analyser, terms
 
 CHANGES = f"""
     SELECT a.changes, a.token, a.size, m.position, m.id, m.token, m.space, m.state = 'active',
-        date_part('epoch', {STARTS}), date_part('epoch', {ENDS}), r.kind, r.number, r.ciphertext
+        date_part('epoch', {STARTS}), date_part('epoch', {ENDS}), r.kind, r.trust, r.number, r.ciphertext
     FROM memory_account a
     LEFT JOIN memory_memory m ON {OF_THIS_GENERATION} AND m.changed > %s
     LEFT JOIN memory_revision r ON {CURRENT}
     WHERE a.id = %s AND a.generation = %s"""
 
 KINDS = {kind: code for code, kind in enumerate(Kind.values)}
+TRUSTS = {trust: rank for rank, trust in enumerate(Trust.values)}
 SLOT = np.dtype(
     [
         ("token", "i8"),
@@ -40,6 +41,7 @@ SLOT = np.dtype(
         ("length", "f4"),
         ("space", "i2"),
         ("kind", "i1"),
+        ("trust", "i1"),
         ("active", "?"),
     ]
 )
@@ -103,7 +105,8 @@ class AccountIndex:
         self.slots = self._room[:size]
         from_nothing = self.changes == 0
         key, current_analyser = account.key, analyser()
-        for position, id, new_token, space, active, starts, ends, kind, number, ciphertext in (row[3:] for row in rows):
+        for row in rows:
+            position, id, new_token, space, active, starts, ends, kind, trust, number, ciphertext = row[3:]
             if id is None:
                 continue
             content: dict[str, Any] = key.decrypt(ciphertext, revision_place(id, number)) if active else {}
@@ -118,6 +121,7 @@ class AccountIndex:
                 len(words),
                 self._spaces.setdefault(space, len(self._spaces)),
                 KINDS.get(kind, -1),
+                TRUSTS.get(trust, -1),
                 active,
             )
             self.ids[position] = id

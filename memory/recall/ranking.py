@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Scores = NDArray[np.float32]
-KEYWORD_WEIGHT = 0.5
+KEYWORD_WEIGHT = 0.4
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from memory.models import Memory
 from memory.recall.eligibility import Held
 
 
@@ -23,4 +24,13 @@ def render(held: Held) -> dict[str, Any]:
         "depends_on": content.depends_on,
         "created_at": memory.created_at,
         "updated_at": revision.created_at,
+        "uses": memory.uses,
+        "last_used_at": memory.last_used_at,
     }
+
+
+def render_evidence(memory: Memory) -> list[dict[str, Any]]:
+    return [
+        {"revision": row.revision, "quote": row.content["quote"], "run": row.run_id, "created_at": row.created_at}
+        for row in memory.evidence.order_by("id")
+    ]

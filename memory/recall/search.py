@@ -12,7 +12,7 @@ from memory.recall.deadline import Deadline
 from memory.recall.eligibility import Held, Selection
 from memory.recall.index import index_of
 from memory.recall.ranking import rank
-from memory.recall.terms import terms
+from memory.recall.terms import query_terms
 from memory.recall.vectors import model_tag, similarities
 
 Mode = Literal["hybrid", "keyword", "vector"]
@@ -39,7 +39,7 @@ def recall(
     account = selection.account
     embedding = None if mode == "keyword" else (deadline or Deadline()).embed(query)
     by_words = mode != "vector" or embedding is None
-    words = terms(query) if by_words else []
+    words = query_terms(query) if by_words else []
     with index_of(account) as index:
         # Once the lock is let go, another thread may start the index again with a new mapping.
         eligible, ids = index.matching(selection), index.ids

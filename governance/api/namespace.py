@@ -1,0 +1,40 @@
+"""The namespace's policy."""
+
+from django.http import HttpResponse
+from rest_framework.request import Request
+
+from memory.api import reading
+from memory.api.endpoints import Endpoint, answer, documented
+from memory.errors import Forbidden
+from memory.models import Scope
+from memory.policy import Policy, change_policy, policy_of
+
+
+class NamedPolicy(Policy):
+    name: str
+
+
+class NamespacePolicy(Endpoint):
+    @documented("get_namespace", "Read the namespace's policy", tag="Governance", answers=NamedPolicy)
+    def get(self, request: Request) -> HttpResponse:
+        """Every field, with the default of each one that was never set."""
+        self.caller.require(Scope.GOVERN)
+        return self._answer(policy_of(self.caller.namespace))
+
+    @documented(
+        "change_namespace",
+        "Change the namespace's policy",
+        tag="Governance",
+        body=Policy,
+        answers=NamedPolicy,
+        examples={"No writes by quote": {"tool_writes": "intent"}},
+    )
+    def patch(self, request: Request) -> HttpResponse:
+        """Sets the fields that are named, and keeps the rest."""
+        self.caller.require(Scope.GOVERN)
+        if self.caller.key.account_ref:
+            raise Forbidden("Authorization: this key is bound to one account, and the policy holds for all.")
+        return self._answer(change_policy(self.caller.namespace, reading.json_object(request), self.caller.name))
+
+    def _answer(self, policy: Policy) -> HttpResponse:
+        return answer({"name": self.caller.namespace.name, **policy.model_dump()})

@@ -1,0 +1,63 @@
+"""The person's own switches."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from rest_framework.request import Request
+
+from memory import accounts
+from memory.api import reading
+from memory.api.answers import Described
+from memory.api.endpoints import Endpoint, answer, documented
+from memory.commits.requests import ForAccount
+from memory.errors import Invalid
+from memory.models import Account, Scope
+from memory.policy import policy_of
+from memory.switches import switch, switches_of
+from memory.values import Flag, validated
+
+
+class Switches(Described):
+    account_ref: UUID
+    memory: bool
+    """Whether runs are given memory. The namespace's own `memory` can deny it all the same."""
+    learning: bool
+    """Whether conversations may be learned from, where the namespace learns at all."""
+
+
+class SwitchChange(ForAccount):
+    memory: Flag | None = None
+    learning: Flag | None = None
+
+
+class AccountSwitches(Endpoint):
+    @documented("get_account", "Read the person's switches", tag="Accounts", query=ForAccount, answers=Switches)
+    def get(self, request: Request) -> HttpResponse:
+        """One that the person has not set has the namespace's default."""
+        self.caller.require(Scope.READ)
+        ref = self.caller.address(reading.query(request, ForAccount).account).ref
+        return self._answer(ref, accounts.unsealed(ref))
+
+    @documented(
+        "change_account",
+        "Set the person's switches",
+        tag="Accounts",
+        body=SwitchChange,
+        answers=Switches,
+        examples={"Pause memory": {"account": "ada", "memory": False}},
+    )
+    def patch(self, request: Request) -> HttpResponse:
+        """Switching off holds at once, also for open runs, and no restore or erasure undoes it."""
+        self.caller.require(Scope.WRITE)
+        fields = reading.json_object(request)
+        # `account` goes in the body of a POST and the query of a GET, and a PATCH takes it in either.
+        if "account" in request.GET:
+            named = reading.query(request, ForAccount).account
+            if fields.setdefault("account", named) != named:
+                raise Invalid("account: the query and the body name different accounts.")
+        change = validated(SwitchChange.model_validate, fields)
+        account = switch(self.caller.actor(change.account), change.memory, change.learning)
+        return self._answer(account.id, account)
+
+    def _answer(self, ref: UUID, account: Account | None) -> HttpResponse:
+        return answer({"account_ref": ref, **switches_of(account, policy_of(self.caller.namespace))._asdict()})

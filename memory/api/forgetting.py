@@ -1,0 +1,44 @@
+"""A dry run of forget."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from rest_framework.request import Request
+
+from memory.api import answers, reading
+from memory.api.endpoints import Endpoint, answer, documented
+from memory.api.memories import held_memory
+from memory.commits.preview import preview_forget
+from memory.commits.requests import ForAccount
+from memory.recall.rendering import render
+
+
+class ForgetPreview(answers.Described):
+    memories: list[answers.Memory]
+    """The memory, and every other that would go with it."""
+    similar: list[answers.Memory]
+    """Those that say nearly the same, and would stay."""
+    removed: dict[str, int]
+    """The rows that would go, by store."""
+
+
+class ForgetPreviews(Endpoint):
+    @documented(
+        "preview_forget",
+        "See what a forget would take",
+        tag="Reading",
+        query=ForAccount,
+        answers=ForgetPreview,
+        problems=[404],
+    )
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        """It changes nothing."""
+        held = held_memory(self.caller, reading.query(request, ForAccount).account, id)
+        preview = preview_forget(held.memory.account, [id])
+        return answer(
+            {
+                "memories": [render(each) for each in preview.memories],
+                "similar": [render(each) for each in preview.similar],
+                "removed": preview.removed,
+            }
+        )

@@ -1,0 +1,139 @@
+"""The host's side of a run."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from pydantic import Field
+from rest_framework.request import Request
+
+from memory.api import reading, run_answers
+from memory.api.answers import EXAMPLE_ID
+from memory.api.endpoints import IDEMPOTENCY_KEY, OPTIONAL_KEY, TIMEOUT, Endpoint, F, answer, documented
+from memory.models import Scope
+from memory.runs import dispatch, lifecycle, permits
+from memory.runs.context import build_context
+from memory.runs.turns import Turn
+from memory.values import TEXT_CHARACTERS, Shape
+
+
+class ContextRequest(Shape):
+    query: Annotated[str, Field(strict=True, max_length=TEXT_CHARACTERS)] | None = None
+    """Usually the person's message. Without one the context is the profile alone, and nothing is embedded."""
+    budget: Annotated[int, Field(strict=True, ge=0, le=10**9)] | None = None
+    """In characters, frame included. By default the namespace's `context_budget`, which is 4,000."""
+
+
+def of_a_run(name: str, summary: str, **options: Any) -> Callable[[F], F]:
+    return documented(name, summary, tag="Runs", problems=[404, 409], **options)
+
+
+class RunEndpoint(Endpoint):
+    def turn(self, id: UUID) -> Turn:
+        self.caller.require(Scope.READ)
+        return Turn.of_host(self.caller, id)
+
+
+class Runs(Endpoint):
+    @of_a_run(
+        "open_run",
+        "Open a run",
+        body=lifecycle.Opening,
+        headers=[OPTIONAL_KEY],
+        answers=run_answers.OpenedRun,
+        examples={"A turn": {"account": "ada", "mode": "research", "user_message": "Always use metric units."}},
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """One turn of an agent. The same key again gives the same run with a fresh token."""
+        opening = reading.body(request, lifecycle.Opening)
+        return answer(lifecycle.open_run(self.caller, reading.optional_key(request), opening))
+
+
+class OneRun(RunEndpoint):
+    @of_a_run("get_run", "Read a run and its receipts", answers=run_answers.RunRecord)
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        """Also after it ended: this is how a host learns what a turn that failed had already changed."""
+        return answer(lifecycle.account_for(self.turn(id)))
+
+
+class Contexts(RunEndpoint):
+    @of_a_run(
+        "get_context",
+        "Get the context",
+        body=ContextRequest,
+        headers=[TIMEOUT],
+        answers=run_answers.Context,
+        examples={"For a question": {"query": "How far is Porto?", "budget": 2000}},
+    )
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Constraints, preferences and what bears on the query, framed for a model. It counts no use."""
+        turn, body = self.turn(id), reading.body(request, ContextRequest)
+        turn.check_open()
+        query = body.query and body.query.strip()
+        context = build_context(turn.visible, turn.policy, query, body.budget, reading.deadline(request))
+        return answer(
+            {
+                "id": turn.handles.context(context.items),
+                "text": context.text,
+                "items": [{"memory": held.memory.id, "revision": held.revision.number} for held in context.items],
+                "omitted": context.omitted,
+                "degraded": context.degraded,
+            }
+        )
+
+
+class Dispatches(RunEndpoint):
+    @of_a_run(
+        "dispatch",
+        "Record that a context goes to the model",
+        body=dispatch.Dispatch,
+        headers=[IDEMPOTENCY_KEY],
+        answers=run_answers.Dispatched,
+        examples={"One context": {"context": "c0.1-3.2-5f0c9a7be214"}},
+    )
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Call it just before the model. It counts use once a run, or answers 409 `context_stale`."""
+        key = reading.idempotency_key(request)
+        return answer(dispatch.dispatch(self.turn(id), key, reading.body(request, dispatch.Dispatch)))
+
+
+class Intents(RunEndpoint):
+    @of_a_run(
+        "grant_intent",
+        "Let the model make one commit",
+        body=permits.Approval,
+        headers=[OPTIONAL_KEY],
+        answers=run_answers.Intent,
+        examples={"A save": {"action": "save", "text": "Prefers metric units"}},
+    )
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """The first matching commit spends it. A conflict does not."""
+        turn, approval = self.turn(id), reading.body(request, permits.Approval)
+        return answer(permits.grant_intent(turn, reading.optional_key(request), approval))
+
+
+class Projections(RunEndpoint):
+    @of_a_run(
+        "project",
+        "Find the messages that are outdated",
+        body=dispatch.Projection,
+        answers=run_answers.Projected,
+        examples={"A result": {"items": [{"id": "call_1", "depends_on": [{"memory": EXAMPLE_ID, "revision": 1}]}]}},
+    )
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """An item is dropped if it depends on a revision that this run could not be given now."""
+        return answer(dispatch.project(self.turn(id), reading.body(request, dispatch.Projection)))
+
+
+class Finishes(RunEndpoint):
+    @of_a_run(
+        "finish_run",
+        "Finish a run",
+        body=lifecycle.Finishing,
+        answers=run_answers.RunRecord,
+        examples={"Answered": {"outcome": "answered"}},
+    )
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Ends the tools and drops the person's message. It can be repeated, and the first outcome stands."""
+        return answer(lifecycle.finish(self.turn(id), reading.body(request, lifecycle.Finishing)))

@@ -1,0 +1,82 @@
+"""The model's side of a run."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.request import Request
+
+from memory.api import answers, rates, reading, run_answers
+from memory.api.endpoints import IDEMPOTENCY_KEY, TIMEOUT, Endpoint, KeyAuthentication, answer, bearer_token, documented
+from memory.runs import tokens, tools
+from memory.runs.descriptions import COMMIT_MEMORY, SEARCH_MEMORY
+from memory.runs.turns import Turn
+
+
+class TokenAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[None, Turn]:
+        turn = Turn.of_model(bearer_token(request._request))
+        rates.spend(turn.caller.key.id)
+        return None, turn
+
+
+class TokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = TokenAuthentication
+    name = "run_token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer", "description": "The `token` of an open run."}
+
+
+class ToolEndpoint(Endpoint):
+    authentication_classes = (TokenAuthentication,)
+
+    @property
+    def turn(self) -> Turn:
+        assert isinstance(self.request.auth, Turn)
+        return self.request.auth
+
+
+class Tools(Endpoint):
+    def get_authenticators(self) -> list[BaseAuthentication]:
+        header = self.request.META.get("HTTP_AUTHORIZATION", "") if self.request else ""
+        return [TokenAuthentication() if f" {tokens.PREFIX}" in header else KeyAuthentication()]
+
+    @documented("list_tools", "Get the tools' schemas", tag="Tools", answers=run_answers.ToolPage)
+    def get(self, request: Request) -> HttpResponse:
+        """With a key or a run's token."""
+        return answer({"results": [SEARCH_MEMORY, COMMIT_MEMORY], "next": None})
+
+
+class SearchMemory(ToolEndpoint):
+    @documented(
+        "search_memory",
+        "The model searches",
+        tag="Tools",
+        body=tools.Search,
+        headers=[TIMEOUT],
+        answers=run_answers.Searched,
+        problems=[409],
+        examples={"A search": {"query": "units of measurement"}},
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """It counts no use: dispatch its `context` when the results go to the model."""
+        return answer(tools.search_memory(self.turn, reading.body(request, tools.Search), reading.deadline(request)))
+
+
+class CommitMemory(ToolEndpoint):
+    @documented(
+        "commit_memory",
+        "The model saves, corrects or forgets",
+        tag="Tools",
+        body=tools.QuotedChange,
+        headers=[IDEMPOTENCY_KEY],
+        answers=answers.Receipt,
+        problems=[404, 409],
+        examples={"A save": {"action": "save", "text": "Prefers metric units", "quote": "Always use metric units."}},
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """It needs a matching intent that is not spent, or a quote of the run's `user_message`."""
+        key = reading.idempotency_key(request)
+        return answer(tools.commit_memory(self.turn, key, reading.body(request, tools.QuotedChange)))

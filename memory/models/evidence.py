@@ -1,0 +1,29 @@
+"""Where a memory came from."""
+
+from django.db import models
+
+from memory.models.handling import Delete, EncryptedRow, Export, Handling
+from memory.models.memories import Memory
+from memory.recall.terms import normalise
+from memory.vault.ciphers import AccountKey
+
+
+def message_digest(key: AccountKey, message: str) -> bytes:
+    """Names a person's message wherever it is kept or quoted, so that a forget can find it and block it."""
+    return key.digest("message", normalise(message))
+
+
+class Evidence(EncryptedRow):
+    """The person's own words behind one revision. Its content is the `quote`."""
+
+    memory = models.ForeignKey(Memory, models.DO_NOTHING, related_name="evidence")
+    revision = models.PositiveIntegerField()
+    message_digest = models.BinaryField()
+    run_id = models.UUIDField(null=True)
+    created_at = models.DateTimeField()
+
+    handling = Handling(forget=Delete(message="message_digest"), erase=Delete(), export=Export("evidence"))
+
+    class Meta:
+        indexes = [models.Index(fields=["account", "message_digest"], name="evidence_message")]
+        verbose_name_plural = "quotes"

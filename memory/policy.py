@@ -1,0 +1,62 @@
+"""A namespace's policy. Only what differs from the defaults is stored."""
+
+from typing import Annotated, Any, Literal
+
+from django.db import transaction
+from pydantic import Field
+
+from memory.models import AuditEvent, Kind, Namespace
+from memory.values import TEXT_CHARACTERS, Flag, Shape, validated
+
+Kinds = Annotated[list[Kind], Field(max_length=20)]
+Budget = Annotated[int, Field(strict=True, ge=0, le=TEXT_CHARACTERS)]
+Count = Annotated[int, Field(strict=True, ge=0, le=100)]
+Seconds = Annotated[int, Field(strict=True, ge=1, le=24 * 3600)]
+
+
+class Policy(Shape):
+    memory: Flag = True
+    """False denies memory to every run."""
+    default_memory: Flag = True
+    """The `memory` switch of a person who has not set it."""
+    default_learning: Flag = True
+    """The `learning` switch of a person who has not set it."""
+    learning: Literal["disabled", "shadow", "automatic"] = "disabled"
+
+    research_kinds: Kinds = list(Kind)
+    """What a research run may see."""
+    direct_kinds: Kinds = [Kind.RESPONSE_CONSTRAINT, Kind.PREFERENCE, Kind.FACT]
+    """What a direct run may see."""
+    context_budget: Budget = 4000
+    """The characters of a context whose request names no budget."""
+    max_context_budget: Budget = TEXT_CHARACTERS
+    """A larger budget is cut to this."""
+    profile_preferences: Count = 12
+    """The most preferences that a context carries whatever its query."""
+    search_results: Count = 10
+    """The most memories that a query adds to a context, or that `search_memory` returns."""
+    tool_writes: Literal["quote", "intent"] = "quote"
+    """`intent` turns quotes off, for agents that read untrusted text."""
+    quoted_commits: Count = 3
+    """How many commits one run may make on the strength of a quote."""
+    run_seconds: Seconds = 3600
+    token_seconds: Seconds = 900
+
+
+DEFAULTS = Policy()
+
+
+def policy_of(namespace: Namespace) -> Policy:
+    # A later release may have stored a field that this one does not know.
+    known = {name: value for name, value in namespace.policy.items() if name in Policy.model_fields}
+    return Policy.model_validate(known) if known else DEFAULTS
+
+
+@transaction.atomic
+def change_policy(namespace: Namespace, changes: dict[str, Any], actor: str) -> Policy:
+    """Set the fields that are named, and keep the rest."""
+    named = validated(Policy.model_validate, changes).model_dump(mode="json", exclude_unset=True)
+    namespace.policy = Namespace.objects.select_for_update(no_key=True).get(id=namespace.id).policy | named
+    namespace.save(update_fields=["policy"])
+    AuditEvent.objects.create(namespace=namespace, actor=actor, action="change_policy")
+    return policy_of(namespace)

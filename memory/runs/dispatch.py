@@ -1,0 +1,74 @@
+"""Dispatch, the moment at which memories reach a model, and projection, which keeps outdated ones from reaching it."""
+
+from typing import Annotated, Any
+
+from django.db.models import F
+from pydantic import Field
+
+from memory.commits.commands import Part, Parts, Write
+from memory.commits.once import Once
+from memory.errors import ContextStale, NotFound
+from memory.models import Memory, Use
+from memory.runs.turns import Turn
+from memory.values import IdempotencyKey, Shape
+
+ContextId = Annotated[str, Field(strict=True, max_length=32_000)]
+
+
+class Dispatch(Write):
+    context: ContextId | Annotated[list[ContextId], Field(max_length=200)]
+    """The id of a context or of a search, or a list of them."""
+
+    @property
+    def ids(self) -> list[str]:
+        return [self.context] if isinstance(self.context, str) else self.context
+
+
+class ProjectedItem(Shape):
+    id: IdempotencyKey
+    """The host's own name for a message or a part of one."""
+    depends_on: Parts
+
+
+class Projection(Shape):
+    items: Annotated[list[ProjectedItem], Field(max_length=10_000)]
+
+
+def dispatch(turn: Turn, key: str, request: Dispatch) -> dict[str, Any]:
+    """Under the account's lock, so that a forget is either seen here or comes after the dispatch."""
+    with turn.locked() as (account, turn):
+        once = Once(account, "dispatch", f"{turn.run.id}:{key}", request)
+        if once.earlier:
+            return once.earlier | {"replayed": True}
+        turn.check_open()
+        parts = _parts(turn, request.ids)
+        if stale := turn.outdated(parts):
+            raise ContextStale(
+                "context: a memory in it was corrected, forgotten or ended since. Get the context again.",
+                stale=[part.model_dump(mode="json") for part in parts if part in stale],
+            )
+        used = set(account.rows(Use).filter(run_id=turn.run.id).values_list("memory_id", "revision"))
+        new = [part for part in parts if (part.memory, part.revision) not in used]
+        for part in new:
+            account.add(Use, memory_id=part.memory, revision=part.revision, run_id=turn.run.id, at=account.now)
+        memories = account.rows(Memory).filter(id__in=[part.memory for part in new])
+        memories.update(uses=F("uses") + 1, last_used_at=account.now)
+        once.record(counted=len(new))
+        return {"counted": len(new), "replayed": False}
+
+
+def _parts(turn: Turn, ids: list[str]) -> list[Part]:
+    parts: dict[Part, None] = {}
+    for id in dict.fromkeys(ids):
+        named = turn.handles.read_context(id)
+        if named is None:
+            raise NotFound("context: this is not the id of a context or a search of this run.")
+        parts |= dict.fromkeys(named)
+    return list(parts)
+
+
+def project(turn: Turn, request: Projection) -> dict[str, list[str]]:
+    outdated = turn.outdated({part for item in request.items for part in item.depends_on})
+    dropped = {item.id for item in request.items if outdated.intersection(item.depends_on)}
+    ids = list(dict.fromkeys(item.id for item in request.items))
+    return {"keep": [id for id in ids if id not in dropped], "drop": [id for id in ids if id in dropped]}

@@ -1,0 +1,139 @@
+"""Opening a run, finishing it, and clearing what it leaves."""
+
+from datetime import timedelta
+from typing import Annotated, Any, Literal
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+from pydantic import Field
+
+from memory import accounts
+from memory.commits import receipts
+from memory.commits.commands import Write
+from memory.commits.locking import LockedAccount, lock_for_writing
+from memory.commits.once import Once
+from memory.credentials import Caller
+from memory.errors import RunEnded
+from memory.jobs.work import Work
+from memory.models import Intent, Mode, Run, RunCommit, RunMessage, Scope, Use
+from memory.models.evidence import message_digest
+from memory.policy import Policy, policy_of
+from memory.runs.tokens import Token
+from memory.runs.turns import Turn
+from memory.switches import memory_is_on
+from memory.values import AccountName, Labels, Name, Shape
+
+# A person may paste a document into a message, and a quote can come from anywhere in it.
+MESSAGE_CHARACTERS = 200_000
+CLEARED_AT_ONCE = 1000
+
+
+class Opening(Write):
+    account: AccountName
+    mode: Mode
+    """`research` has a context and the tools, `direct` a context alone, and `temporary` no memory at all."""
+    user_message: Annotated[str, Field(strict=True, max_length=MESSAGE_CHARACTERS)] | None = None
+    """What the person said in this turn, for the model to quote. It is dropped when the run ends."""
+    thread: Name | None = None
+    labels: Labels | None = None
+    """Put on all that the run writes."""
+    read_labels: Labels | None = None
+    """The run reads only memories that have all of these."""
+
+
+class Finishing(Shape):
+    outcome: Literal["answered", "failed"]
+    messages: list[dict[str, Any]] | None = None
+    """The turn's messages, to learn from."""
+
+
+def open_run(caller: Caller, key: str | None, request: Opening) -> dict[str, Any]:
+    caller.require(Scope.READ)
+    address, policy = caller.address(request.account), policy_of(caller.namespace)
+    with lock_for_writing(address, accounts.generation_of(address.ref)) as account:
+        once = Once(account, "open_run", key, request)
+        if once.earlier:
+            run = account.rows(Run).filter(id=once.earlier["id"]).first()
+            if run is None:
+                raise RunEnded("Idempotency-Key: its run is long over. Open a new one for the next turn.")
+        else:
+            run = _create(account, request, policy)
+            once.record(id=str(run.id))
+            account.audit(caller.name, "open_run", "granted" if run.granted else "denied", run.id)
+    # Rounded up, since a token counts whole seconds.
+    expires_at = (account.now + timedelta(seconds=policy.token_seconds + 1)).replace(microsecond=0)
+    token = Token(run.id, address.ref, caller.key.id, run.generation, expires_at)
+    turn = Turn(run, account.row, caller)
+    return describe(turn) | {"token": token.encode(), "token_expires_at": expires_at, "replayed": bool(once.earlier)}
+
+
+def _create(account: LockedAccount, request: Opening, policy: Policy) -> Run:
+    granted = request.mode != Mode.TEMPORARY and memory_is_on(account.row, policy)
+    content = {"thread": request.thread, "labels": request.labels or [], "read_labels": request.read_labels or []}
+    run = account.add(
+        Run,
+        mode=request.mode.value,
+        granted=granted,
+        # Whatever the run writes was asked for no later than this.
+        created_at=min(account.now, request.issued_at or account.now),
+        expires_at=account.now + timedelta(seconds=policy.run_seconds),
+    )
+    run.content = content if granted else {"thread": None, "labels": [], "read_labels": []}
+    if granted and request.user_message:
+        digest = message_digest(account.row.key, request.user_message)
+        account.add(RunMessage, run_id=run.id, message_digest=digest).content = {"text": request.user_message}
+    return run
+
+
+def describe(turn: Turn) -> dict[str, Any]:
+    run = turn.run
+    return {
+        "id": run.id,
+        "account_ref": run.account_id,
+        "mode": run.mode,
+        "status": run.status,
+        "memory": "granted" if turn.granted else "denied",
+        "tools": turn.granted and run.mode == Mode.RESEARCH,
+        "created_at": run.created_at,
+        "expires_at": run.expires_at,
+    }
+
+
+def account_for(turn: Turn) -> dict[str, Any]:
+    """The run, with the receipts of its model's commits and the revisions that reached that model."""
+    keys = [row.content["key"] for row in RunCommit.objects.filter(run=turn.run).order_by("id")]
+    answers = receipts.find(turn.account, keys) if keys else {}
+    uses = Use.objects.filter(account=turn.account, run_id=turn.run.id).order_by("id")
+    return describe(turn) | {
+        "receipts": [answers[key].render() for key in keys],
+        "dispatched": [{"memory": use.memory_id, "revision": use.revision} for use in uses],
+    }
+
+
+def finish(turn: Turn, request: Finishing) -> dict[str, Any]:
+    """The first outcome stands. A run can be finished after it expired, so that its receipts are always to be had."""
+    with turn.locked() as (account, turn):
+        if not turn.run.outcome:
+            turn.run.outcome = request.outcome
+            turn.run.save(update_fields=["outcome"])
+            account.rows(RunMessage).filter(run=turn.run).delete()
+    return account_for(turn)
+
+
+def end_all_runs() -> None:
+    """After a restore, a run's intents and targets may speak of a history that is gone."""
+    Run.objects.filter(outcome="", expires_at__gt=timezone.now()).update(expires_at=timezone.now())
+    RunMessage.objects.all().delete()
+
+
+def clear_ended_runs(work: Work) -> None:
+    now = timezone.now()
+    RunMessage.objects.filter(run__expires_at__lte=now).delete()
+    old = Run.objects.filter(expires_at__lt=now - timedelta(days=settings.RUN_DAYS))
+    while ids := list(old.values_list("id", flat=True)[:CLEARED_AT_ONCE]):
+        with transaction.atomic():
+            for model in (Intent, RunCommit):
+                model.objects.filter(run_id__in=ids).delete()
+            Run.objects.filter(id__in=ids).delete()
+        work.give_way()

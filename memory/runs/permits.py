@@ -1,0 +1,130 @@
+"""What lets a model write: an intent that the host gave, or the person's own words."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+from pydantic import model_validator
+
+from memory.commits.commands import Command, Write
+from memory.commits.locking import LockedAccount
+from memory.commits.once import Once
+from memory.commits.revisions import value_digest
+from memory.errors import IntentRequired
+from memory.models import Evidence, Intent, Receipt, Run, RunCommit, RunMessage, Scope
+from memory.models.handling import new_id
+from memory.quotes import is_quoted
+from memory.runs.turns import Turn
+from memory.values import RevisionNumber, Text
+
+Action = Literal["save", "replace", "supersede", "retract", "forget"]
+WITH_TEXT = ("save", "replace", "supersede")
+
+
+class Approval(Write):
+    action: Action
+    text: Text | None = None
+    """The approved text. A save needs it; without it, a correction may say anything."""
+    memory: UUID | None = None
+    revision: RevisionNumber | None = None
+
+    @model_validator(mode="after")
+    def _names_what_is_approved(self) -> Self:
+        if self.action == "save" and (self.text is None or self.memory or self.revision):
+            raise ValueError("an intent to save takes text, and no memory or revision")
+        if self.action != "save" and not (self.memory and self.revision):
+            raise ValueError(f"an intent to {self.action} needs memory and revision")
+        if self.action not in WITH_TEXT and self.text is not None:
+            raise ValueError(f"an intent to {self.action} takes no text")
+        return self
+
+
+def grant_intent(turn: Turn, key: str | None, request: Approval) -> dict[str, Any]:
+    turn.caller.require(Scope.WRITE)
+    with turn.locked() as (account, turn):
+        once = Once(account, "intent", key and f"{turn.run.id}:{key}", request)
+        if once.earlier:
+            return once.earlier
+        turn.check_open()
+        turn.check_has_tools()
+        intent = account.add(
+            Intent,
+            id=new_id(),
+            run_id=turn.run.id,
+            action=request.action,
+            value_digest=request.text and value_digest(account, request.text),
+            memory_id=request.memory and account.memory(request.memory).id,
+            revision=request.revision,
+            created_at=min(account.now, request.issued_at or account.now),
+        )
+        once.record(id=str(intent.id))
+        return {"id": intent.id}
+
+
+@dataclass
+class ToolPermit:
+    turn: Turn
+    quote: str | None
+    _intent: Intent | None = None
+    _message: RunMessage | None = None
+
+    def check(self, account: LockedAccount, command: Command) -> Command:
+        self.turn = turn = self.turn.again(account)
+        turn.check_open()
+        turn.check_has_tools()
+        message = account.rows(RunMessage).filter(run=turn.run).first() if self.quote else None
+        if message and self.quote and is_quoted(self.quote, message.content["text"]):
+            self._message = message
+        self._intent = self._matching(account, command).order_by("-created_at").first()
+        if self._intent is None:
+            self._check_quote()
+        # The person asked when the run began or the intent was given. A forget that came after that stands.
+        return command.model_copy(update={"issued_at": (self._intent or turn.run).created_at})
+
+    def spend(self, account: LockedAccount, key: str, receipt: Receipt) -> None:
+        run = self.turn.run
+        account.add(RunCommit, run_id=run.id).content = {"key": key}
+        if receipt.outcome == "conflict":
+            return
+        if self._intent:
+            account.rows(Intent).filter(id=self._intent.id).update(spent=True)
+        forgot = receipt.outcome == "forgotten"
+        quoted = run.quoted_commits + (self._intent is None)
+        account.rows(Run).filter(id=run.id).update(quoted_commits=quoted, forgot=run.forgot or forgot)
+        if forgot:
+            # The request to forget something most likely repeats it.
+            return
+        if self._message:
+            evidence = account.add(
+                Evidence,
+                memory_id=receipt.memory_id,
+                revision=receipt.revision,
+                message_digest=self._message.message_digest,
+                run_id=run.id,
+                created_at=account.now,
+            )
+            evidence.content = {"quote": self.quote}
+
+    def _matching(self, account: LockedAccount, command: Command) -> QuerySet[Intent]:
+        text = getattr(command, "text", None)
+        return account.rows(Intent).filter(
+            Q(value_digest=None) | Q(value_digest=text and value_digest(account, text)),
+            run=self.turn.run,
+            spent=False,
+            action=command.action,
+            memory_id=getattr(command, "memory", None),
+            revision=getattr(command, "revision", None),
+        )
+
+    def _check_quote(self) -> None:
+        policy = self.turn.policy
+        if policy.tool_writes == "intent":
+            raise IntentRequired("Nothing was changed: the application must approve this exact change first.")
+        if self._message is None:
+            raise IntentRequired(
+                "quote: nothing was changed. Copy a whole sentence, or at least three words in a row, exactly from "
+                "the user's current message. If they did not ask for this, do not commit it."
+            )
+        if self.turn.run.quoted_commits >= policy.quoted_commits:
+            raise IntentRequired(f"Nothing was changed: one turn may make {policy.quoted_commits} commits by quote.")

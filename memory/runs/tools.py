@@ -1,0 +1,115 @@
+"""The model's two tools. No argument names an account or a memory's id."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from memory.commits.actors import Actor
+from memory.commits.commands import Command, parse_command
+from memory.commits.requests import receipt_or_conflict
+from memory.commits.transaction import commit
+from memory.errors import NotFound
+from memory.models import Scope
+from memory.policy import Policy
+from memory.recall.deadline import Deadline
+from memory.recall.eligibility import Held, Selection
+from memory.recall.search import Recalled, recall
+from memory.runs.handles import Handles
+from memory.runs.permits import WITH_TEXT, Action, ToolPermit
+from memory.runs.turns import Turn
+from memory.values import EndInstant, Shape, Text
+
+
+class Search(Shape):
+    query: Text
+
+
+class Change(Shape):
+    action: Action
+    text: Text | None = None
+    kind: Literal["preference", "response_constraint", "fact", "episode"] | None = None
+    valid_until: EndInstant | None = None
+    target: Annotated[str, Field(strict=True, max_length=100)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_absent(cls, fields: Any) -> Any:
+        """Models fill in the arguments that they do not need with empty strings."""
+        if not isinstance(fields, dict):
+            return fields
+        return {name: None if value == "" else value for name, value in fields.items()}
+
+    @model_validator(mode="after")
+    def _fits_the_action(self) -> Self:
+        if self.action == "save" and self.target:
+            raise ValueError("save takes no target; to change the memory that it names, use replace or supersede")
+        if self.action != "save" and not self.target:
+            raise ValueError(f"{self.action} needs a target; call search_memory first and copy it from the result")
+        return self
+
+    def command(self, handles: Handles, thread: str | None = None) -> Command:
+        fields: dict[str, Any] = {"action": self.action}
+        if self.action in WITH_TEXT:
+            fields |= self.model_dump(include={"text", "kind", "valid_until"}, exclude_none=True)
+        if self.kind == "episode" and self.action == "save":
+            fields["thread"] = thread
+        if self.target:
+            part = handles.read_target(self.target)
+            if part is None:
+                raise NotFound("target: no search_memory of this turn gave it. Search again, and copy it exactly.")
+            fields |= part.model_dump()
+        return parse_command(fields)
+
+
+class QuotedChange(Change):
+    quote: Annotated[str, Field(strict=True, max_length=32_000)] | None = None
+
+
+def search_memory(turn: Turn, request: Search, deadline: Deadline) -> dict[str, Any]:
+    turn.check_open()
+    turn.check_has_tools()
+    return search(turn.visible, turn.handles, turn.policy, request.query, deadline)
+
+
+def search(
+    visible: Selection | None, handles: Handles, policy: Policy, query: str, deadline: Deadline | None = None
+) -> dict[str, Any]:
+    """A failure to read is an error, so an empty list does mean that nothing was found."""
+    recalled = recall(visible, query, policy.search_results, deadline=deadline) if visible else Recalled()
+    found = [hit.held for hit in recalled.hits]
+    incomplete = bool(recalled.degraded or recalled.unindexed)
+    return {
+        "status": "partial" if incomplete else "found" if found else "nothing_found",
+        "results": [_for_the_model(held, handles) for held in found],
+        "degraded": recalled.degraded,
+        "context": handles.context(found),
+        "items": [{"memory": held.memory.id, "revision": held.revision.number} for held in found],
+    }
+
+
+def _for_the_model(held: Held, handles: Handles) -> dict[str, Any]:
+    revision = held.revision
+    return {
+        "target": handles.target(held),
+        "text": revision.content.text,
+        "kind": revision.kind,
+        "trust": revision.trust,
+        "observed_at": revision.observed_at or revision.created_at,
+        "valid_from": revision.valid_from,
+        "valid_until": revision.valid_until,
+    }
+
+
+def commit_memory(turn: Turn, key: str, request: QuotedChange) -> dict[str, Any]:
+    turn.caller.require(Scope.WRITE)
+    turn.check_has_tools()
+    actor = Actor(
+        turn.address,
+        f"run:{turn.run.id}",
+        generation=turn.run.generation,
+        labels=turn.run.content["labels"],
+        permit=ToolPermit(turn, request.quote),
+    )
+    receipt = receipt_or_conflict(commit(actor, key, request.command(turn.handles, turn.run.content["thread"])))
+    # Look-alikes may lie outside what the run can read. Its host finds them in the run's receipts.
+    return {name: value for name, value in receipt.items() if name != "similar"}

@@ -1,0 +1,81 @@
+"""Exporting an account: all that is held about it, from one snapshot, a page at a time."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from typing import Any
+
+import psycopg
+from django.db import connection, models
+
+from governance.export import document, records
+from memory import accounts, sql
+from memory.accounts import Address
+from memory.errors import PartitionErased
+from memory.models import Account, AuditEvent
+
+ROWS_AT_ONCE = 200
+CHUNK_BYTES = 64 * 1024
+
+Snapshot = psycopg.Connection[Any]
+
+
+def export_account(address: Address, actor: str) -> Generator[bytes, None, None]:
+    """The document, in chunks. What can be refused is refused by this call, before there is a first byte."""
+    account = accounts.readable(address.ref)
+    if account:
+        # An unreachable vault is an error now, and not a broken download.
+        _ = account.key
+    AuditEvent.objects.create(
+        namespace=address.namespace, account_ref=address.ref, actor=actor, action=records.AUDIT_ACTION
+    )
+    chunks = _chunks(address)
+    next(chunks)
+    return chunks
+
+
+def _chunks(address: Address) -> Generator[bytes, None, None]:
+    # A connection of its own, since the fence must be watched from outside the snapshot.
+    with connection.wrap_database_errors, closing(psycopg.connect(**connection.get_connection_params())) as snapshot:
+        snapshot.isolation_level, snapshot.read_only = psycopg.IsolationLevel.REPEATABLE_READ, True
+        snapshot.execute("SET LOCAL TIME ZONE 'UTC'")
+        found = snapshot.execute(accounts.SELECT, [address.ref]).fetchone()
+        account = sql.instances(found, Account)[0] if found else Account(id=address.ref)
+        # The snapshot is taken, and from here on closing the generator closes the connection.
+        yield b""
+        header = {
+            "namespace": address.namespace.name,
+            "account": address.name or account.content.get("name"),
+            "account_ref": address.ref,
+            "generation": account.generation,
+        }
+        chunk = bytearray()
+        for line in document.write(header, _records(snapshot, account)):
+            if len(chunk) >= CHUNK_BYTES:
+                _check_not_erased(account)
+                yield bytes(chunk)
+                chunk.clear()
+            chunk += line
+        _check_not_erased(account)
+        yield bytes(chunk)
+
+
+def _records(snapshot: Snapshot, account: Account) -> Iterator[document.Json]:
+    for model, record in records.tables():
+        for page in _pages(snapshot, records.rows_of(model, account)):
+            _check_not_erased(account)
+            for row in page:
+                yield records.render(sql.instances(row, model)[0], record)
+
+
+def _pages(snapshot: Snapshot, rows: models.QuerySet[Any]) -> Iterator[list[Any]]:
+    with snapshot.cursor("export") as cursor:
+        cursor.execute(*rows.query.sql_with_params())
+        while page := cursor.fetchmany(ROWS_AT_ONCE):
+            yield page
+
+
+def _check_not_erased(account: Account) -> None:
+    now = accounts.find(account.id)
+    if now and (now.sealed or now.generation != account.generation):
+        accounts.put_away(account.id)
+        raise PartitionErased("account: it was erased while it was being exported.")

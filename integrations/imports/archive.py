@@ -1,0 +1,140 @@
+"""A verified export, with an index on disk so that any memory's history can be read in flat memory."""
+
+import sqlite3
+from collections.abc import Iterator
+from typing import Any, BinaryIO, NamedTuple
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict
+
+from governance.export import document
+from integrations.imports.report import Result, Verdict
+from memory.commits.commands import Save
+from memory.errors import Invalid
+from memory.models import State, Trust
+from memory.values import AccountName, Instant, RevisionNumber, validated
+
+# Ids and offsets alone: no content is written to disk.
+SCHEMA = """
+    CREATE TABLE memory (id PRIMARY KEY, state, result, cause);
+    CREATE TABLE revision (
+        line INTEGER PRIMARY KEY, offset, memory, number, settled, here, revision_here, own, UNIQUE (memory, number))"""
+
+
+class Fields(BaseModel):
+    """Those that an import reads. A record may have others."""
+
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
+
+
+class Header(Fields):
+    namespace: str
+    account: AccountName
+    account_ref: UUID
+    generation: int
+
+
+class MemoryRecord(Fields):
+    id: UUID
+    state: State
+
+
+class RevisionRecord(Fields):
+    line: int
+    memory_id: UUID
+    number: RevisionNumber
+    kind: str
+    trust: Trust
+    valid_from: Instant | None
+    valid_until: Instant | None
+    supported_until: Instant | None
+    observed_at: Instant | None
+    created_at: Instant
+    content: dict[str, Any]
+
+    def as_save(self) -> Save:
+        """A revision is dated when it is committed, so its first date lives on as when it was said."""
+        fields = {name: self.content.get(name) for name in ("text", "labels", "metadata", "thread", "depends_on")}
+        fields |= self.model_dump(include={"kind", "valid_from", "valid_until"})
+        dates = {"observed_at": self.observed_at or self.created_at, "issued_at": self.created_at}
+        return validated(Save.model_validate, {"action": "save", **fields, **dates})
+
+
+class Placed(NamedTuple):
+    """Where a revision of the export stands in the account."""
+
+    memory: UUID
+    revision: int
+    # False if it was folded into another memory, which its later revisions must leave alone.
+    own: bool
+
+
+class Archive:
+    def __init__(self, file: BinaryIO, index: sqlite3.Connection) -> None:
+        self.header = validated(Header.model_validate, document.verify(file))
+        self._file, self._index = file, index
+        index.executescript(SCHEMA)
+        for line, offset, record in document.records(file):
+            try:
+                self._add(line, offset, record)
+            except (Invalid, sqlite3.IntegrityError) as error:
+                cause = error.detail if isinstance(error, Invalid) else "it repeats an earlier record."
+                raise Invalid(f"line {line}: {cause} Nothing was imported.") from None
+        self.size: int = index.execute("SELECT count(DISTINCT memory) FROM revision").fetchone()[0]
+
+    def _add(self, line: int, offset: int, record: document.Json) -> None:
+        if record.get("record") == "memory":
+            memory = validated(MemoryRecord.model_validate, record)
+            self._index.execute("INSERT INTO memory (id, state) VALUES (?, ?)", [memory.id.hex, str(memory.state)])
+        elif record.get("record") == "revision":
+            revision = validated(RevisionRecord.model_validate, record | {"line": line})
+            revision.as_save()
+            if self.state(revision.memory_id) is None:
+                raise Invalid("memory_id: the export has no such memory.")
+            values = [line, offset, revision.memory_id.hex, revision.number]
+            self._index.execute("INSERT INTO revision (line, offset, memory, number) VALUES (?, ?, ?, ?)", values)
+
+    def revisions(self, memory: UUID | None = None) -> Iterator[RevisionRecord]:
+        """In the order in which they were committed."""
+        where, values = ("WHERE memory = ?", [memory.hex]) if memory else ("", [])
+        for line, offset in self._index.execute(f"SELECT line, offset FROM revision {where} ORDER BY line", values):
+            self._file.seek(offset)
+            yield RevisionRecord.model_validate(document.parse_record(self._file.readline()) | {"line": line})
+
+    def is_last(self, revision: RevisionRecord) -> bool:
+        return not self._one(
+            "SELECT 1 FROM revision WHERE memory = ? AND number > ?", revision.memory_id, revision.number
+        )
+
+    def state(self, memory: UUID) -> State | None:
+        row = self._one("SELECT state FROM memory WHERE id = ?", memory)
+        return State(row[0]) if row else None
+
+    def verdict(self, memory: UUID) -> Verdict | None:
+        row = self._one("SELECT result, cause FROM memory WHERE id = ? AND result IS NOT NULL", memory)
+        return Verdict(Result(row[0]), row[1]) if row else None
+
+    def decide(self, memory: UUID, verdict: Verdict) -> None:
+        self._one("UPDATE memory SET result = ?2, cause = ?3 WHERE id = ?1", memory, str(verdict.result), verdict.cause)
+
+    def settle(self, memory: UUID, up_to: int) -> None:
+        """These revisions are not to be written."""
+        self._one("UPDATE revision SET settled = 1 WHERE memory = ? AND number <= ?", memory, up_to)
+
+    def is_settled(self, revision: RevisionRecord) -> bool:
+        query = "SELECT 1 FROM revision WHERE memory = ? AND number = ? AND settled"
+        return bool(self._one(query, revision.memory_id, revision.number))
+
+    def place(self, revision: RevisionRecord, placed: Placed) -> None:
+        query = "UPDATE revision SET here = ?3, revision_here = ?4, own = ?5 WHERE memory = ?1 AND number = ?2"
+        self._one(query, revision.memory_id, revision.number, placed.memory.hex, placed.revision, placed.own)
+
+    def placed(self, memory: UUID, first: int, last: int) -> Placed | None:
+        """Of the latest revision in this range that the account has."""
+        query = """SELECT here, revision_here, own FROM revision
+            WHERE memory = ? AND number BETWEEN ? AND ? AND here IS NOT NULL ORDER BY number DESC"""
+        row = self._one(query, memory, first, last)
+        return Placed(UUID(row[0]), row[1], bool(row[2])) if row else None
+
+    def _one(self, query: str, memory: UUID, *values: Any) -> Any:
+        return self._index.execute(query, [memory.hex, *values]).fetchone()

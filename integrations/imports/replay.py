@@ -1,0 +1,86 @@
+"""Importing an export: its revisions are committed again in their first order, which also rebuilds what went stale."""
+
+from uuid import UUID
+
+from integrations.imports.archive import Archive, Placed, RevisionRecord
+from integrations.imports.histories import WITHOUT_ITS_PARTS, Judge, commit_key
+from integrations.imports.report import CHANGED, Report, Result, Verdict
+from integrations.imports.target import BATCH, Target, made
+from memory.commits.commands import Command, Part, Replace, Save
+from memory.commits.receipts import Answer
+from memory.commits.save import OPTIONAL
+from memory.commits.transaction import Item, commit_batch
+from memory.errors import Refusal
+from memory.models import Memory
+
+
+class Replay:
+    def __init__(self, archive: Archive, target: Target, report: Report, dry_run: bool) -> None:
+        self.archive, self.target, self.report, self.dry_run = archive, target, report, dry_run
+        self.judge = Judge(archive, target)
+        self._batch: dict[UUID, tuple[RevisionRecord, Command]] = {}
+
+    def run(self) -> None:
+        self.report.total = self.archive.size
+        for revision in self.archive.revisions():
+            save = revision.as_save()
+            if self._must_wait(revision, save):
+                self._flush()
+            wanted = self.judge.verdict(revision.memory_id).result in (Result.ADDED, Result.UPDATED)
+            if not wanted or self.dry_run or self.archive.is_settled(revision):
+                self._done(revision)
+            elif command := self._command(revision, save):
+                self._batch[revision.memory_id] = revision, command
+            else:
+                self._done(revision, WITHOUT_ITS_PARTS)
+        self._flush()
+
+    def _must_wait(self, revision: RevisionRecord, save: Save) -> bool:
+        """A batch has one actor, and so one trust; and a command needs the ids that earlier ones were given."""
+        if not self._batch:
+            return False
+        first, _ = next(iter(self._batch.values()))
+        needs = {revision.memory_id, *(part.memory for part in save.depends_on or ())}
+        return len(self._batch) >= BATCH or first.trust != revision.trust or not needs.isdisjoint(self._batch)
+
+    def _command(self, revision: RevisionRecord, save: Save) -> Command | None:
+        parts = []
+        for part in save.depends_on or ():
+            placed = self.archive.placed(part.memory, part.revision, part.revision)
+            if placed is None:
+                return None
+            parts.append(Part(memory=placed.memory, revision=placed.revision))
+        save = save.model_copy(update={"depends_on": parts})
+        before = self.archive.placed(revision.memory_id, 1, revision.number)
+        if before is None or not before.own:
+            return save
+        fields = {name: getattr(save, name) for name in ("text", "kind", "issued_at", *OPTIONAL)}
+        return Replace(action="replace", memory=before.memory, revision=before.revision, **fields)
+
+    def _flush(self) -> None:
+        batch, self._batch = list(self._batch.values()), {}
+        if not batch:
+            return
+        items = [Item(commit_key(revision), command) for revision, command in batch]
+        results = commit_batch(self.target.actor(batch[0][0].trust), items)
+        ids = [result.receipt.memory_id for result in results if isinstance(result, Answer)]
+        memories = Memory.objects.in_bulk(ids)
+        for (revision, _), result in zip(batch, results, strict=True):
+            if isinstance(result, Refusal):
+                self._done(revision, Verdict.of(result))
+            elif result.receipt.outcome == "conflict":
+                self._done(revision, WITHOUT_ITS_PARTS if revision.content.get("depends_on") else CHANGED)
+            else:
+                receipt = result.receipt
+                assert receipt.memory_id is not None
+                assert receipt.revision is not None
+                own = receipt.outcome == "updated" or made(receipt, memories[receipt.memory_id])
+                self.archive.place(revision, Placed(receipt.memory_id, receipt.revision, own))
+                self._done(revision)
+
+    def _done(self, revision: RevisionRecord, failure: Verdict | None = None) -> None:
+        """A memory is reported once, by what became of its current revision."""
+        if self.archive.is_last(revision):
+            if failure:
+                self.archive.decide(revision.memory_id, failure)
+            self.report.add(f"line {revision.line}", self.judge.verdict(revision.memory_id))

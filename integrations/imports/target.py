@@ -1,0 +1,81 @@
+"""The account that an import writes to, and what it has withdrawn that a file must not bring back."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import TypeVar
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from integrations.imports.report import CHANGED, ERASED, FORGOTTEN, Result, Verdict
+from memory import accounts
+from memory.accounts import Address
+from memory.commits.actors import Actor
+from memory.commits.commands import Save
+from memory.commits.revisions import Draft
+from memory.commits.save import OPTIONAL
+from memory.commits.secrets import find_secret
+from memory.models import Account, AuditEvent, Kind, Memory, Receipt, Revision, Tombstone, Trust
+from memory.models.handling import AccountRow
+from memory.recall.terms import normalise
+
+R = TypeVar("R", bound=AccountRow)
+ACTOR = "import"
+BATCH = 100
+
+
+class Target:
+    """It reads without the lock, so that a dry run can ask too. The write path has the last word."""
+
+    def __init__(self, address: Address, row: Account | None = None) -> None:
+        self.address = address
+        self.row = row or accounts.find(address.ref) or Account(id=address.ref)
+
+    def actor(self, trust: Trust) -> Actor:
+        return Actor(self.address, ACTOR, trust, self.row.generation)
+
+    def rows(self, model: type[R]) -> QuerySet[R]:
+        rows = model._default_manager.filter(account_id=self.row.id, generation=self.row.generation)
+        return rows if self.row.has_key else rows.none()
+
+    def bars(self, texts: Collection[str], said_at: datetime | None) -> Verdict | None:
+        """Why a memory that has said these things may not come in."""
+        erased_at = self.row.erased_at
+        if self.row.sealed or (erased_at and (said_at is None or said_at < erased_at)):
+            return ERASED
+        if secret := next(filter(None, map(find_secret, texts)), None):
+            return Verdict(Result.REJECTED, f"text: it holds {secret}, and credentials are not stored.")
+        if self.row.forgot_at and self.rows(Tombstone).filter(digest__in=[*map(self._digest, texts)]).exists():
+            return FORGOTTEN
+        return None
+
+    def saying(self, text: str) -> list[Revision]:
+        """The revisions, past and current, that have this text."""
+        return list(self.rows(Revision).filter(value_digest=self._digest(text))) if self.row.has_key else []
+
+    def corrected_away(self, saying: list[Revision]) -> Verdict | None:
+        """A correction that an import carried over is the file's own history, and not a decision made here."""
+        if not saying or any(revision.replaced_at is None for revision in saying):
+            return None
+        return None if all(self._wrote(each.memory_id, each.replaced_at) for each in saying) else CHANGED
+
+    def imported(self, revision: Revision) -> bool:
+        return self._wrote(revision.memory_id, revision.created_at)
+
+    def _wrote(self, memory: UUID, at: datetime | None) -> bool:
+        events = AuditEvent.objects.filter(namespace_id=self.row.namespace_id, account_ref=self.row.id)
+        return events.filter(actor=ACTOR, subject=memory, at=at).exists()
+
+    def _digest(self, text: str) -> bytes:
+        return self.row.key.digest("value", normalise(text))
+
+
+def says_the_same(revision: Revision, save: Save) -> bool:
+    draft = Draft(save.text, save.kind, revision.trust).but(**{name: getattr(save, name) for name in OPTIONAL})
+    same_occasion = save.kind != Kind.EPISODE or revision.observed_at == save.observed_at
+    return same_occasion and Draft.of(revision).meaning == draft.meaning
+
+
+def made(receipt: Receipt, memory: Memory) -> bool:
+    """Whether a save made this memory, rather than answering with one that said the same already."""
+    return memory.created_at == receipt.committed_at

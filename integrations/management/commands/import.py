@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from tqdm import tqdm
+
+from integrations.imports.importing import import_file
+from integrations.imports.report import Report, Result
+from memory.commits.requests import ForAccount
+from memory.values import validated
+
+
+class Command(BaseCommand):
+    help = "Bring memories in from an export. Safe to run again."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--namespace", required=True, metavar="NAME", help="It is created if it is new.")
+        parser.add_argument("--account", metavar="NAME", help="For an export, another account than its own.")
+        parser.add_argument("--dry-run", action="store_true", help="Only say what would happen.")
+
+    def handle(
+        self, *args: Any, file: Path, namespace: str, account: str | None, dry_run: bool, **options: Any
+    ) -> None:
+        if account is not None:
+            validated(ForAccount.model_validate, {"account": account})
+        if file.exists() and not file.is_file():
+            raise CommandError(f"{file} is not a plain file, and an import must read it twice.")
+        progress = Progress()
+        report = Report(lambda line: tqdm.write(line), progress.show)
+        try:
+            import_file(file, namespace, report, account=account, dry_run=dry_run)
+        except OSError as error:
+            raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
+        finally:
+            progress.close()
+        self.stdout.write(f"Dry run, nothing was written: {report.summary}." if dry_run else f"{report.summary}.")
+        if report.counts[Result.REJECTED]:
+            raise CommandError("Some rows were rejected: mend them and run the import again.")
+
+
+class Progress:
+    """A bar on standard error, which appears once the file has passed its checks."""
+
+    def __init__(self) -> None:
+        self._bar: tqdm[Any] | None = None
+
+    def show(self, done: int, total: int) -> None:
+        if self._bar is None:
+            self._bar = tqdm(total=total, desc="Importing", unit=" memories", mininterval=0.5)
+        self._bar.update(done - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

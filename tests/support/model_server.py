@@ -1,0 +1,139 @@
+"""A scripted language model behind an OpenAI-compatible endpoint on loopback."""
+
+import itertools
+import json
+import threading
+from collections import deque
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+_numbers = itertools.count(1)
+
+
+@dataclass
+class Reply:
+    """A completion, unless `body` (bytes, text or JSON) or a `status` other than 200 is given."""
+
+    text: str | None = None
+    calls: list = field(default_factory=list)
+    finish_reason: str | None = None
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    body: object = None
+    # Held back until `ModelServer.release()`.
+    hang: bool = False
+
+    def encode(self, request):
+        if isinstance(self.body, bytes | str):
+            return self.body.encode() if isinstance(self.body, str) else self.body
+        if self.body is not None:
+            return json.dumps(self.body).encode()
+        if self.status != 200:
+            # Real servers quote the prompt too.
+            return json.dumps({"error": {"message": f"Cannot answer {request.get('messages')}"}}).encode()
+        message = {"role": "assistant", "content": self.text} | ({"tool_calls": self.calls} if self.calls else {})
+        reason = self.finish_reason or ("tool_calls" if self.calls else "stop")
+        asked, answered = len(json.dumps(request["messages"])) // 4, len(json.dumps(message)) // 4
+        completion = {
+            "id": f"chatcmpl-{next(_numbers)}",
+            "object": "chat.completion",
+            "created": 0,
+            "model": request["model"],
+            "choices": [{"index": 0, "message": message, "finish_reason": reason}],
+            "usage": {"prompt_tokens": asked, "completion_tokens": answered, "total_tokens": asked + answered},
+        }
+        return json.dumps(completion).encode()
+
+
+def tool_call(name, arguments, id=None):
+    """`arguments` is a dictionary, or a string that is sent as it is."""
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return {"id": id or f"call_{next(_numbers)}", "type": "function", "function": {"name": name, "arguments": text}}
+
+
+def calls(name, **arguments):
+    return Reply(calls=[tool_call(name, arguments)])
+
+
+class ModelServer(ThreadingHTTPServer):
+    """Use as `with ModelServer() as model`, and give a client `model.url`.
+
+    `play(...)` queues replies, and `default` answers once the queue is empty. Each is a `Reply`, a string (its text),
+    a dictionary (its text, as JSON), or a function from the request to one of those. `requests` holds the bodies that
+    arrived and `headers` their headers. `asked` is set when one arrives.
+    """
+
+    def __init__(self, default=None):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.default = default
+        self.queue = deque()
+        self.requests = []
+        self.headers = []
+        self.asked = threading.Event()
+        self.released = threading.Event()
+        self.lock = threading.Lock()
+
+    def play(self, *replies):
+        self.queue.extend(replies)
+
+    def release(self):
+        released, self.released = self.released, threading.Event()
+        released.set()
+
+    def settings(self, **changes):
+        return {"LLM_URL": self.url, "LLM_MODEL": "scripted", "LLM_KEY": "scripted-key", **changes}
+
+    def environment(self, **changes):
+        return {f"KEEPWELL_{name}": str(value) for name, value in self.settings(**changes).items()}
+
+    def reply_to(self, request, headers):
+        with self.lock:
+            self.requests.append(request)
+            self.headers.append(headers)
+            reply = self.queue.popleft() if self.queue else self.default
+        released = self.released
+        self.asked.set()
+        if callable(reply):
+            reply = reply(request)
+        if reply is None:
+            return Reply(status=400, body={"error": {"message": "The script has no reply left."}})
+        if not isinstance(reply, Reply):
+            return Reply(reply if isinstance(reply, str) else json.dumps(reply))
+        if reply.hang:
+            released.wait()
+        return reply
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.release()
+        self.shutdown()
+        self.server_close()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path == "/v1/chat/completions":
+            reply = self.server.reply_to(request, self.headers)
+        else:
+            reply = Reply(status=404, body={"error": {"message": "No such route"}})
+        body = reply.encode(request)
+        try:
+            self.send_response(reply.status)
+            for name, value in {
+                "Content-Type": "application/json",
+                "Content-Length": len(body),
+                **reply.headers,
+            }.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(body)
+        except ConnectionError:
+            pass  # The client gave up waiting.
+
+    def log_message(self, *_):
+        pass

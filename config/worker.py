@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import threading
 import warnings
 
@@ -15,12 +16,17 @@ logger = logging.getLogger(__name__)
 
 
 def schedule(stopping: threading.Event) -> None:
-    from memory.jobs.schedule import enqueue_recurring, sweep
+    from memory.jobs.catalogue import REINDEX
+    from memory.jobs.schedule import enqueue_recurring, enqueue_unless_under_way, sweep
 
-    failing = False
+    failing, starting = False, True
     while not stopping.is_set():
         try:
             enqueue_recurring()
+            if starting:
+                # A change of embedding model comes with a restart.
+                enqueue_unless_under_way(REINDEX)
+                starting = False
             sweep()
             failing = False
         except Exception as error:
@@ -37,6 +43,8 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     # The warning is about running pickled tasks as root, and only JSON is accepted here.
     warnings.simplefilter("ignore", SecurityWarning)
+    # Celery announces its shutdown there, however quiet it is told to be. The log goes to standard error.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     # Requests come first for the processor.
     os.nice(5)
     django.setup()

@@ -14,7 +14,7 @@ from memory.accounts import Address
 from memory.api.problems import handle
 from memory.commits.forget import Forgetting
 from memory.commits.locking import lock
-from memory.commits.withdrawals import Withdrawal, mark_applied
+from memory.commits.withdrawals import Withdrawal, is_under_way, mark_applied
 from memory.credentials import Revocation
 from memory.errors import SetupError
 from memory.jobs.work import Work
@@ -35,19 +35,24 @@ def catch_up() -> int:
         raise SetupError("The database is not the one that belongs to this vault.")
     start = deployment.ledger_position
     applied = set(AppliedEntry.objects.filter(number__gt=start).values_list("number", flat=True))
-    missed = 0
+    missed, under_way = 0, []
     for number in count(start + 1):
         if number not in applied:
             data = ledger.read(vault.store, number)
             if data is None:
                 break
+            # Waiting for it would let one slow account hold up all. If it fails, the next catch-up finishes it.
+            if is_under_way(number):
+                under_way.append(number)
+                continue
             _apply(number, _parse(number, data))
             missed += 1
     if any(later > number for later in applied):
         raise SetupError(
             f"The vault is older than the database, or has lost ledger entry {number}: use its newest copy."
         )
-    Deployment.objects.filter(ledger_position__lt=number - 1).update(ledger_position=number - 1)
+    position = min([number, *under_way]) - 1
+    Deployment.objects.filter(ledger_position__lt=position).update(ledger_position=position)
     return missed
 
 

@@ -16,6 +16,7 @@ from memory.jobs.queueing import enqueue, requeue
 from memory.jobs.waking import wake
 from memory.models import Deployment, Job, JobState, Memory, State
 from memory.models.jobs import UNFINISHED
+from memory.recall.vectors import model_tag
 
 LISTED = 20
 HUNG = Q(state=JobState.RUNNING, due_at__lt=Now())
@@ -29,7 +30,8 @@ def status() -> dict[str, Any]:
     erasures = {each: Erasure.objects.filter(status=each).count() for each in ("running", "failed")}
     jobs = {"hung": _jobs(hung), "dead": _jobs(dead), "delayed": _jobs(paused)}
     problems = [
-        f"The {name} queue has kept a job waiting for {queue['oldest_wait_seconds']} seconds: is a worker running?"
+        f"The {name} queue has kept a job waiting for {queue['oldest_wait_seconds']} seconds. "
+        "Start a worker, or put right what delays the job."
         for name, queue in queues.items()
         if queue["oldest_wait_seconds"] > settings.JOB_PATIENCE_SECONDS
     ]
@@ -60,8 +62,10 @@ def _jobs(jobs: QuerySet[Job]) -> dict[str, Any]:
 
 def _freshness() -> dict[str, int]:
     memories = Memory.objects.exclude(state=State.FORGOTTEN).filter(generation=F("account__generation"))
-    space = Deployment.objects.get().space
-    return {"unindexed": (memories.exclude(space=space) if space else memories.filter(space="")).count()}
+    space, model = Deployment.objects.get().space, model_tag()
+    # Until a worker has asked a new model, its dimension is not known.
+    indexed = Q(space=space) if space.startswith(model) else Q(space__startswith=model)
+    return {"unindexed": memories.exclude(indexed).count()}
 
 
 def revive(dead: QuerySet[Job]) -> int:

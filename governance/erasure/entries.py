@@ -86,6 +86,8 @@ class Verified(ErasureEntry):
         self.conclude(account)
 
     def conclude(self, account: LockedAccount) -> None:
-        Erasure.objects.filter(id=self.erasure).update(status=ErasureStatus.VERIFIED, report=self.report)
+        # A report that was handed out stands, even if an attempt that failed has left another in the ledger.
+        unverified = Erasure.objects.filter(id=self.erasure).exclude(status=ErasureStatus.VERIFIED)
+        unverified.update(status=ErasureStatus.VERIFIED, report=self.report)
         if account.row.generation == self.generation + 1:
             account.row.erasing = False

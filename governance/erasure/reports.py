@@ -30,7 +30,7 @@ OUTSIDE = [
 
 def report_of(erasure: Erasure) -> dict[str, Any]:
     """The signed report or, while the erasure runs, its progress."""
-    progress = _body(erasure, {}) | {"finished_at": None, "checked": [], "signature": None}
+    progress: dict[str, Any] = _body(erasure, {}) | {"finished_at": None, "checked": [], "signature": None}
     if not erasure.report:
         return progress
     # The database keeps no order of fields, and a person reads this.

@@ -1,8 +1,10 @@
 """Asking for an erasure. The fence goes up in the request; the rest is a job."""
 
+import time
 from typing import Any
 from uuid import UUID
 
+from governance.catchup import catch_up
 from governance.erasure import stores
 from governance.erasure.entries import Fence
 from governance.erasure.reports import OUTSIDE
@@ -14,6 +16,7 @@ from memory.commits.locking import lock
 from memory.errors import KeyReused
 from memory.jobs.queueing import enqueue
 from memory.jobs.running import drain
+from memory.models import Job, JobState
 from memory.vault.keys import get_vault
 
 # An account of no more memories than this is erased before the request is answered.
@@ -25,20 +28,27 @@ def request_erasure(
 ) -> Erasure:
     """Fence the account, or find the erasure that this key began. With `wait`, do the work here whatever its size."""
     id = UUID(bytes=get_vault().hash_key(address.ref, "erasure", key)[-16:], version=4)
+    # An earlier delivery may have put its decision in the ledger before its transaction failed.
+    catch_up()
     with lock(address) as account:
         if erasure := Erasure.objects.filter(id=id).first():
             if (erasure.asked_sealed, erasure.reference) != (sealed, reference):
                 raise KeyReused("Idempotency-Key: it already names a different erasure of this account.")
             return erasure
         stores.check_all_can_delete(address.ref)
-        wait = wait or account.row.size <= SMALL
+        # Behind a fence the size is 0, however much is left to delete.
+        small = account.row.size <= SMALL and not account.row.erasing
         fence = Fence.of(account, address, actor, erasure=id, sealed=sealed, reference=reference)
         fence.record()
         erasure = fence.raise_fence(account)
-        job = enqueue(ERASE, waking=not wait, erasure=id)
+        job = enqueue(ERASE, waking=not (wait or small), erasure=id)
         account.audit(actor, "erase", "fenced", id)
-    if wait:
+    if wait or small:
         drain(id=job)
+        # A worker may have taken the job first.
+        while wait and Job.objects.filter(id=job, state=JobState.RUNNING).exists():
+            time.sleep(0.1)
+            drain(id=job)
         erasure.refresh_from_db()
     return erasure
 

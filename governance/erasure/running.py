@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 
+from governance.catchup import catch_up
 from governance.erasure import reports, stores
 from governance.erasure.entries import ErasureEntry, SpentKeys, Verified
 from governance.models import Erasure, ErasureStatus
@@ -23,6 +24,8 @@ class _Finished(Exception):
 
 
 def erase(work: Work) -> None:
+    # An earlier attempt may have put its report in the ledger before its transaction failed.
+    catch_up()
     erasure = Erasure.objects.select_related("namespace").get(id=work.pointer["erasure"])
     try:
         _destroy_keys(work, erasure)

@@ -8,11 +8,14 @@ from uuid import UUID
 from django.db.models import Max
 from pydantic import BaseModel, ConfigDict
 
+from memory import sql
 from memory.accounts import Address
 from memory.commits.locking import LockedAccount
 from memory.models import Account, AppliedEntry, Receipt
 from memory.vault import ledger
 from memory.vault.keys import get_vault
+
+ENTRY_LOCKS = int.from_bytes(b"kw") << 48
 
 
 class Record(BaseModel):
@@ -32,7 +35,14 @@ class Entry(Record):
     def record(self) -> None:
         """Make the decision. Call it in the transaction that carries it out; if that fails, catch-up finishes it."""
         latest = AppliedEntry.objects.aggregate(number=Max("number"))["number"] or 0
-        mark_applied(ledger.append(get_vault().store, self.model_dump_json().encode(), after=latest))
+        number = ledger.append(get_vault().store, self.model_dump_json().encode(), after=latest)
+        sql.query("SELECT pg_advisory_xact_lock(%s)", [ENTRY_LOCKS + number])
+        mark_applied(number)
+
+
+def is_under_way(number: int) -> bool:
+    """Whether the transaction that wrote the entry is still open, and so has acknowledged nothing."""
+    return not sql.query("SELECT pg_try_advisory_xact_lock_shared(%s)", [ENTRY_LOCKS + number])[0][0]
 
 
 def mark_applied(number: int) -> None:

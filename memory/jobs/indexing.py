@@ -1,7 +1,9 @@
 """Paying for vectors that are owed, and making them all again when the embedding model changes."""
 
+import time
 from collections.abc import Iterator
 
+from django.conf import settings
 from django.db.models import QuerySet
 
 from memory.accounts import Address
@@ -38,25 +40,32 @@ def embed_owed(work: Work) -> None:
         owed = unindexed(space).filter(account=account, position__gt=work.checkpoint.get("after", -1))
         positions = dict(owed.order_by("position").values_list("id", "position")[:EMBEDDED_AT_ONCE])
         if not positions:
-            return
-        texts = _texts(Selection(account, statuses=(), ids=positions))
-        try:
-            vectors = get_embedder().embed_texts(list(texts))
-        except EmbedderDown as error:
-            # It answered a moment ago, so the fault may lie in these texts. An outage pauses the next attempt.
-            raise Failed(str(error)) from None
-        embeddings = dict(zip(texts, map(Embedding, vectors), strict=True))
+            break
+        texts = {held.revision.content.text for held in Selection(account, statuses=(), ids=positions).read()}
+        embeddings = _embed(list(texts))
         with work.locked() as locked:
             # A memory that was forgotten meanwhile is not read, and one that was corrected has another text.
             for held in Selection(locked.row, statuses=(), ids=positions).read():
                 if embedding := embeddings.get(held.revision.content.text):
                     store_vectors(locked, held.memory, embedding)
-            work.save(after=max(positions.values()))
+            refused = work.checkpoint.get("refused", 0) + len(texts) - len(embeddings)
+            work.save(after=max(positions.values()), refused=refused)
         work.give_way()
+    if refused := work.checkpoint.get("refused", 0):
+        work.save(after=-1, refused=0)
+        raise Failed(f"The embedder is up, but gave no vector for {refused} of the account's texts.")
 
 
-def _texts(selection: Selection) -> set[str]:
-    return {held.revision.content.text for held in selection.read()}
+def _embed(texts: list[str]) -> dict[str, Embedding]:
+    """Leaves out the texts that the embedder refuses, so that they keep no others waiting."""
+    try:
+        return dict(zip(texts, map(Embedding, get_embedder().embed_texts(texts)), strict=True))
+    except EmbedderDown:
+        # For this long it fails whatever it is asked. If it still does after that, the texts are not at fault.
+        time.sleep(settings.EMBEDDING_PAUSE_SECONDS)
+        current_space()
+    half = len(texts) // 2
+    return _embed(texts[:half]) | _embed(texts[half:]) if half else {}
 
 
 def reindex(work: Work) -> None:

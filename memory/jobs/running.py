@@ -7,13 +7,14 @@ from typing import Any
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
+from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
-from memory.errors import PartitionErased, Refusal, Unavailable
+from memory.errors import PartitionErased, Refusal, SetupError, Unavailable
 from memory.jobs.kinds import kinds
 from memory.jobs.leases import claim, from_now, heartbeat
 from memory.jobs.queueing import finish, requeue
-from memory.jobs.work import Cancelled, Hopeless, LeaseLost, Paused, Stop, Work
+from memory.jobs.work import Cancelled, Hopeless, LeaseLost, OutOfTime, Paused, Stop, Work
 from memory.models import Job, JobState
 
 LONGEST_BACKOFF_SECONDS = 3600
@@ -39,6 +40,9 @@ def run(job: Job) -> None:
         logger.warning("Job %s (%s) lost its lease, and its result was refused.", job.id, job.handler)
     except (Cancelled, PartitionErased) as stop:
         finish(work.leased, JobState.CANCELLED, str(stop))
+    except OutOfTime as stop:
+        # It is getting on, so its wait starts afresh.
+        requeue(work.leased, attempts=job.attempts - 1, due_at=Now(), created_at=Now(), cause=str(stop))
     except (Paused, Unavailable) as stop:
         seconds = stop.seconds if isinstance(stop, Paused) else settings.JOB_PAUSE_SECONDS
         requeue(work.leased, attempts=job.attempts - 1, due_at=from_now(seconds), cause=str(stop)[:300])
@@ -56,10 +60,14 @@ def backoff(attempts: int) -> float:
 
 def _fail(work: Work, error: Exception) -> None:
     job = work.job
-    explained = isinstance(error, Stop | Refusal)
-    cause = str(error) if explained else f"It raised {type(error).__name__}; the worker's log has the stack."
-    quiet = explained or isinstance(error, OperationalError | InterfaceError)
-    logger.warning("Job %s (%s) failed: %s", job.id, job.handler, cause, exc_info=None if quiet else error)
+    stack = None
+    if isinstance(error, Stop | Refusal | SetupError):
+        cause = str(error)
+    elif isinstance(error, OperationalError | InterfaceError):
+        cause = f"The database stopped answering, or a lock was held for too long ({type(error).__name__})."
+    else:
+        cause, stack = f"It raised {type(error).__name__}; the worker's log has the stack.", error
+    logger.warning("Job %s (%s) failed: %s", job.id, job.handler, cause, exc_info=stack)
     if isinstance(error, Hopeless | Refusal) or job.attempts >= settings.JOB_ATTEMPTS:
         finish(work.leased, JobState.DEAD, cause)
     else:

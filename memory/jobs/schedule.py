@@ -3,12 +3,13 @@
 from django.db import transaction
 from django.db.models.functions import Now
 
-from memory.jobs.kinds import kinds
+from memory.jobs.kinds import JobKind, kinds
 from memory.jobs.leases import due, from_now
 from memory.jobs.queueing import enqueue
 from memory.jobs.waking import wake
 from memory.jobs.work import Work
 from memory.models import Job, JobState, Schedule
+from memory.models.jobs import UNFINISHED
 
 KEPT_SECONDS = 24 * 3600
 CLEARED_AT_ONCE = 5000
@@ -21,7 +22,13 @@ def enqueue_recurring() -> None:
         with transaction.atomic():
             Schedule.objects.bulk_create([Schedule(handler=kind.name)], ignore_conflicts=True)
             if Schedule.objects.filter(handler=kind.name, due_at__lte=Now()).update(due_at=from_now(kind.every or 0)):
-                enqueue(kind)
+                enqueue_unless_under_way(kind)
+
+
+def enqueue_unless_under_way(kind: JobKind) -> None:
+    """A pass that takes longer than its interval would otherwise start from the beginning for ever."""
+    if not Job.objects.filter(name=kind.name, state__in=UNFINISHED).exists():
+        enqueue(kind)
 
 
 def sweep() -> None:

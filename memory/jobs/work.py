@@ -36,6 +36,11 @@ class Paused(Stop):
         self.seconds = settings.JOB_PAUSE_SECONDS if seconds is None else seconds
 
 
+class OutOfTime(Paused):
+    def __init__(self) -> None:
+        super().__init__("It ran out of time, and will go on from its checkpoint.", seconds=0)
+
+
 class Cancelled(Stop):
     """What the job was for is gone."""
 
@@ -76,7 +81,7 @@ class Work:
             time.sleep(min(now - self._rested, 1) * settings.MAINTENANCE_REST)
             self._rested = time.monotonic()
         if now - self._started > settings.JOB_BUDGET_SECONDS:
-            raise Paused("It ran out of time, and will go on from its checkpoint.", seconds=0)
+            raise OutOfTime
 
     @cached_property
     def address(self) -> Address:

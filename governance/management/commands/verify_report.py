@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -6,6 +7,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from governance.erasure.reports import FORMAT
 from governance.erasure.signing import is_signed_by
+
+PUBLIC_KEY = re.compile(r"[A-Za-z0-9+/]{43}=")
 
 
 class Command(BaseCommand):
@@ -24,6 +27,8 @@ class Command(BaseCommand):
         report = _read(options["file"])
         signature = report["signature"]
         expected = options["public_key"]
+        if expected is not None and not PUBLIC_KEY.fullmatch(expected.strip()):
+            raise CommandError("--public-key must be 32 bytes in base64, as GET /api/v1/signing-keys gives them.")
         if not is_signed_by(report, signature.get("public_key")):
             raise CommandError("The signature does not hold: the report was changed after it was signed.")
         if expected is not None and not is_signed_by(report, expected.strip()):

@@ -1,0 +1,62 @@
+"""Forget, erasure and export reach a table only through its declaration, so none may lack one."""
+
+import pytest
+from django.apps import apps
+from django.db import models
+from django.test.utils import isolate_apps
+
+from memory.models import Account
+from memory.models.handling import Blank, Delete, Handling, declared
+
+OUR_PACKAGES = {"config", "governance", "integrations", "memory"}
+# A model is listed here once someone has made sure that it says nothing about any account.
+ACCOUNT_FREE = {"memory.AppliedEntry", "memory.Deployment", "memory.Namespace", "memory.Schedule"}
+
+
+def is_undeclared(model):
+    if isinstance(getattr(model, "handling", None), Handling):
+        return False
+    return model._meta.label not in ACCOUNT_FREE or any(
+        "account" in field.name or "ciphertext" in field.name or hasattr(field.related_model, "handling")
+        for field in model._meta.concrete_fields
+    )
+
+
+def test_every_model_declares_its_handling_or_is_known_to_be_free_of_accounts():
+    every = apps.get_models(include_auto_created=True)
+    ours = [model for model in every if model._meta.app_config.name.partition(".")[0] in OUR_PACKAGES]
+
+    assert {model._meta.label for model in ours} > ACCOUNT_FREE
+    assert [model._meta.label for model in ours if is_undeclared(model)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("Note", {}),
+        ("Schedule", {"ciphertext": models.BinaryField()}),
+        ("Schedule", {"account_ref": models.UUIDField()}),
+        ("Schedule", {"owner": models.ForeignKey(Account, models.DO_NOTHING, related_name="+")}),
+    ],
+)
+def test_a_model_without_a_declaration_is_caught(name, fields):
+    with isolate_apps("memory"):
+        assert is_undeclared(type(name, (models.Model,), {"__module__": "memory.models", **fields}))
+
+
+def test_each_declaration_can_be_carried_out():
+    emptied = []
+    for model, handling in declared():
+        columns = {field.attname for field in model._meta.concrete_fields}
+        if isinstance(handling.forget, Delete | Blank):
+            named = {handling.forget.by, getattr(handling.forget, "message", None)} - {None}
+            assert named, model
+            assert named <= columns, model
+        if isinstance(handling.erase, Delete | Blank) and model is not Account:
+            assert {"account_id", "generation"} <= columns, model
+        if "ciphertext" in columns:
+            assert isinstance(handling.erase, Delete) or "ciphertext" in handling.erase.values, model
+        assert not {field.related_model for field in model._meta.concrete_fields} & set(emptied), model
+        if isinstance(handling.erase, Delete):
+            emptied.append(model)
+    assert emptied

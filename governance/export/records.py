@@ -56,7 +56,7 @@ def _readable_columns(model: type[models.Model]) -> list[str]:
 
 def render(row: Any, record: str) -> dict[str, Any]:
     """The row's columns and its opened `content`. A model that defines `exported(fields)` has the last word."""
-    model = type(row)
+    model: Any = type(row)
     fields = {name: getattr(row, name) for name in _readable_columns(model)}
     if hasattr(model, "content"):
         content = row.content if getattr(row, "ciphertext", True) else None

@@ -8,6 +8,7 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict
 
 from governance.export import document
+from integrations.foreign_ids import Origin
 from integrations.imports.report import Result, Verdict
 from memory.commits.commands import Save
 from memory.errors import Invalid
@@ -17,6 +18,7 @@ from memory.values import AccountName, Instant, RevisionNumber, validated
 # Ids and offsets alone: no content is written to disk.
 SCHEMA = """
     CREATE TABLE memory (id PRIMARY KEY, state, result, cause);
+    CREATE TABLE foreign_id (memory, offset, PRIMARY KEY (memory, offset));
     CREATE TABLE revision (
         line INTEGER PRIMARY KEY, offset, memory, number, settled, here, revision_here, own, UNIQUE (memory, number))"""
 
@@ -32,6 +34,11 @@ class Header(Fields):
     account: AccountName
     account_ref: UUID
     generation: int
+
+
+class AccountRecord(Fields):
+    memory_on: bool | None = None
+    learning_on: bool | None = None
 
 
 class MemoryRecord(Fields):
@@ -60,6 +67,13 @@ class RevisionRecord(Fields):
         return validated(Save.model_validate, {"action": "save", **fields, **dates})
 
 
+class ForeignIdRecord(Fields):
+    memory_id: UUID
+    revision: int
+    own: bool
+    content: Origin | None
+
+
 class Placed(NamedTuple):
     """Where a revision of the export stands in the account."""
 
@@ -73,6 +87,7 @@ class Archive:
     def __init__(self, file: BinaryIO, index: sqlite3.Connection) -> None:
         self.header = validated(Header.model_validate, document.verify(file))
         self._file, self._index = file, index
+        self.account = AccountRecord()
         index.executescript(SCHEMA)
         for line, offset, record in document.records(file):
             try:
@@ -83,7 +98,9 @@ class Archive:
         self.size: int = index.execute("SELECT count(DISTINCT memory) FROM revision").fetchone()[0]
 
     def _add(self, line: int, offset: int, record: document.Json) -> None:
-        if record.get("record") == "memory":
+        if record.get("record") == "account":
+            self.account = validated(AccountRecord.model_validate, record)
+        elif record.get("record") == "memory":
             memory = validated(MemoryRecord.model_validate, record)
             self._index.execute("INSERT INTO memory (id, state) VALUES (?, ?)", [memory.id.hex, str(memory.state)])
         elif record.get("record") == "revision":
@@ -93,13 +110,23 @@ class Archive:
                 raise Invalid("memory_id: the export has no such memory.")
             values = [line, offset, revision.memory_id.hex, revision.number]
             self._index.execute("INSERT INTO revision (line, offset, memory, number) VALUES (?, ?, ?, ?)", values)
+        elif record.get("record") == "foreign_id":
+            link = validated(ForeignIdRecord.model_validate, record)
+            self._one("INSERT INTO foreign_id VALUES (?, ?)", link.memory_id, offset)
 
     def revisions(self, memory: UUID | None = None) -> Iterator[RevisionRecord]:
         """In the order in which they were committed."""
         where, values = ("WHERE memory = ?", [memory.hex]) if memory else ("", [])
         for line, offset in self._index.execute(f"SELECT line, offset FROM revision {where} ORDER BY line", values):
-            self._file.seek(offset)
-            yield RevisionRecord.model_validate(document.parse_record(self._file.readline()) | {"line": line})
+            yield RevisionRecord.model_validate(self._read(offset) | {"line": line})
+
+    def foreign_ids(self, memory: UUID) -> Iterator[ForeignIdRecord]:
+        for (offset,) in self._index.execute("SELECT offset FROM foreign_id WHERE memory = ?", [memory.hex]):
+            yield ForeignIdRecord.model_validate(self._read(offset))
+
+    def _read(self, offset: int) -> document.Json:
+        self._file.seek(offset)
+        return document.parse_record(self._file.readline())
 
     def is_last(self, revision: RevisionRecord) -> bool:
         return not self._one(

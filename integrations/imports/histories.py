@@ -75,7 +75,8 @@ class Judge:
         if any(answer.receipt.generation != self.target.row.generation for answer in answers.values()):
             return ERASED
         native = dict(self.target.rows(Revision).filter(memory_id=id).values_list("number", "created_at"))
-        memories = self.target.rows(Memory).in_bulk([id, *(answer.receipt.memory_id for answer in answers.values())])
+        ids = [id, *(answer.receipt.memory_id for answer in answers.values())]
+        memories = Memory.objects.filter(account_id=self.target.row.id).in_bulk(ids)
         if any(memory.is_forgotten for memory in memories.values()):
             return FORGOTTEN
         reached = None

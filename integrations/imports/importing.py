@@ -1,11 +1,13 @@
 """Importing a file of any format. All of it is read and checked before anything is written."""
 
+import io
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 from governance.export import document
 from integrations.imports.archive import Archive
+from integrations.imports.foreign import ForeignFile, Options
 from integrations.imports.replay import Replay
 from integrations.imports.report import Report
 from integrations.imports.target import Target
@@ -16,17 +18,22 @@ from memory.errors import Invalid
 from memory.models import Namespace
 
 
-def import_file(path: Path, namespace: str, report: Report, *, account: str | None, dry_run: bool) -> None:
+def import_file(path: Path, namespace: str, options: Options, report: Report) -> None:
     if not NAMESPACE_NAME.fullmatch(namespace):
         raise Invalid("namespace: use up to 64 letters, digits, dots, dashes and underscores, a letter or digit first.")
     # A database without a name is a temporary file, which SQLite removes.
     with path.open("rb") as file, closing(sqlite3.connect("")) as scratch:
-        if not document.is_export(file.read(4096).decode("utf-8-sig", errors="replace")):
-            raise Invalid("The file is not an export.")
-        archive = Archive(file, scratch)
-        target = Target(Address.of(_namespace(namespace, report, dry_run), account or archive.header.account))
-        accounts.check_writable(target.row, target.row.generation)
-        Replay(archive, target, report, dry_run).run()
+        scratch.execute("PRAGMA cache_size = -256")
+        if document.is_export(file.read(4096).decode("utf-8-sig", errors="replace")):
+            archive = Archive(file, scratch)
+            owner = _namespace(namespace, report, options.dry_run)
+            target = Target(Address.of(owner, options.account or archive.header.account))
+            accounts.check_writable(target.row, target.row.generation)
+            Replay(archive, target, report, options.dry_run).run()
+        else:
+            with io.TextIOWrapper(file, options.encoding, newline="") as text:
+                rows = ForeignFile(text, path.suffix.lower(), options, report)
+                rows.bring_into(_namespace(namespace, report, options.dry_run), scratch)
 
 
 def _namespace(name: str, report: Report, dry_run: bool) -> Namespace:

@@ -1,17 +1,21 @@
 """Importing an export: its revisions are committed again in their first order, which also rebuilds what went stale."""
 
+from dataclasses import dataclass
 from uuid import UUID
 
+from integrations import foreign_ids
 from integrations.imports.archive import Archive, Placed, RevisionRecord
 from integrations.imports.histories import WITHOUT_ITS_PARTS, Judge, commit_key
 from integrations.imports.report import CHANGED, Report, Result, Verdict
 from integrations.imports.target import BATCH, Target, made
 from memory.commits.commands import Command, Part, Replace, Save
+from memory.commits.locking import LockedAccount
 from memory.commits.receipts import Answer
 from memory.commits.save import OPTIONAL
 from memory.commits.transaction import Item, commit_batch
 from memory.errors import Refusal
-from memory.models import Memory
+from memory.models import Memory, Receipt, Trust
+from memory.switches import switch
 
 
 class Replay:
@@ -22,6 +26,7 @@ class Replay:
 
     def run(self) -> None:
         self.report.total = self.archive.size
+        self._keep_opt_outs()
         for revision in self.archive.revisions():
             save = revision.as_save()
             if self._must_wait(revision, save):
@@ -34,6 +39,15 @@ class Replay:
             else:
                 self._done(revision, WITHOUT_ITS_PARTS)
         self._flush()
+
+    def _keep_opt_outs(self) -> None:
+        """A move switches nothing on, and yields to what the person has chosen here."""
+        there = self.archive.account
+        off = {name: False for name in ("memory", "learning") if getattr(there, f"{name}_on") is False}
+        if off and self.target.row.switched_at is None:
+            self.report.say(f"The person had switched {' and '.join(off)} off, and that is kept.")
+            if not self.dry_run:
+                switch(self.target.actor(Trust.EXPLICIT), **off)
 
     def _must_wait(self, revision: RevisionRecord, save: Save) -> bool:
         """A batch has one actor, and so one trust; and a command needs the ids that earlier ones were given."""
@@ -62,7 +76,10 @@ class Replay:
         if not batch:
             return
         items = [Item(commit_key(revision), command) for revision, command in batch]
-        results = commit_batch(self.target.actor(batch[0][0].trust), items)
+        revisions = {commit_key(revision): revision for revision, _ in batch}
+        results = commit_batch(
+            self.target.actor(batch[0][0].trust, _Linker(self.archive, self.target, revisions)), items
+        )
         ids = [result.receipt.memory_id for result in results if isinstance(result, Answer)]
         memories = Memory.objects.in_bulk(ids)
         for (revision, _), result in zip(batch, results, strict=True):
@@ -84,3 +101,27 @@ class Replay:
             if failure:
                 self.archive.decide(revision.memory_id, failure)
             self.report.add(f"line {revision.line}", self.judge.verdict(revision.memory_id))
+
+
+@dataclass(frozen=True)
+class _Linker:
+    """A permit that carries a memory's foreign ids over, in the transaction of its current revision."""
+
+    archive: Archive
+    target: Target
+    revisions: dict[str, RevisionRecord]
+
+    def check(self, account: LockedAccount, command: Command) -> None:
+        """A forget since the history was judged is later than `issued_at`, so the write path refuses it."""
+
+    def spend(self, account: LockedAccount, key: str, receipt: Receipt) -> None:
+        revision = self.revisions[key]
+        if receipt.memory_id is None or receipt.outcome == "conflict" or not self.archive.is_last(revision):
+            return
+        own = receipt.outcome == "updated" or made(receipt, account.memory(receipt.memory_id))
+        for each in self.archive.foreign_ids(revision.memory_id):
+            if each.content:
+                # What was changed at the source stays changed: no revision has the number 0.
+                number = receipt.revision if each.revision == revision.number else 0
+                namespace = self.target.address.namespace
+                foreign_ids.link(account, namespace, each.content, receipt, revision=number, own=own and each.own)

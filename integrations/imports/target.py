@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from integrations.imports.report import CHANGED, ERASED, FORGOTTEN, Result, Verdict
 from memory import accounts
 from memory.accounts import Address
-from memory.commits.actors import Actor
+from memory.commits.actors import Actor, Permit
 from memory.commits.commands import Save
 from memory.commits.revisions import Draft
 from memory.commits.save import OPTIONAL
@@ -31,8 +31,8 @@ class Target:
         self.address = address
         self.row = row or accounts.find(address.ref) or Account(id=address.ref)
 
-    def actor(self, trust: Trust) -> Actor:
-        return Actor(self.address, ACTOR, trust, self.row.generation)
+    def actor(self, trust: Trust, permit: Permit | None = None) -> Actor:
+        return Actor(self.address, ACTOR, trust, self.row.generation, permit=permit)
 
     def rows(self, model: type[R]) -> QuerySet[R]:
         rows = model._default_manager.filter(account_id=self.row.id, generation=self.row.generation)
@@ -64,7 +64,7 @@ class Target:
 
     def _wrote(self, memory: UUID, at: datetime | None) -> bool:
         events = AuditEvent.objects.filter(namespace_id=self.row.namespace_id, account_ref=self.row.id)
-        return events.filter(actor=ACTOR, subject=memory, at=at).exists()
+        return at is not None and events.filter(actor=ACTOR, subject=memory, at=at).exists()
 
     def _digest(self, text: str) -> bytes:
         return self.row.key.digest("value", normalise(text))

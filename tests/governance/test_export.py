@@ -9,7 +9,6 @@ from governance.export import streaming
 from memory.accounts import Address
 from memory.errors import PartitionErased
 from memory.models import AuditEvent
-from memory.models.handling import Export, declared
 from tests.support.agents import ok, refused
 
 
@@ -67,8 +66,10 @@ def test_the_same_state_gives_the_same_bytes_by_either_door_and_each_export_is_a
     assert AuditEvent.objects.filter(account_ref=address(agent).ref, action="export").count() == 2
 
 
-def test_every_exported_table_can_be_read_for_an_account_that_was_never_written_to(agent):
-    assert any(isinstance(handling.export, Export) for _, handling in declared())
+def test_an_account_that_was_never_written_to_has_no_records(agent, neighbour):
+    neighbour.save("Keeps goats")
+
+    assert ok(neighbour.get("/export")).records != []
     assert ok(agent.get("/export")).records == []
 
 

@@ -13,6 +13,7 @@ from memory.commits.commands import Save
 from memory.commits.transaction import commit
 from memory.errors import Invalid, PartitionErased
 from memory.models import Namespace, Trust
+from memory.switches import switch
 from tests.support.agents import Agent, ok
 
 
@@ -161,6 +162,19 @@ def test_a_damaged_export_is_refused_before_anything_is_written(agent, outsider,
         bring(outsider, damage(export(agent)))
 
     assert outsider.list() == []
+
+
+def test_a_move_keeps_an_opt_out_until_the_person_lifts_it(agent, outsider, bring):
+    def set_learning(whose, on):
+        switch(Actor(Address.named(whose.namespace, "ada"), "test"), learning=on)
+
+    set_learning(agent, False)
+    bring(outsider, export(agent))
+    assert ok(outsider.get("/account")).learning is False
+
+    set_learning(outsider, True)
+    bring(outsider, export(agent))
+    assert ok(outsider.get("/account")).learning is True
 
 
 def test_a_dry_run_writes_nothing_and_a_real_one_makes_the_namespace(agent, bring):

@@ -1,35 +1,57 @@
+import codecs
+from argparse import ArgumentTypeError
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
+from integrations.imports.dates import Dates
+from integrations.imports.foreign import Options
 from integrations.imports.importing import import_file
 from integrations.imports.report import Report, Result
 from memory.commits.requests import ForAccount
 from memory.values import validated
 
 
+def time_zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ArgumentTypeError("must be a name such as UTC or Europe/Lisbon") from None
+
+
+def encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ArgumentTypeError("must be a name such as cp1252 or utf-16") from None
+    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+
+
 class Command(BaseCommand):
-    help = "Bring memories in from an export. Safe to run again."
+    help = "Bring memories in from an export, mem0's JSON, JSON Lines or CSV. Safe to run again."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)
         parser.add_argument("--namespace", required=True, metavar="NAME", help="It is created if it is new.")
-        parser.add_argument("--account", metavar="NAME", help="For an export, another account than its own.")
+        parser.add_argument("--account", metavar="NAME", help="For rows that name none, or in place of an export's.")
         parser.add_argument("--dry-run", action="store_true", help="Only say what would happen.")
+        parser.add_argument("--date-order", choices=["dmy", "mdy"], help="How to read a date such as 01/02/2026.")
+        parser.add_argument("--timezone", type=time_zone, metavar="ZONE", help="For times without an offset.")
+        parser.add_argument("--encoding", type=encoding, default="utf-8", metavar="NAME", help="By default, UTF-8.")
 
-    def handle(
-        self, *args: Any, file: Path, namespace: str, account: str | None, dry_run: bool, **options: Any
-    ) -> None:
+    def handle(self, *args: Any, file: Path, namespace: str, account: str | None, dry_run: bool, **given: Any) -> None:
         if account is not None:
             validated(ForAccount.model_validate, {"account": account})
+        options = Options(account, dry_run, Dates(given["date_order"], given["timezone"]), given["encoding"])
         if file.exists() and not file.is_file():
             raise CommandError(f"{file} is not a plain file, and an import must read it twice.")
         progress = Progress()
         report = Report(lambda line: tqdm.write(line), progress.show)
         try:
-            import_file(file, namespace, report, account=account, dry_run=dry_run)
+            import_file(file, namespace, options, report)
         except OSError as error:
             raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
         finally:

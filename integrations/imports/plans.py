@@ -1,0 +1,112 @@
+"""What to do with each foreign row of one account, and the record of it that is made with the commit."""
+
+import uuid
+from collections import Counter
+from dataclasses import dataclass
+
+from integrations import foreign_ids
+from integrations.foreign_ids import Origin
+from integrations.imports.report import CHANGED, FORGOTTEN, PRESENT, Result, Verdict
+from integrations.imports.rows import Row
+from integrations.imports.target import Target, made, says_the_same
+from integrations.models import ForeignId
+from memory.commits.commands import Command, Replace
+from memory.commits.locking import LockedAccount
+from memory.commits.save import OPTIONAL
+from memory.errors import Conflict
+from memory.models import Receipt, Revision, State, Trust
+
+OLDER = Verdict(Result.SKIPPED, "a newer version of this row was imported.")
+
+
+@dataclass
+class Plan:
+    row: Row
+    verdict: Verdict
+    key: str = ""
+    command: Command | None = None
+
+
+class Planner:
+    """Plans one batch, and is then the permit of its commits."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self._plans: dict[str, Plan] = {}
+        # By memory, the rows of this batch that will stop sharing it.
+        self._leaving: Counter[uuid.UUID] = Counter()
+
+    def plan(self, row: Row) -> Plan:
+        link = self._link(row)
+        if verdict := self._objection(row, link):
+            return Plan(row, verdict)
+        # The key holds nothing of the text, since its hash outlives an erasure.
+        name = foreign_ids.hash_id(self.target.address.namespace, row.origin.id) if row.origin else uuid.uuid4().bytes
+        key = f"import:row:{name.hex()}:{link.writes if link else 0}"
+        plan = Plan(row, Verdict(Result.UPDATED if link else Result.ADDED), key, self._command(row, link))
+        self._plans[key] = plan
+        return plan
+
+    def _link(self, row: Row) -> ForeignId | None:
+        if row.origin is None:
+            return None
+        id_hash = foreign_ids.hash_id(self.target.address.namespace, row.origin.id)
+        return self.target.rows(ForeignId).filter(id_hash=id_hash).first()
+
+    def _objection(self, row: Row, link: ForeignId | None) -> Verdict | None:
+        target = self.target
+        if link and (verdict := _since_the_last_import(target, row, link)):
+            return verdict
+        if verdict := target.bars([row.save.text], row.save.issued_at):
+            return verdict
+        saying = target.saying(row.save.text)
+        # A row without an id is known by what it says.
+        same = [] if row.origin else [revision for revision in saying if says_the_same(revision, row.save)]
+        if same:
+            return PRESENT if any(revision.replaced_at is None for revision in same) else CHANGED
+        return target.corrected_away(saying)
+
+    def _command(self, row: Row, link: ForeignId | None) -> Command:
+        if link is None:
+            return row.save
+        sharing = self.target.rows(ForeignId).filter(memory_id=link.memory_id).count() - self._leaving[link.memory_id]
+        if not link.own or sharing > 1:
+            # Others still stand by the old text, so the row moves to a memory of its own.
+            self._leaving[link.memory_id] += 1
+            return row.save
+        fields = {name: getattr(row.save, name) for name in ("text", "kind", "issued_at", *OPTIONAL)}
+        return Replace(action="replace", memory=link.memory_id, revision=link.revision, **fields)
+
+    def check(self, account: LockedAccount, command: Command) -> None:
+        """Ask again under the lock: the person, or another import, may have got there first."""
+        plan = next(plan for plan in self._plans.values() if plan.command is command)
+        self.target = Target(self.target.address, account.row)
+        if verdict := self._objection(plan.row, self._link(plan.row)):
+            plan.verdict = verdict
+            raise Conflict(verdict.cause)
+
+    def spend(self, account: LockedAccount, key: str, receipt: Receipt) -> None:
+        origin = self._plans[key].row.origin
+        if origin is None or receipt.memory_id is None or receipt.revision is None or receipt.outcome == "conflict":
+            return
+        own = (
+            made(receipt, account.memory(receipt.memory_id))
+            or account.rows(ForeignId).filter(memory_id=receipt.memory_id, revision=receipt.revision, own=True).exists()
+            or receipt.outcome == "updated"
+        )
+        foreign_ids.link(account, self.target.address.namespace, origin, receipt, own=own)
+
+
+def _since_the_last_import(target: Target, row: Row, link: ForeignId) -> Verdict | None:
+    if link.ciphertext is None:
+        return FORGOTTEN
+    current = target.rows(Revision).filter(memory_id=link.memory_id, number=link.revision, replaced_at=None)
+    trust = current.exclude(memory__state=State.MERGED).values_list("trust", flat=True).first()
+    if trust is None:
+        return CHANGED
+    before = Origin(**link.content)
+    if before.digest == row.digest:
+        return PRESENT
+    if link.own and trust != Trust.AUTOMATIC:
+        return CHANGED
+    return OLDER if before.updated_at and row.save.issued_at and row.save.issued_at < before.updated_at else None

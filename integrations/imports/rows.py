@@ -1,0 +1,143 @@
+"""Turning a row of another system into a save."""
+
+import ast
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from pydantic_core import to_json
+
+from integrations.foreign_ids import Origin
+from integrations.imports.dates import Dates
+from memory.commits.commands import Save
+from memory.errors import Invalid
+from memory.values import AccountName, Metadata, Name, Shape, validated
+
+LABELLED = ("agent_id", "app_id", "run_id")
+KEPT_WITH_THE_ID = ("actor_id", "role", "attributed_to", "categories")
+TIMES = ("created_at", "updated_at", "observed_at", "valid_from", "valid_until")
+# mem0 works these out again, and an import never vouches for a row.
+NOT_NEEDED = ("hash", "score", "structured_attributes", "trust")
+PLAIN = ("text", "account", "id", "kind", "labels", "metadata", "thread")
+FIELDS = {name.replace("_", ""): name for name in (*PLAIN, *LABELLED, *KEPT_WITH_THE_ID, *TIMES, *NOT_NEEDED)} | {
+    "memory": "text",
+    "content": "text",
+    "userid": "account",
+    "user": "account",
+    "memoryid": "id",
+    "tags": "labels",
+    "created": "created_at",
+    "updated": "updated_at",
+    "expirationdate": "valid_until",
+}
+NOTHING = {"null", "none", "nan", "nat", "n/a", "na", "#n/a", "-", "\\n"}
+METADATA_COLUMN = re.compile(r"\s*metadata\.(.+?)\s*", re.I | re.S)
+
+
+def field_named(name: str) -> str | None:
+    """`User ID`, `userId` and `user_id` are one name."""
+    return FIELDS.get(re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold()))
+
+
+def is_read(name: str) -> bool:
+    return bool(field_named(name) or METADATA_COLUMN.fullmatch(name))
+
+
+class Names(Shape):
+    account: AccountName
+    id: Name | None
+    agent_id: Name | None
+    app_id: Name | None
+    run_id: Name | None
+    other_fields: Metadata
+
+
+@dataclass(frozen=True)
+class Row:
+    account: str
+    save: Save
+    digest: str
+    origin: Origin | None
+
+
+def parse_row(cells: Iterable[tuple[str, Any]], account: str | None, dates: Dates) -> Row:
+    given, columns = _by_field(cells)
+    if "text" not in given:
+        raise Invalid("text: the row has none, under `memory` or `text`.")
+    if account is None and "account" not in given:
+        raise Invalid("account: the row has no `user_id` or `account`. Pass --account for such rows.")
+    names = {name: _as_text(given.get(name)) for name in ("id", *LABELLED)}
+    names["account"] = _as_text(given.get("account", account))
+    names["other_fields"] = {name: given[name] for name in KEPT_WITH_THE_ID if name in given}
+    named = validated(Names.model_validate, names)
+    times = {name: dates.read(name, given[name], ends=name == "valid_until") for name in TIMES if name in given}
+    created_at, updated_at = times.pop("created_at", None), times.pop("updated_at", None)
+    metadata = _nested("metadata", given.get("metadata", {}))
+    fields = {
+        "action": "save",
+        "text": _as_text(given["text"]),
+        "kind": re.sub(r"[ -]", "_", str(given.get("kind", "fact")).strip().lower()),
+        "labels": [*_labels(given.get("labels", [])), *(f"{name}:{names[name]}" for name in LABELLED if names[name])],
+        "metadata": metadata | columns if isinstance(metadata, dict) else metadata,
+        "thread": _as_text(given.get("thread")),
+        "observed_at": created_at or updated_at,
+        "issued_at": updated_at or created_at or times.get("observed_at"),
+    }
+    save = validated(Save.model_validate, fields | times)
+    digest = _digest(save, created_at, updated_at, named.other_fields)
+    known = {"created_at": created_at, "updated_at": updated_at, "fields": named.other_fields, "digest": digest}
+    return Row(named.account, save, digest, Origin(id=named.id, **known) if named.id else None)
+
+
+def _by_field(cells: Iterable[tuple[str, Any]]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The values that are given: by field, and those of `metadata.NAME` columns."""
+    given: dict[str, Any] = {}
+    columns = {}
+    for name, value in cells:
+        word = value.strip().lower() if isinstance(value, str) else None
+        if value is None or word == "":
+            continue
+        if column := METADATA_COLUMN.fullmatch(name):
+            columns[column[1]] = value
+        elif field := field_named(name):
+            # Somebody may be called Nan, and may have said "None".
+            if word in NOTHING and field not in ("text", "account"):
+                continue
+            if given.setdefault(field, value) != value:
+                raise Invalid(f"{field}: the row gives it twice, with different values.")
+    return given, columns
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if type(value) is int else value
+
+
+def _nested(field: str, value: Any) -> Any:
+    """A cell holds JSON or, if Python wrote it, a literal."""
+    if not isinstance(value, str):
+        return value
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            return json.loads(json.dumps(parse(value.strip())))
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+    raise Invalid(f"{field}: is not valid JSON.")
+
+
+def _labels(value: Any) -> list[Any]:
+    if isinstance(value, str) and not value.lstrip().startswith("["):
+        return [label.strip() for label in re.split("[,;]", value) if label.strip()]
+    labels = _nested("labels", value)
+    if not isinstance(labels, list):
+        raise Invalid("labels: must be a list.")
+    return labels
+
+
+def _digest(save: Save, created_at: datetime | None, updated_at: datetime | None, fields: dict[str, Any]) -> str:
+    plain = json.loads(to_json([save.identity(), created_at, updated_at, fields]))
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,237 @@
+"""Answers as frozen dataclasses. A field that this release does not know is no error, and stays in `raw`."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache
+from types import UnionType
+from typing import Any, Self, dataclass_transform, get_args, get_origin, get_type_hints
+
+Json = dict[str, Any]
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
+class _Frozen:
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
+
+
+class Result(_Frozen):
+    raw: Json = field(default_factory=dict, repr=False, compare=False)
+
+    @classmethod
+    def of(cls, data: Json) -> Self:
+        known = {name: _read(hint, data[name]) for name, hint in _hints(cls).items() if name in data}
+        return cls(**known | {"raw": data})
+
+
+_hints = cache(get_type_hints)
+
+
+def _read(hint: Any, value: Any) -> Any:
+    if value is None:
+        return None
+    if get_origin(hint) is UnionType:
+        return _read(get_args(hint)[0], value)
+    if get_origin(hint) is list:
+        return [_read(get_args(hint)[0], item) for item in value]
+    if hint is datetime:
+        return datetime.fromisoformat(value)
+    return hint.of(value) if isinstance(hint, type) and issubclass(hint, Result) else value
+
+
+class Part(Result):
+    """One revision of one memory."""
+
+    memory: str
+    revision: int
+
+
+class Current(Result):
+    status: str
+    revision: int
+
+
+class Receipt(Result):
+    key: str
+    account_ref: str
+    action: str
+    outcome: str
+    memory: str | None
+    revision: int | None
+    replayed: bool
+    committed_at: datetime
+    current: Current | None
+    superseded: str | None = None
+    also_forgotten: list[str] = field(default_factory=list)
+    similar: list[str] = field(default_factory=list)
+
+
+class Evidence(Result):
+    revision: int
+    quote: str
+    run: str | None
+    created_at: datetime
+
+
+class Memory(Result):
+    id: str
+    revision: int
+    text: str
+    kind: str
+    trust: str
+    status: str
+    labels: list[str]
+    metadata: Json
+    valid_from: datetime | None
+    valid_until: datetime | None
+    observed_at: datetime | None
+    thread: str | None
+    depends_on: list[Part]
+    created_at: datetime
+    updated_at: datetime
+    uses: int
+    last_used_at: datetime | None
+
+
+class MemoryInFull(Memory):
+    evidence: list[Evidence]
+
+
+class Revision(Memory):
+    replaced_at: datetime | None
+
+
+class Hit(Memory):
+    score: float
+    explain: Json | None = None
+
+
+class Freshness(Result):
+    unindexed: int
+    pending_sources: int
+
+
+class Recalled(Result):
+    results: list[Hit]
+    freshness: Freshness
+    degraded: list[str]
+
+
+class ForgetPreview(Result):
+    memories: list[Memory]
+    similar: list[Memory]
+    removed: dict[str, int]
+
+
+class Switches(Result):
+    account_ref: str
+    memory: bool
+    learning: bool
+
+
+class PortalLink(Result):
+    url: str = field(repr=False)
+    expires_at: datetime
+
+
+class Run(Result):
+    id: str
+    account_ref: str
+    mode: str
+    status: str
+    memory: str
+    tools: bool
+    created_at: datetime
+    expires_at: datetime
+
+
+class OpenedRun(Run):
+    token: str = field(repr=False)
+    token_expires_at: datetime
+    replayed: bool
+
+
+class RunRecord(Run):
+    receipts: list[Receipt]
+    dispatched: list[Part]
+
+
+class Context(Result):
+    id: str
+    text: str
+    items: list[Part]
+    omitted: int
+    degraded: list[str]
+
+
+class Dispatched(Result):
+    counted: int
+    replayed: bool
+
+
+class Intent(Result):
+    id: str
+
+
+class Projected(Result):
+    keep: list[str]
+    drop: list[str]
+
+
+class Tool(Result):
+    name: str
+    description: str
+    parameters: Json
+
+
+class Searched(Result):
+    """`status` and `results` are for the model, and the rest is for the host."""
+
+    status: str
+    results: list[Json]
+    degraded: list[str]
+    context: str
+    items: list[Part]
+
+
+class Source(Result):
+    id: str
+    status: str = "pending"
+
+
+class Candidate(Result):
+    id: str
+    text: str
+    kind: str
+    quote: str | None = None
+    replaces: Any = None
+
+
+class Store(Result):
+    name: str
+    removed: int
+    remaining: int | None
+
+
+class ErasurePreview(Result):
+    account_ref: str
+    sealed: bool
+    stores: list[Store]
+    outside: list[str]
+
+
+class Report(ErasurePreview):
+    """The signature covers `raw`, so that is what to keep for an auditor."""
+
+    id: str
+    status: str
+    reference: str | None
+    requested_at: datetime
+    finished_at: datetime | None
+    signature: Json | None
+
+
+class SigningKey(Result):
+    algorithm: str
+    key_id: str
+    public_key: str

@@ -1,0 +1,1 @@
+"""The API, one coroutine to an operation."""

@@ -1,0 +1,42 @@
+"""Learning from conversations."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import Unpack
+
+from keepwell_client.calls import Call, Id, given, segment, write
+from keepwell_client.delivery import Courier
+from keepwell_client.results import Candidate, Json, Source
+from keepwell_client.routes.commits import Delivery, Time
+
+
+class Circumstances(Delivery, total=False):
+    observed_at: Time | None
+    thread: str | None
+    labels: Sequence[str] | None
+
+
+class Learning:
+    _courier: Courier
+
+    async def add_source(self, account: str, messages: Sequence[Json], **fields: Unpack[Circumstances]) -> Source:
+        key = fields.pop("key", None)
+        call = write("/sources", given(account=account, messages=messages, **fields), key)
+        return await self._courier.deliver(call, Source.of)
+
+    async def get_source(self, account: str, source: Id) -> Source:
+        call = Call("GET", f"/sources/{segment(source)}", query={"account": account})
+        return await self._courier.deliver(call, Source.of)
+
+    async def propose(
+        self, account: str, messages: Sequence[Json], proposals: Sequence[Json], **fields: Unpack[Circumstances]
+    ) -> Json:
+        """Hand in what the host's own model proposed, to be checked as the service's would be."""
+        key = fields.pop("key", None)
+        call = write("/candidates", given(account=account, messages=messages, proposals=proposals, **fields), key)
+        return await self._courier.deliver(call, dict)
+
+    def list_candidates(self, account: str, *, page_size: int | None = None) -> AsyncIterator[Candidate]:
+        return self._courier.pages("/candidates", {"account": account, "limit": page_size}, Candidate.of)
+
+    async def get_learning(self, account: str | None = None) -> Json:
+        return await self._courier.deliver(Call("GET", "/learning", query={"account": account}), dict)

@@ -1,0 +1,56 @@
+"""Reading memories. A list is an iterator that fetches its pages as it goes."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import Literal
+
+from keepwell_client.calls import Call, Id, given, segment
+from keepwell_client.delivery import Courier
+from keepwell_client.results import ForgetPreview, Memory, MemoryInFull, Recalled, Revision
+from keepwell_client.routes.commits import Kind, Time
+
+
+class Reading:
+    _courier: Courier
+
+    async def recall(
+        self,
+        account: str,
+        query: str,
+        *,
+        limit: int | None = None,
+        kinds: Sequence[Kind] | None = None,
+        labels: Sequence[str] | None = None,
+        valid_at: Time | None = None,
+        mode: Literal["hybrid", "keyword", "vector"] | None = None,
+        explain: bool | None = None,
+        deadline_ms: int | None = None,
+    ) -> Recalled:
+        options = given(limit=limit, kinds=kinds, labels=labels, valid_at=valid_at, mode=mode, explain=explain)
+        call = Call("POST", "/recall", {"account": account, "query": query, **options}, deadline_ms=deadline_ms)
+        return await self._courier.deliver(call, Recalled.of)
+
+    def list_memories(
+        self,
+        account: str,
+        *,
+        kinds: Sequence[Kind] | None = None,
+        labels: Sequence[str] | None = None,
+        status: Sequence[str] | None = None,
+        valid_at: Time | None = None,
+        known_at: Time | None = None,
+        page_size: int | None = None,
+    ) -> AsyncIterator[Memory]:
+        query = given(kind=kinds, label=labels, status=status, valid_at=valid_at, known_at=known_at, limit=page_size)
+        return self._courier.pages("/memories", {"account": account, **query}, Memory.of)
+
+    async def get_memory(self, account: str, memory: Id) -> MemoryInFull:
+        call = Call("GET", f"/memories/{segment(memory)}", query={"account": account})
+        return await self._courier.deliver(call, MemoryInFull.of)
+
+    def list_revisions(self, account: str, memory: Id, *, page_size: int | None = None) -> AsyncIterator[Revision]:
+        query = {"account": account, "limit": page_size}
+        return self._courier.pages(f"/memories/{segment(memory)}/revisions", query, Revision.of)
+
+    async def preview_forget(self, account: str, memory: Id) -> ForgetPreview:
+        call = Call("GET", f"/memories/{segment(memory)}/forget-preview", query={"account": account})
+        return await self._courier.deliver(call, ForgetPreview.of)

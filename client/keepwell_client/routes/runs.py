@@ -1,0 +1,96 @@
+"""The steps of a run, for a host that drives them itself. A turn does all of this."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from typing import Literal
+
+from keepwell_client.calls import Call, Id, given, segment, write
+from keepwell_client.delivery import Courier
+from keepwell_client.results import (
+    Context,
+    Dispatched,
+    Intent,
+    Json,
+    OpenedRun,
+    Part,
+    Projected,
+    Receipt,
+    RunRecord,
+    Searched,
+    Tool,
+)
+
+Mode = Literal["research", "direct", "temporary"]
+Renew = Callable[[], Awaitable[str]]
+
+
+class Runs:
+    _courier: Courier
+
+    async def open_run(
+        self,
+        account: str,
+        mode: Mode = "research",
+        *,
+        user_message: str | None = None,
+        thread: str | None = None,
+        labels: Sequence[str] | None = None,
+        read_labels: Sequence[str] | None = None,
+        key: str | None = None,
+    ) -> OpenedRun:
+        """The same key again gives the same run with a fresh token."""
+        options = given(user_message=user_message, thread=thread, labels=labels, read_labels=read_labels)
+        call = write("/runs", {"account": account, "mode": mode, **options}, key)
+        return await self._courier.deliver(call, OpenedRun.of)
+
+    async def get_run(self, run: Id) -> RunRecord:
+        return await self._courier.deliver(Call("GET", f"/runs/{segment(run)}"), RunRecord.of)
+
+    async def get_context(
+        self, run: Id, query: str | None = None, *, budget: int | None = None, deadline_ms: int | None = None
+    ) -> Context:
+        call = Call("POST", f"/runs/{segment(run)}/context", given(query=query, budget=budget), deadline_ms=deadline_ms)
+        return await self._courier.deliver(call, Context.of)
+
+    async def dispatch(self, run: Id, context: str | Sequence[str], *, key: str | None = None) -> Dispatched:
+        call = write(f"/runs/{segment(run)}/dispatches", {"context": context}, key)
+        return await self._courier.deliver(call, Dispatched.of)
+
+    async def grant_intent(
+        self,
+        run: Id,
+        action: str,
+        *,
+        text: str | None = None,
+        memory: Id | None = None,
+        revision: int | None = None,
+        key: str | None = None,
+    ) -> Intent:
+        body = given(action=action, text=text, memory=memory, revision=revision)
+        return await self._courier.deliver(write(f"/runs/{segment(run)}/intents", body, key), Intent.of)
+
+    async def project(self, run: Id, items: Mapping[str, Sequence[Part | Json]]) -> Projected:
+        """`items` maps the host's own ids to the revisions that each depends on."""
+        body = {"items": [{"id": id, "depends_on": parts} for id, parts in items.items()]}
+        return await self._courier.deliver(Call("POST", f"/runs/{segment(run)}/projection", body), Projected.of)
+
+    async def finish_run(
+        self, run: Id, outcome: Literal["answered", "failed"], *, messages: Sequence[Json] | None = None
+    ) -> RunRecord:
+        call = Call("POST", f"/runs/{segment(run)}/finish", given(outcome=outcome, messages=messages), writes=True)
+        return await self._courier.deliver(call, RunRecord.of)
+
+    def list_tools(self) -> AsyncIterator[Tool]:
+        return self._courier.pages("/tools", {}, Tool.of)
+
+    async def search_memory(
+        self, token: str, arguments: Json, *, deadline_ms: int | None = None, _renew: Renew | None = None
+    ) -> Searched:
+        call = Call("POST", "/tools/search_memory", arguments, token=token, renew_token=_renew, deadline_ms=deadline_ms)
+        return await self._courier.deliver(call, Searched.of)
+
+    async def commit_memory(
+        self, token: str, arguments: Json, *, key: str | None = None, _renew: Renew | None = None
+    ) -> Receipt:
+        call = write("/tools/commit_memory", arguments, key, stamped=False)
+        call.token, call.renew_token = token, _renew
+        return await self._courier.deliver(call, Receipt.of)

@@ -1,0 +1,1 @@
+"""One turn of an agent: its run, its tools, and what its model may be shown."""

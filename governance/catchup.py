@@ -14,16 +14,18 @@ from memory.accounts import Address
 from memory.api.problems import handle
 from memory.commits.forget import Forgetting
 from memory.commits.locking import lock
+from memory.commits.review import Rejection
 from memory.commits.withdrawals import Withdrawal, is_under_way, mark_applied
 from memory.credentials import Revocation
 from memory.errors import SetupError
 from memory.jobs.work import Work
+from memory.learning.sources import SourceDeletion
 from memory.models import AppliedEntry, Deployment, Namespace
 from memory.switches import Switching
 from memory.vault import ledger
 from memory.vault.keys import get_vault
 
-AnyEntry = Forgetting | Revocation | Switching | Fence | SpentKeys | Verified
+AnyEntry = Forgetting | Rejection | SourceDeletion | Revocation | Switching | Fence | SpentKeys | Verified
 ENTRIES: TypeAdapter[AnyEntry] = TypeAdapter(Annotated[AnyEntry, Field(discriminator="kind")])
 
 

@@ -1,16 +1,18 @@
 """A namespace's policy. Only what differs from the defaults is stored."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from django.db import transaction
 from pydantic import Field
 
-from memory.models import AuditEvent, Kind, Namespace
+from memory.models import Account, AuditEvent, Kind, Namespace
 from memory.values import TEXT_CHARACTERS, Flag, Shape, validated
 
 Kinds = Annotated[list[Kind], Field(max_length=20)]
 Budget = Annotated[int, Field(strict=True, ge=0, le=TEXT_CHARACTERS)]
 Count = Annotated[int, Field(strict=True, ge=0, le=100)]
+Days = Annotated[int, Field(strict=True, ge=1, le=36_500)]
+Topic = Annotated[str, Field(strict=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]+$")]
 Seconds = Annotated[int, Field(strict=True, ge=1, le=24 * 3600)]
 
 
@@ -22,6 +24,13 @@ class Policy(Shape):
     default_learning: Flag = True
     """The `learning` switch of a person who has not set it."""
     learning: Literal["disabled", "shadow", "automatic"] = "disabled"
+    """`shadow` only makes candidates. `automatic` also activates what passes every check."""
+    review_topics: Annotated[list[Topic], Field(max_length=50)] = []
+    """What learning may never activate, such as "health". It waits for a person instead."""
+    model_calls_per_day: Annotated[int, Field(strict=True, ge=0, le=10**9)] = 10_000
+    """Once they are spent, learning waits for the next day in UTC."""
+    source_days: Days = 30
+    candidate_days: Days = 30
 
     research_kinds: Kinds = list(Kind)
     """What a research run may see."""
@@ -50,6 +59,24 @@ def policy_of(namespace: Namespace) -> Policy:
     # A later release may have stored a field that this one does not know.
     known = {name: value for name, value in namespace.policy.items() if name in Policy.model_fields}
     return Policy.model_validate(known) if known else DEFAULTS
+
+
+class Switches(NamedTuple):
+    memory: bool
+    learning: bool
+
+
+def switches_of(account: Account | None, policy: Policy) -> Switches:
+    memory, learning = (account.memory_on, account.learning_on) if account else (None, None)
+    return Switches(
+        policy.default_memory if memory is None else memory,
+        policy.default_learning if learning is None else learning,
+    )
+
+
+def memory_is_on(account: Account | None, policy: Policy) -> bool:
+    """Whether a model may read and write this account's memories."""
+    return policy.memory and switches_of(account, policy).memory
 
 
 @transaction.atomic

@@ -1,31 +1,13 @@
 """A person's own switches. Switching off is a withdrawal, which neither a restore nor an erasure undoes."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from memory import accounts
 from memory.commits.actors import Actor
 from memory.commits.locking import LockedAccount, lock_for_writing
 from memory.commits.withdrawals import Withdrawal
+from memory.learning.sources import stop_learning
 from memory.models import Account
-from memory.policy import Policy
-
-
-class Switches(NamedTuple):
-    memory: bool
-    learning: bool
-
-
-def switches_of(account: Account | None, policy: Policy) -> Switches:
-    memory, learning = (account.memory_on, account.learning_on) if account else (None, None)
-    return Switches(
-        policy.default_memory if memory is None else memory,
-        policy.default_learning if learning is None else learning,
-    )
-
-
-def memory_is_on(account: Account | None, policy: Policy) -> bool:
-    """Whether a model may read and write this account's memories."""
-    return policy.memory and switches_of(account, policy).memory
 
 
 class Switching(Withdrawal):
@@ -46,6 +28,8 @@ class Switching(Withdrawal):
             row.memory_on = self.memory
         if self.learning is False or (self.learning and is_latest):
             row.learning_on = self.learning
+        if row.learning_on is False:
+            stop_learning(account)
         row.switched_at = max(self.at, row.switched_at or self.at)
 
 

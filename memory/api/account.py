@@ -12,8 +12,8 @@ from memory.api.endpoints import Endpoint, answer, documented
 from memory.commits.requests import ForAccount
 from memory.errors import Invalid
 from memory.models import Account, Scope
-from memory.policy import policy_of
-from memory.switches import switch, switches_of
+from memory.policy import policy_of, switches_of
+from memory.switches import switch
 from memory.values import Flag, validated
 
 

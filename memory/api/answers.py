@@ -60,6 +60,8 @@ class Receipt(Described):
     """How the memory stands now."""
     field: str | None = None
     """After a conflict, what was out of date: `revision`, or `depends_on`, and then `memory` is that part."""
+    candidate: UUID | None = None
+    """After a decision on a candidate, that candidate."""
     superseded: UUID | None = None
     """After a supersede, the memory whose window it ended."""
     also_forgotten: list[UUID] = []

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memory.api import account, commits, forgetting, memories, runs, tools
+from memory.api import account, commits, forgetting, learning, memories, runs, tools
 
 urlpatterns = [
     path("commits", commits.Commits.as_view()),
@@ -19,6 +19,9 @@ urlpatterns = [
     path("runs/<uuid:id>/intents", runs.Intents.as_view()),
     path("runs/<uuid:id>/projection", runs.Projections.as_view()),
     path("runs/<uuid:id>/finish", runs.Finishes.as_view()),
+    path("sources", learning.Sources.as_view()),
+    path("sources/<uuid:id>", learning.OneSource.as_view()),
+    path("candidates", learning.Candidates.as_view()),
     path("tools", tools.Tools.as_view()),
     path("tools/search_memory", tools.SearchMemory.as_view()),
     path("tools/commit_memory", tools.CommitMemory.as_view()),

@@ -33,6 +33,8 @@ class Actor:
     # Put on all that it writes.
     labels: Sequence[str] = ()
     permit: Permit | None = None
+    # The proposer, if learning is behind it.
+    origin: str = ""
 
     def labelling(self, labels: Sequence[str]) -> list[str]:
         return list(dict.fromkeys([*labels, *self.labels]))

@@ -12,12 +12,16 @@ from memory.models import Tombstone, Trust
 def admit(account: LockedAccount, text: str, trust: Trust, issued_at: datetime | None) -> None:
     if secret := find_secret(text):
         raise SecretRefused(f"text: it holds {secret}, and credentials are not stored.")
-    if account.row.forgot_at is None:
+    may_bring_back = trust in (Trust.EXPLICIT, Trust.CONFIRMED)
+    is_late = issued_at and account.row.forgot_at and issued_at < account.row.forgot_at
+    if may_bring_back and not is_late:
         return
     tombstones = account.rows(Tombstone).filter(digest__in=forgotten_forms(account, text))
-    if trust not in (Trust.EXPLICIT, Trust.CONFIRMED) and tombstones.exists():
-        raise ValueForgotten("text: this was forgotten, and only the person can ask for it to be remembered again.")
-    if issued_at and issued_at < account.row.forgot_at and tombstones.filter(created_at__gt=issued_at).exists():
+    if not may_bring_back and tombstones.exists():
+        raise ValueForgotten(
+            "text: this was forgotten or rejected, and only the person can ask for it to be remembered again."
+        )
+    if is_late and tombstones.filter(created_at__gt=issued_at).exists():
         raise ValueForgotten("text: this was forgotten after the request's issued_at.")
 
 

@@ -129,9 +129,38 @@ class Forget(Command):
     """If given, the memory is forgotten only while this is its current revision."""
 
 
+class Confirm(Command):
+    """The person agrees: with a candidate, or with a memory that was inferred."""
+
+    action: Literal["confirm"]
+    candidate: UUID | None = None
+    memory: UUID | None = None
+    revision: RevisionNumber | None = None
+    text: Text | None = None
+    """With a candidate: the text to keep in place of the one proposed."""
+    kind: Kind | None = None
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if self.candidate and (self.memory or self.revision):
+            raise ValueError("give either candidate, or memory and revision")
+        if not self.candidate and not (self.memory and self.revision):
+            raise ValueError("confirm needs candidate, or memory and revision")
+        if not self.candidate and (self.text or self.kind):
+            raise ValueError("text and kind go with a candidate; to change a memory, use replace")
+        return self
+
+
+class Reject(Command):
+    """Turn a candidate down. Learning will not propose it again."""
+
+    action: Literal["reject"]
+    candidate: UUID
+
+
 COMMANDS: dict[str, type[Command]] = {
     get_args(command.model_fields["action"].annotation)[0]: command
-    for command in (Save, Replace, Supersede, Retract, Forget)
+    for command in (Save, Replace, Supersede, Retract, Forget, Confirm, Reject)
 }
 
 

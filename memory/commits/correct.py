@@ -35,6 +35,7 @@ def retract(account: LockedAccount, command: Retract, actor: Actor) -> Outcome:
         raise Invalid("revision: there is no correction to undo. To remove the memory, forget it.")
     earlier = account.rows(Revision).get(memory=memory, number=current.previous)
     draft = Draft.of(earlier)
+    draft = draft.but(labels=actor.labelling(draft.labels))
     if draft.text != current.content.text:
         admit(account, draft.text, actor.trust, command.issued_at)
         draft = draft.but(trust=actor.vouching(earlier.trust))

@@ -1,8 +1,7 @@
 """Derived memories: what they may depend on, and what happens to them when a part changes."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from datetime import datetime
-from typing import TypeVar
 from uuid import UUID
 
 from memory import sql
@@ -12,10 +11,6 @@ from memory.commits.outcomes import Outdated
 from memory.errors import Invalid
 from memory.models import Dependency, Memory, State
 from memory.recall.eligibility import Selection, Status
-
-T = TypeVar("T")
-# A flush is one statement, which can have 65,535 parameters, and a memory any number of dependents.
-ROWS_PER_FLUSH = 500
 
 DEPENDENTS = """
     WITH RECURSIVE derived(id) AS (
@@ -53,15 +48,7 @@ def record(account: LockedAccount, memory: Memory, parts: list[Part]) -> None:
         account.add(Dependency, memory_id=memory.id, revision=memory.revision, part_id=part)
 
 
-def flushing(account: LockedAccount, items: Iterable[T]) -> Iterator[T]:
-    """For a loop that changes a row for each item."""
-    for count, item in enumerate(items, 1):
-        yield item
-        if count % ROWS_PER_FLUSH == 0:
-            account.flush()
-
-
 def mark_dependents_stale(account: LockedAccount, memory: Memory) -> None:
     derived = account.rows(Memory).filter(id__in=dependents(account.row.id, [memory.id], ever=False))
-    for dependent in flushing(account, derived):
+    for dependent in derived:
         account.set_state(dependent, State.STALE)

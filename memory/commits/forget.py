@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, Literal
 from uuid import UUID
 
+from django.contrib.postgres.fields import ArrayField
 from django.db.models import Q, QuerySet
 
 from memory.commits import dependencies
@@ -30,7 +31,7 @@ class Forgetting(Withdrawal):
         # A restored database may lack these memories, or hold revisions and dependents that the entry never saw.
         doomed = [*self.memories, *describe(account.row, reach(account.row.id, [each.id for each in self.memories]))]
         memories = account.rows(Memory).in_bulk({each.id for each in doomed})
-        for each in dependencies.flushing(account, doomed):
+        for each in doomed:
             if each.id not in memories:
                 memories[each.id] = account.add_memory(id=each.id)
             memory = memories[each.id]
@@ -101,7 +102,10 @@ def affected_rows(account: Account, doomed: list[Forgotten]) -> Iterator[tuple[Q
     for model, handling in declared():
         rule = handling.forget
         if isinstance(rule, Delete | Blank):
-            named = Q(**{f"{rule.by}__in": ids}) if rule.by else Q(pk__in=[])
-            if isinstance(rule, Delete) and rule.message:
-                named |= Q(**{f"{rule.message}__in": digests})
+            named = Q(pk__in=[])
+            for column in rule.by:
+                named |= Q(**{f"{column}__in": ids})
+            for column in rule.digests:
+                lookup = "overlap" if isinstance(model._meta.get_field(column), ArrayField) else "in"
+                named |= Q(**{f"{column}__{lookup}": digests})
             yield model._default_manager.filter(named, account_id=account.id), rule

@@ -15,7 +15,7 @@ from django.utils import timezone
 from memory import accounts, sql
 from memory.accounts import Address
 from memory.errors import NotFound, PartitionErased
-from memory.models import Account, AuditEvent, Memory, State
+from memory.models import Account, AuditEvent, Evidence, Memory, State
 from memory.models.handling import AccountRow
 from memory.recall.vectors import Embedding
 from memory.vault.keys import account_key_name, get_vault
@@ -79,6 +79,11 @@ class LockedAccount:
         if memory.state != state:
             memory.state, memory.state_since, memory.updated_at = state, self.now, self.now
         self.touch(memory)
+
+    def cite(self, memory: UUID | None, revision: int | None, quote: str, **origin: Any) -> None:
+        """Keep the person's words as the evidence for a revision."""
+        evidence = self.add(Evidence, memory_id=memory, revision=revision, created_at=self.now, **origin)
+        evidence.content = {"quote": quote}
 
     def audit(self, actor: str, action: str, outcome: str = "", subject: UUID | None = None) -> None:
         where = {"namespace_id": self.row.namespace_id, "account_ref": self.row.id, "at": self.now}

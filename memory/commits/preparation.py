@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from memory.commits.commands import Command, Forget, Replace, Retract, Statement
+from memory.commits.commands import Command, Confirm, Forget, Replace, Retract, Statement
 from memory.commits.forget import reach
 from memory.commits.secrets import find_secret
-from memory.models import Account, Revision
+from memory.models import Account, Candidate, Revision
 from memory.recall.similar import look_alikes
 from memory.recall.vectors import Embedding, embed_texts
 
@@ -40,6 +40,11 @@ def prepare(account: Account | None, commands: Sequence[Command]) -> Prepared:
 def _text(account: Account | None, command: Command) -> str | None:
     if isinstance(command, Statement | Replace):
         return command.text
+    if isinstance(command, Confirm) and command.candidate and account:
+        candidate = Candidate.objects.filter(
+            account=account, generation=account.generation, id=command.candidate
+        ).first()
+        return command.text or (candidate.content["text"] if candidate and candidate.waiting else None)
     if isinstance(command, Retract) and account:
         family = Revision.objects.filter(account=account, generation=account.generation, memory_id=command.memory)
         earlier = family.filter(number__in=family.filter(number=command.revision).values("previous")).first()

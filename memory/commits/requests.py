@@ -35,9 +35,13 @@ def take(shape: type[Shape], fields: dict[str, Any]) -> Any:
 
 def receipt_or_conflict(answer: Answer) -> dict[str, Any]:
     receipt = answer.render()
+    if receipt.get("field") == "candidate":
+        raise Conflict(f"candidate: it is {receipt['candidate_status']}, and nothing was changed.", receipt=receipt)
     if answer.receipt.outcome == "conflict":
         standing = f"Memory {answer.receipt.memory_id} is {answer.status} at revision {answer.revision}"
         cause = "revision: it is not the current one"
+        if answer.status in ("forgotten", "merged"):
+            cause = f"memory: it is {answer.status}"
         if receipt.get("field") == "depends_on":
             cause = "depends_on: a part has changed or ended since it was read"
         raise Conflict(f"{cause}, and nothing was changed. {standing}.", receipt=receipt)

@@ -10,7 +10,7 @@ from memory.commits.commands import Part, check_window
 from memory.commits.locking import LockedAccount
 from memory.commits.outcomes import Outdated
 from memory.commits.vectors import store_vectors
-from memory.models import Content, Memory, Revision, State
+from memory.models import Content, Memory, Revision, State, Trust
 from memory.models.memories import revision_place
 from memory.recall.terms import analyser, normalise, terms
 
@@ -70,6 +70,13 @@ def current_revision(account: LockedAccount, memory: Memory, seen: int) -> Revis
     if memory.state in (State.FORGOTTEN, State.MERGED) or memory.revision != seen:
         raise Outdated(memory)
     return account.rows(Revision).get(memory=memory, number=seen)
+
+
+def raise_trust(account: LockedAccount, memory: Memory, current: Revision, trust: Trust) -> None:
+    """In place: the memory says what it said, so no caller's revision is outdated and no dependent goes stale."""
+    if trust.outranks(current.trust):
+        account.rows(Revision).filter(id=current.id).update(trust=trust)
+        account.touch(memory)
 
 
 def append(

@@ -6,9 +6,9 @@ from memory.commits.admission import admit
 from memory.commits.commands import Save, Statement, Supersede
 from memory.commits.locking import LockedAccount
 from memory.commits.outcomes import Outcome
-from memory.commits.revisions import Draft, append, current_revision, value_digest
+from memory.commits.revisions import Draft, append, current_revision, raise_trust, value_digest
 from memory.errors import Invalid
-from memory.models import Kind, Memory, Revision, Trust
+from memory.models import Kind, Memory, Trust
 from memory.recall.eligibility import Held, Selection, Status
 
 OPTIONAL = ("labels", "metadata", "valid_from", "valid_until", "observed_at", "thread", "depends_on")
@@ -18,10 +18,8 @@ def save(account: LockedAccount, command: Save, actor: Actor) -> Outcome:
     draft = _admitted(account, command, actor, command.kind)
     twin = _twin(account, draft)
     if twin is None:
-        return Outcome("saved", _create(account, draft))
-    if Trust(draft.trust).outranks(twin.revision.trust):
-        account.rows(Revision).filter(id=twin.revision.id).update(trust=draft.trust)
-        account.touch(twin.memory)
+        return Outcome("saved", _create(account, draft, actor))
+    raise_trust(account, twin.memory, twin.revision, Trust(draft.trust))
     return Outcome("saved", twin.memory)
 
 
@@ -33,7 +31,7 @@ def supersede(account: LockedAccount, command: Supersede, actor: Actor) -> Outco
         raise Invalid("valid_from: must be later than the start of the memory that it supersedes; or use replace.")
     draft = _admitted(account, command, actor, command.kind or current.kind, of=old).but(valid_from=start)
     append(account, old, Draft.of(current).but(valid_until=min(start, current.valid_until or start)), after=current)
-    return Outcome("saved", _create(account, draft), {"superseded": str(old.id)})
+    return Outcome("saved", _create(account, draft, actor), {"superseded": str(old.id)})
 
 
 def _admitted(account: LockedAccount, command: Statement, actor: Actor, kind: str, of: Memory | None = None) -> Draft:
@@ -59,7 +57,7 @@ def _twin(account: LockedAccount, draft: Draft) -> Held | None:
     return next((held for held in alike.read() if Draft.of(held.revision).meaning == draft.meaning), None)
 
 
-def _create(account: LockedAccount, draft: Draft) -> Memory:
-    memory = account.add_memory()
+def _create(account: LockedAccount, draft: Draft, actor: Actor) -> Memory:
+    memory = account.add_memory(origin=actor.origin)
     append(account, memory, draft)
     return memory

@@ -15,12 +15,13 @@ from memory.commits.locking import LockedAccount, lock_for_writing
 from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.preparation import Prepared, prepare
 from memory.commits.receipts import Answer
+from memory.commits.review import confirm, reject
 from memory.commits.save import save, supersede
 from memory.errors import KeyReused, PartitionErased, Refusal
 from memory.models import Account, Receipt
 
 CHANGES: dict[str, Callable[[LockedAccount, Any, Actor], Outcome]] = {
-    change.__name__: change for change in (save, supersede, replace, retract, forget)
+    change.__name__: change for change in (save, supersede, replace, retract, forget, confirm, reject)
 }
 # A batch lets go of the account's lock this often, so that other writers get their turn.
 COMMITS_PER_TRANSACTION = 25

@@ -62,8 +62,9 @@ def _strays(account: Account) -> list[QuerySet[Any]]:
     live = Memory.objects.filter(account=account).exclude(state=State.FORGOTTEN)
     return [
         model._default_manager.filter(
-            ~Exists(live.filter(id=OuterRef(rule.by))), account_id=account.id, **{f"{rule.by}__isnull": False}
+            ~Exists(live.filter(id=OuterRef(column))), account_id=account.id, **{f"{column}__isnull": False}
         )
         for model, handling in declared()
-        if isinstance(rule := handling.forget, Delete) and rule.by
+        if isinstance(rule := handling.forget, Delete)
+        for column in rule.by
     ]

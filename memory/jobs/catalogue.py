@@ -12,3 +12,5 @@ REINDEX = JobKind("reindex", "memory.jobs.indexing.reindex", Queue.MAINTENANCE, 
 AUDIT = JobKind("audit", "memory.jobs.audit.audit_index", Queue.MAINTENANCE, every=settings.AUDIT_SECONDS)
 TIDY = JobKind("tidy", "memory.jobs.schedule.clear_finished_jobs", Queue.MAINTENANCE, every=HOUR)
 CLEAR_RUNS = JobKind("clear_runs", "memory.runs.lifecycle.clear_ended_runs", Queue.DEFAULT, every=60)
+LEARN = JobKind("learn", "memory.learning.job.learn", Queue.DEFAULT)
+CLEAR_SOURCES = JobKind("clear_sources", "memory.learning.expiry.clear_expired", Queue.MAINTENANCE, every=HOUR)

@@ -1,5 +1,6 @@
 from memory.models.accounts import Account
 from memory.models.audit import AuditEvent
+from memory.models.candidates import Candidate
 from memory.models.evidence import Evidence
 from memory.models.jobs import Job, JobState, Schedule
 from memory.models.ledger import AppliedEntry, Deployment
@@ -7,12 +8,15 @@ from memory.models.memories import Content, Dependency, Kind, Memory, Revision, 
 from memory.models.namespaces import ApiKey, Namespace, Scope
 from memory.models.receipts import Receipt, Tombstone
 from memory.models.runs import Intent, Mode, Run, RunCommit, RunMessage, Use
+from memory.models.sources import CachedChunk, ModelCalls, SeenMessage, Source, SourceMessage, SourceStatus
 
 __all__ = [
     "Account",
     "ApiKey",
     "AppliedEntry",
     "AuditEvent",
+    "CachedChunk",
+    "Candidate",
     "Content",
     "Dependency",
     "Deployment",
@@ -23,6 +27,7 @@ __all__ = [
     "Kind",
     "Memory",
     "Mode",
+    "ModelCalls",
     "Namespace",
     "Receipt",
     "Revision",
@@ -31,6 +36,10 @@ __all__ = [
     "RunMessage",
     "Schedule",
     "Scope",
+    "SeenMessage",
+    "Source",
+    "SourceMessage",
+    "SourceStatus",
     "State",
     "Tombstone",
     "Trust",

@@ -32,6 +32,9 @@ class Account(models.Model):
     learning_on = models.BooleanField(null=True)
     switched_at = models.DateTimeField(null=True)
 
+    # Counted here so that a recall can report it without a query of its own.
+    pending_sources = models.PositiveIntegerField(default=0)
+
     # How many positions its memories have taken.
     size = models.PositiveIntegerField(default=0)
     # The change stamp. The token is the XOR of its memories' random tokens: see recall/index.py.
@@ -41,7 +44,7 @@ class Account(models.Model):
     handling = Handling(
         forget=Keep("The account's row says nothing about any memory."),
         erase=Blank(
-            {"ciphertext": None, "has_key": False, "forgot_at": None, "size": 0, "token": 0},
+            {"ciphertext": None, "has_key": False, "forgot_at": None, "size": 0, "token": 0, "pending_sources": 0},
             leaves="The account's reference, generation, seal and the person's opt-outs, without its name.",
         ),
         export=Export("account"),

@@ -14,7 +14,7 @@ class AuditEvent(models.Model):
     at = models.DateTimeField(default=timezone.now)
     actor = models.CharField(max_length=200)
     action = models.CharField(max_length=32)
-    outcome = models.CharField(max_length=16, blank=True)
+    outcome = models.CharField(max_length=24, blank=True)
     subject = models.UUIDField(null=True)
 
     handling = Handling(

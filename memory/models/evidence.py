@@ -20,9 +20,10 @@ class Evidence(EncryptedRow):
     revision = models.PositiveIntegerField()
     message_digest = models.BinaryField()
     run_id = models.UUIDField(null=True)
+    source_id = models.UUIDField(null=True)
     created_at = models.DateTimeField()
 
-    handling = Handling(forget=Delete(message="message_digest"), erase=Delete(), export=Export("evidence"))
+    handling = Handling(forget=Delete(digests=("message_digest",)), erase=Delete(), export=Export("evidence"))
 
     class Meta:
         indexes = [models.Index(fields=["account", "message_digest"], name="evidence_message")]

@@ -13,21 +13,25 @@ from memory.vault.ciphers import AccountKey
 from memory.vault.keys import get_vault
 
 
+@dataclass(frozen=True, kw_only=True)
+class Reach:
+    """A forget reaches a row if a column in `by` names a forgotten memory, or one in `digests` holds what it blocks."""
+
+    by: tuple[str, ...] = ("memory_id",)
+    digests: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
-class Delete:
-    """The rows go. For a forget, those whose column `by` names a forgotten memory, or `message` one that it cited."""
-
-    by: str | None = "memory_id"
-    message: str | None = None
+class Delete(Reach):
+    """The rows go."""
 
 
 @dataclass(frozen=True)
-class Blank:
+class Blank(Reach):
     """The rows stay as stubs, with these values in place of what they held."""
 
     values: Mapping[str, Any]
     leaves: str
-    by: str = "memory_id"
 
 
 @dataclass(frozen=True)

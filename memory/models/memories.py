@@ -56,15 +56,17 @@ class Memory(AccountRow):
     # The account's count of changes when it last changed, and the token drawn then.
     changed = models.BigIntegerField(default=0)
     token = models.BigIntegerField(default=0)
+    # The proposer that activated it, if one did.
+    origin = models.CharField(max_length=120, blank=True, default="")
     # The runs in which it reached a model.
     uses = models.PositiveIntegerField(default=0)
     last_used_at = models.DateTimeField(null=True)
 
     handling = Handling(
         forget=Blank(
-            {"state": State.FORGOTTEN, "space": "", "uses": 0, "last_used_at": None},
+            {"state": State.FORGOTTEN, "space": "", "uses": 0, "last_used_at": None, "origin": ""},
             leaves="The id, so that it stays taken.",
-            by="id",
+            by=("id",),
         ),
         erase=Delete(),
         export=Export("memory"),

@@ -41,7 +41,7 @@ class RunMessage(EncryptedRow):
     run = models.OneToOneField(Run, models.DO_NOTHING, related_name="+")
     message_digest = models.BinaryField()
 
-    handling = Handling(forget=Delete(by=None, message="message_digest"), erase=Delete(), export=Export("run_message"))
+    handling = Handling(forget=Delete(by=(), digests=("message_digest",)), erase=Delete(), export=Export("run_message"))
 
     class Meta:
         indexes = [models.Index(fields=["account", "message_digest"], name="run_message_digest")]

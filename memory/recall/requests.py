@@ -37,7 +37,7 @@ def answer_recall(caller: Caller, body: dict[str, Any], deadline: Deadline) -> d
         recalled = recall(selection, request.query, request.limit, request.mode, deadline)
     return {
         "results": [_result(hit, request.explain) for hit in recalled.hits],
-        "freshness": {"unindexed": recalled.unindexed, "pending_sources": 0},
+        "freshness": {"unindexed": recalled.unindexed, "pending_sources": account.pending_sources if account else 0},
         "degraded": recalled.degraded,
     }
 

@@ -8,7 +8,8 @@ import numpy as np
 from memory.models import Account, Revision, Vector
 from memory.recall.eligibility import Selection
 from memory.recall.index import index_of
-from memory.recall.vectors import similarities
+from memory.recall.search import confirmed
+from memory.recall.vectors import Embedding, similarities
 
 # Plain paraphrases such as "Has diabetes" and "Is diabetic" score under 0.75 with the default model.
 NEARLY_THE_SAME = 0.7
@@ -34,3 +35,14 @@ def look_alikes(account: Account, memory: UUID, excluding: Collection[UUID] = ()
     ids = [id for id in dict.fromkeys(nominees) if id != memory and id not in excluding]
     remaining = {held.memory.id for held in Selection(account, statuses=(), ids=ids).read()} if ids else set()
     return [id for id in ids if id in remaining][:MOST]
+
+
+def near(selection: Selection, embedding: Embedding, most: int = 5) -> dict[UUID, float]:
+    """The selected memories that say nearly the same as a text, most alike first, each with its cosine."""
+    account = selection.account
+    with index_of(account) as index:
+        eligible, ids = index.matching(selection), index.ids
+    scores = similarities(account, account.key.mask.apply(embedding.vectors[0]), embedding.space, len(eligible))
+    positions = np.flatnonzero(eligible & (scores >= NEARLY_THE_SAME))
+    order = positions[np.argsort(-scores[positions], kind="stable")]
+    return {held.memory.id: float(scores[held.memory.position]) for held in confirmed(selection, ids, order, most)}

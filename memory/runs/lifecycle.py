@@ -16,12 +16,13 @@ from memory.commits.once import Once
 from memory.credentials import Caller
 from memory.errors import RunEnded
 from memory.jobs.work import Work
+from memory.learning.messages import Message, Messages
+from memory.learning.sources import Material, take_in, why_not_learning
 from memory.models import Intent, Mode, Run, RunCommit, RunMessage, Scope, Use
 from memory.models.evidence import message_digest
-from memory.policy import Policy, policy_of
+from memory.policy import Policy, memory_is_on, policy_of
 from memory.runs.tokens import Token
 from memory.runs.turns import Turn
-from memory.switches import memory_is_on
 from memory.values import AccountName, Labels, Name, Shape
 
 # A person may paste a document into a message, and a quote can come from anywhere in it.
@@ -44,8 +45,8 @@ class Opening(Write):
 
 class Finishing(Shape):
     outcome: Literal["answered", "failed"]
-    messages: list[dict[str, Any]] | None = None
-    """The turn's messages, to learn from."""
+    messages: Messages | None = None
+    """The turn's messages, to learn from if it was answered. By default, the run's `user_message`."""
 
 
 def open_run(caller: Caller, key: str | None, request: Opening) -> dict[str, Any]:
@@ -117,8 +118,23 @@ def finish(turn: Turn, request: Finishing) -> dict[str, Any]:
         if not turn.run.outcome:
             turn.run.outcome = request.outcome
             turn.run.save(update_fields=["outcome"])
+            if request.outcome == "answered" or turn.run.forgot:
+                _hand_to_learning(account, turn, request.messages)
             account.rows(RunMessage).filter(run=turn.run).delete()
     return account_for(turn)
+
+
+def _hand_to_learning(account: LockedAccount, turn: Turn, messages: list[Message] | None) -> None:
+    run = turn.run
+    if not turn.granted or Scope.WRITE not in turn.caller.key.scopes or why_not_learning(account.row, turn.policy):
+        return
+    if messages is None:
+        messages = [
+            Message(role="user", content=row.content["text"]) for row in account.rows(RunMessage).filter(run=run)
+        ]
+    material = Material(messages=messages, thread=run.content["thread"], labels=run.content["labels"])
+    # The request to forget something most likely repeats it.
+    take_in(account, turn.policy, material, run.created_at, run=run.id, skip="run_forgot" if run.forgot else "")
 
 
 def end_all_runs() -> None:

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from pydantic import model_validator
 
 from memory.commits.commands import Command, Write
 from memory.commits.locking import LockedAccount
 from memory.commits.once import Once
 from memory.commits.revisions import value_digest
-from memory.errors import IntentRequired
-from memory.models import Evidence, Intent, Receipt, Run, RunCommit, RunMessage, Scope
+from memory.commits.secrets import find_secret
+from memory.errors import IntentRequired, SecretRefused
+from memory.models import Intent, Receipt, Run, RunCommit, RunMessage, Scope
 from memory.models.handling import new_id
 from memory.quotes import is_quoted
 from memory.runs.turns import Turn
@@ -76,7 +77,11 @@ class ToolPermit:
         message = account.rows(RunMessage).filter(run=turn.run).first() if self.quote else None
         if message and self.quote and is_quoted(self.quote, message.content["text"]):
             self._message = message
-        self._intent = self._matching(account, command).order_by("-created_at").first()
+            if command.action != "forget" and (secret := find_secret(self.quote)):
+                raise SecretRefused(f"quote: it holds {secret}, and credentials are not stored. Quote other words.")
+        # An intent that names the text goes first, and leaves one that does not for another commit.
+        narrowest = F("value_digest").asc(nulls_last=True)
+        self._intent = self._matching(account, command).order_by(narrowest, "-created_at").first()
         if self._intent is None:
             self._check_quote()
         # The person asked when the run began or the intent was given. A forget that came after that stands.
@@ -96,15 +101,8 @@ class ToolPermit:
             # The request to forget something most likely repeats it.
             return
         if self._message:
-            evidence = account.add(
-                Evidence,
-                memory_id=receipt.memory_id,
-                revision=receipt.revision,
-                message_digest=self._message.message_digest,
-                run_id=run.id,
-                created_at=account.now,
-            )
-            evidence.content = {"quote": self.quote}
+            cited = {"message_digest": self._message.message_digest, "run_id": run.id}
+            account.cite(receipt.memory_id, receipt.revision, self.quote or "", **cited)
 
     def _matching(self, account: LockedAccount, command: Command) -> QuerySet[Intent]:
         text = getattr(command, "text", None)

@@ -13,11 +13,10 @@ from memory.commits.locking import LockedAccount, lock_for_writing
 from memory.credentials import Caller
 from memory.errors import Forbidden, NotFound, PartitionErased, RunEnded, Unauthenticated
 from memory.models import Account, AuditEvent, Mode, Run
-from memory.policy import Policy, policy_of
+from memory.policy import Policy, memory_is_on, policy_of
 from memory.recall.eligibility import Selection
 from memory.runs.handles import Handles
 from memory.runs.tokens import Token
-from memory.switches import memory_is_on
 
 SELECT = f"""
     SELECT {sql.columns(Run, "r")}, {sql.columns(Account, "a")}

@@ -1,0 +1,97 @@
+"""Confirm and reject: a person's or a reviewer's decision on a candidate, or on a memory that was inferred."""
+
+from dataclasses import replace
+from typing import Any, Literal
+from uuid import UUID
+
+from django.db.models import Q
+
+from memory.commits import correct
+from memory.commits.actors import Actor
+from memory.commits.commands import Confirm, Reject, parse_command
+from memory.commits.locking import LockedAccount
+from memory.commits.outcomes import Outcome
+from memory.commits.revisions import current_revision, raise_trust
+from memory.commits.save import save, supersede
+from memory.commits.withdrawals import Withdrawal
+from memory.errors import NotFound
+from memory.models import Candidate, Tombstone, Trust
+
+
+def confirm(account: LockedAccount, command: Confirm, actor: Actor) -> Outcome:
+    """A host speaks for the person, and so confirms. Staff can only ever approve."""
+    actor = replace(actor, trust=actor.vouching(Trust.CONFIRMED))
+    if command.candidate is None:
+        assert command.memory
+        assert command.revision
+        memory = account.memory(command.memory)
+        raise_trust(account, memory, current_revision(account, memory, command.revision), actor.trust)
+        return Outcome("updated", memory)
+    candidate = _candidate(account, command.candidate)
+    if candidate.status != "waiting":
+        return _no_longer_waiting(candidate)
+    outcome = _accept(account, candidate, command, replace(actor, labels=candidate.content["labels"]))
+    assert outcome.memory
+    if candidate.message_digest:
+        cited = {"message_digest": candidate.message_digest, "source_id": candidate.source_id}
+        account.cite(outcome.memory.id, outcome.memory.revision, candidate.content["quote"], **cited)
+    account.rows(Candidate).filter(id=candidate.id).update(decision="accepted", **Candidate.BLANKED)
+    account.audit(f"learning:{candidate.proposer}", "candidate_accepted", actor.trust, candidate.id)
+    return replace(outcome, details=outcome.details | {"candidate": str(candidate.id)})
+
+
+def _accept(account: LockedAccount, candidate: Candidate, command: Confirm, actor: Actor) -> Outcome:
+    stated = {name: getattr(candidate, name) for name in ("valid_from", "valid_until", "observed_at")}
+    fields: dict[str, Any] = {name: value for name, value in stated.items() if value} | {
+        "text": command.text or candidate.content["text"],
+        "kind": command.kind or candidate.kind,
+        "issued_at": command.issued_at,
+    }
+    action = "save"
+    if candidate.replaces_id:
+        fields |= {"memory": candidate.replaces_id, "revision": candidate.replaces_revision}
+        # A start says that things changed then. Without one, the old text was wrong.
+        action = "supersede" if candidate.valid_from else "replace"
+    change: Any = {"save": save, "supersede": supersede, "replace": correct.replace}[action]
+    outcome: Outcome = change(account, parse_command({"action": action, **fields}), actor)
+    return outcome
+
+
+class Rejection(Withdrawal):
+    kind: Literal["reject"] = "reject"
+    candidate: UUID
+    # Of its text and of its quote, so that learning proposes neither the same again nor a rewording of it.
+    digests: list[bytes]
+
+    def apply(self, account: LockedAccount) -> None:
+        blocks = [
+            account.build(Tombstone, memory_id=self.candidate, digest=d, created_at=self.at) for d in self.digests
+        ]
+        Tombstone.objects.bulk_create(blocks, ignore_conflicts=True)
+        rejected = account.rows(Candidate).filter(Q(id=self.candidate) | Q(value_digest__in=self.digests), decision="")
+        rejected.update(decision="rejected", **Candidate.BLANKED)
+
+
+def reject(account: LockedAccount, command: Reject, actor: Actor) -> Outcome:
+    candidate = _candidate(account, command.candidate)
+    details = {"candidate": str(candidate.id)}
+    if candidate.status == "rejected":
+        return Outcome("rejected", None, details)
+    if candidate.status != "waiting":
+        return _no_longer_waiting(candidate)
+    digests = [bytes(digest) for digest in (candidate.value_digest, candidate.quote_digest) if digest]
+    account.audit(f"learning:{candidate.proposer}", "candidate_rejected", subject=candidate.id)
+    decision = Rejection.of(account, actor.address, actor.name, candidate=candidate.id, digests=digests)
+    return Outcome("rejected", None, details, decision)
+
+
+def _candidate(account: LockedAccount, id: UUID) -> Candidate:
+    candidate = account.rows(Candidate).filter(id=id).first()
+    if candidate is None:
+        raise NotFound(f"candidate: this account has no candidate {id}.")
+    return candidate
+
+
+def _no_longer_waiting(candidate: Candidate) -> Outcome:
+    details = {"field": "candidate", "candidate": str(candidate.id), "candidate_status": candidate.status}
+    return Outcome("conflict", None, details)

@@ -1,0 +1,90 @@
+"""The job that learns from one source, chunk by chunk."""
+
+import json
+from typing import Any
+
+from memory.jobs.work import Cancelled, Work
+from memory.learning import sources
+from memory.learning.chunks import Piece, chunks
+from memory.learning.lessons import Lesson, NoLongerLearning
+from memory.learning.proposals import HOST, Chunk, Proposer
+from memory.learning.proposers import get_proposer
+from memory.learning.settling import settle
+from memory.models import CachedChunk, Kind, Source, SourceMessage, SourceStatus, Tombstone
+from memory.policy import policy_of
+from memory.recall.eligibility import Selection
+from memory.recall.search import recall
+
+RELATED_MEMORIES = 10
+
+
+def learn(work: Work) -> None:
+    source = Source.objects.filter(id=work.pointer["source"], status=SourceStatus.PENDING).first()
+    if source is None:
+        raise Cancelled("Its source is no longer pending.")
+    proposer = None if source.proposer.partition(":")[0] == HOST else get_proposer()
+    version, may_activate = (proposer.version, proposer.may_activate) if proposer else (source.proposer, True)
+    lesson = Lesson(work, source, policy_of(work.address.namespace), version, may_activate)
+    try:
+        if proposer:
+            _read(lesson, proposer)
+        else:
+            _settle_all(lesson, "host", _cached(lesson, b"") or [], _messages(source))
+        with lesson.locked() as account:
+            this = account.rows(Source).filter(id=source.id)
+            this.update(proposer=version)
+            sources.conclude(account, this, SourceStatus.DONE)
+    except NoLongerLearning as stop:
+        with work.locked() as account:
+            sources.let_go(account, account.rows(Source).filter(id=source.id), SourceStatus.CANCELLED, str(stop))
+
+
+def _read(lesson: Lesson, proposer: Proposer) -> None:
+    for pieces in chunks(_messages(lesson.source)):
+        said = [proposer.cache_version, lesson.source.observed_at.isoformat(), *(text for _, text in pieces)]
+        digest = lesson.source.account_key.digest("chunk", json.dumps(said))
+        proposals = _cached(lesson, digest)
+        if proposals is None:
+            proposals = _propose(lesson, proposer, pieces, digest)
+        _settle_all(lesson, digest[-6:].hex(), proposals, [message for message, _ in pieces])
+        lesson.work.give_way()
+
+
+def _propose(lesson: Lesson, proposer: Proposer, pieces: list[Piece], digest: bytes) -> list[Any]:
+    # Nothing goes to a provider after it was forgotten or learning was switched off.
+    with lesson.locked() as account:
+        kept = account.rows(SourceMessage).filter(id__in=[message.id for message, _ in pieces])
+        ids = set(kept.values_list("id", flat=True))
+    texts = [text for message, text in pieces if message.id in ids]
+    if not texts:
+        return []
+    related = []
+    if proposer.sees_memories:
+        stated = [Kind.PREFERENCE, Kind.RESPONSE_CONSTRAINT, Kind.FACT]
+        found = recall(Selection(account.row, kinds=stated, labels=lesson.labels), "\n".join(texts), RELATED_MEMORIES)
+        related = [hit.held for hit in found.hits]
+    proposals = proposer.propose(Chunk(lesson.work.address.namespace, texts, lesson.source.observed_at, related))
+    involved = [*(message.message_digest for message, _ in pieces), *(held.revision.value_digest for held in related)]
+    with lesson.locked() as account:
+        # A forget that came during the call has already cleared the cache, and must not find it filled again.
+        since = account.rows(Tombstone).filter(created_at__gte=lesson.source.created_at)
+        if not since.filter(digest__in=[*involved, *sources.proposed_digests(account, proposals)]).exists():
+            sources.cache(account, lesson.source, digest, proposals, [*map(bytes, involved)])
+    return proposals
+
+
+def _settle_all(lesson: Lesson, chunk: str, proposals: list[Any], messages: list[SourceMessage]) -> None:
+    for number, proposed in enumerate(proposals):
+        # By what it says too: a chunk that was not cached is proposed for again, and perhaps differently.
+        said = lesson.source.account_key.digest("proposal", json.dumps(proposed, sort_keys=True))[-4:].hex()
+        if not lesson.is_settled(slot := f"{chunk}.{number}.{said}"):
+            settle(lesson, slot, proposed, messages)
+
+
+def _messages(source: Source) -> list[SourceMessage]:
+    return list(SourceMessage.objects.filter(source=source).order_by("number"))
+
+
+def _cached(lesson: Lesson, digest: bytes) -> list[Any] | None:
+    row = CachedChunk.objects.filter(source=lesson.source, chunk_digest=digest).first()
+    return list(row.content["proposals"]) if row else None

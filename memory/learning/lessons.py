@@ -1,0 +1,60 @@
+"""One attempt at learning from a source, and the check that it may still have effects."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from memory.commits.locking import LockedAccount
+from memory.jobs.work import Cancelled, Work
+from memory.learning.sources import why_not_learning
+from memory.models import Namespace, Source, SourceStatus
+from memory.policy import Policy, policy_of
+
+
+class NoLongerLearning(Cancelled):
+    """Learning was switched off after the source came in."""
+
+
+@dataclass
+class Lesson:
+    work: Work
+    source: Source
+    policy: Policy
+    proposer: str
+    may_activate: bool
+
+    @property
+    def actor(self) -> str:
+        return f"learning:{self.proposer}"
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.source.content["labels"])
+
+    def check(self, account: LockedAccount) -> None:
+        """Call it under the account's lock, before any effect."""
+        self.work.hold()
+        source = account.rows(Source).filter(id=self.source.id, round=self.source.round, status=SourceStatus.PENDING)
+        if (current := source.first()) is None:
+            raise Cancelled("Its source is no longer pending.")
+        self.source = current
+        self.policy = policy_of(Namespace.objects.get(id=account.row.namespace_id))
+        if reason := why_not_learning(account.row, self.policy):
+            raise NoLongerLearning(reason)
+
+    @contextmanager
+    def locked(self) -> Iterator[LockedAccount]:
+        with self.work.locked() as account:
+            self.check(account)
+            yield account
+
+    def is_settled(self, slot: str) -> bool:
+        return any(outcome["slot"] == slot for outcome in self.source.outcomes)
+
+    def note(self, account: LockedAccount, slot: str, outcome: str, reason: str = "", **ids: Any) -> None:
+        """Record what became of a proposal, in the transaction that brought it about. The counts are read from this."""
+        named = {name: str(id) for name, id in ids.items()}
+        self.source.outcomes.append({"slot": slot, "outcome": outcome, "reason": reason or None, **named})
+        self.source.save(update_fields=["outcomes"])
+        account.audit(self.actor, f"proposal_{outcome}", reason, next(iter(ids.values()), self.source.id))

@@ -1,0 +1,56 @@
+"""What a proposer is given and what it answers."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, Literal, Protocol
+from uuid import UUID
+
+from pydantic import Field
+
+from memory.commits.commands import Part
+from memory.models import Namespace
+from memory.recall.eligibility import Held
+from memory.values import EndInstant, Instant, Shape
+
+HOST = "host"
+# A memory is a short statement. A longer proposal is a copy of the conversation.
+PROPOSAL_CHARACTERS = 2000
+
+
+class Proposal(Shape):
+    decision: Literal["save", "defer", "discard"]
+    """`defer` holds it for a person, whatever the namespace's mode."""
+    text: Annotated[str, Field(strict=True, max_length=PROPOSAL_CHARACTERS)] = ""
+    kind: Literal["preference", "response_constraint", "fact", "episode"] = "preference"
+    quote: Annotated[str, Field(strict=True, max_length=32_000)] = ""
+    """A sentence, or at least three words in a row, of one of the person's messages."""
+    replaces: Part | UUID | None = None
+    """The memory that it contradicts. An id alone means its current revision."""
+    valid_from: Instant | None = None
+    valid_until: EndInstant | None = None
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """The person's messages, or a piece of a long one."""
+
+    namespace: Namespace
+    texts: list[str]
+    said_at: datetime
+    # Current memories that it may contradict. Empty for a proposer that does not ask to see them.
+    related: list[Held]
+
+
+class Proposer(Protocol):
+    # Recorded on all that it proposes, so that a bad one's work can be withdrawn.
+    version: str
+    # Output cached under the same value is used again. A reworded prompt changes `version` and not this.
+    cache_version: str
+    may_activate: bool
+    sees_memories: bool
+
+    def propose(self, chunk: Chunk) -> list[Any]:
+        """Proposals as JSON, each validated afterwards. An empty list means that there is nothing to learn.
+
+        A reply that cannot be used raises Failed, an outage or a spent budget Paused, and a lasting refusal Hopeless.
+        """

@@ -1,0 +1,115 @@
+"""What becomes of one proposal: a memory, a candidate, or nothing. Each ends in one transaction with its record."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import F, Q
+
+from memory.commits.actors import Actor
+from memory.commits.admission import forgotten_forms
+from memory.commits.commands import Command, Save
+from memory.commits.locking import LockedAccount
+from memory.commits.revisions import value_digest
+from memory.commits.transaction import commit
+from memory.learning.lessons import Lesson
+from memory.learning.validation import Discard, Grounded, Hold, check_unattended, check_wanted, ground, quote_digest
+from memory.models import Candidate, Receipt, SourceMessage, Trust
+
+
+def settle(lesson: Lesson, slot: str, proposed: Any, messages: list[SourceMessage]) -> None:
+    try:
+        grounded = ground(lesson, lesson.work.account(), proposed, messages)
+        try:
+            _activate(lesson, slot, grounded)
+        except Hold as hold:
+            _hold(lesson, slot, grounded, str(hold))
+    except Discard as discard:
+        with lesson.locked() as account:
+            lesson.note(account, slot, "discarded", str(discard))
+
+
+@dataclass(frozen=True)
+class _Activation:
+    """The permit under which a proposal becomes a memory."""
+
+    lesson: Lesson
+    slot: str
+    grounded: Grounded
+
+    def check(self, account: LockedAccount, command: Command) -> None:
+        self.lesson.check(account)
+        check_wanted(self.lesson, account, self.grounded)
+        check_unattended(self.lesson, account, self.grounded)
+
+    def spend(self, account: LockedAccount, key: str, receipt: Receipt) -> None:
+        source = self.lesson.source
+        cited = {
+            "message_digest": self.grounded.message.message_digest,
+            "source_id": source.id,
+            "run_id": source.run_id,
+        }
+        account.cite(receipt.memory_id, receipt.revision, self.grounded.proposal.quote, **cited)
+        self.lesson.note(account, self.slot, "activated", memory=receipt.memory_id)
+
+
+def _activate(lesson: Lesson, slot: str, grounded: Grounded) -> None:
+    source = lesson.source
+    actor = Actor(
+        lesson.work.address,
+        lesson.actor,
+        Trust.AUTOMATIC,
+        source.generation,
+        labels=lesson.labels,
+        permit=_Activation(lesson, slot, grounded),
+        origin=lesson.proposer,
+    )
+    stated = grounded.proposal.model_dump(include={"text", "kind", "valid_from", "valid_until"})
+    command = Save.model_validate({"action": "save", "observed_at": source.observed_at, **stated})
+    commit(actor, f"learning:{source.id}:{source.round}:{slot}", command)
+
+
+def _hold(lesson: Lesson, slot: str, grounded: Grounded, reason: str) -> None:
+    proposal, source = grounded.proposal, lesson.source
+    with lesson.locked() as account:
+        replaces = check_wanted(lesson, account, grounded)
+        expires_at = account.now + timedelta(days=lesson.policy.candidate_days)
+        if twin := _waiting_twin(lesson, account, grounded):
+            newer = {"replaces_id": replaces.memory, "replaces_revision": replaces.revision} if replaces else {}
+            # Only another message is a repeat. The same one, read again, is not.
+            repeats = F("repeats") + int(twin.message_digest != grounded.message.message_digest)
+            account.rows(Candidate).filter(id=twin.id).update(repeats=repeats, expires_at=expires_at, **newer)
+            lesson.note(account, slot, "folded", candidate=twin.id)
+            return
+        candidate = account.add(
+            Candidate,
+            **proposal.model_dump(include={"kind", "valid_from", "valid_until"}),
+            observed_at=source.observed_at,
+            replaces_id=replaces and replaces.memory,
+            replaces_revision=replaces and replaces.revision,
+            source_id=source.id,
+            proposer=lesson.proposer,
+            reason=reason,
+            value_digest=value_digest(account, proposal.text),
+            quote_digest=quote_digest(account, grounded),
+            message_digest=grounded.message.message_digest,
+            created_at=account.now,
+            expires_at=expires_at,
+        )
+        alike = [str(id) for id in grounded.look_alikes if id != candidate.replaces_id]
+        candidate.content = {
+            "text": proposal.text,
+            "quote": proposal.quote,
+            "labels": lesson.labels,
+            "look_alikes": alike,
+        }
+        lesson.note(account, slot, "held", reason, candidate=candidate.id)
+
+
+def _waiting_twin(lesson: Lesson, account: LockedAccount, grounded: Grounded) -> Candidate | None:
+    """One that says the same, or that an earlier round made of the same words."""
+    this_round = [outcome["candidate"] for outcome in lesson.source.outcomes if "candidate" in outcome]
+    same_text = Q(value_digest__in=forgotten_forms(account, grounded.proposal.text))
+    same_words = Q(quote_digest=quote_digest(account, grounded)) & ~Q(id__in=this_round)
+    waiting = account.rows(Candidate).filter(same_text | same_words, waiting=True, expires_at__gt=account.now)
+    return next((each for each in waiting.order_by("id") if set(each.content["labels"]) == set(lesson.labels)), None)

@@ -1,0 +1,196 @@
+"""Taking a source in, and letting go of it."""
+
+from datetime import datetime, timedelta
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from django.db.models import QuerySet
+from pydantic import Field
+
+from memory import accounts
+from memory.commits.actors import Actor
+from memory.commits.admission import forgotten_forms
+from memory.commits.commands import Write
+from memory.commits.locking import LockedAccount, lock_for_writing
+from memory.commits.once import Once
+from memory.commits.secrets import find_secret
+from memory.commits.withdrawals import Withdrawal
+from memory.errors import NotFound
+from memory.jobs.catalogue import LEARN
+from memory.jobs.queueing import enqueue, finish
+from memory.learning.messages import Messages, said_by_the_person
+from memory.learning.proposals import HOST, Proposal
+from memory.models import (
+    Account,
+    CachedChunk,
+    Candidate,
+    Evidence,
+    Job,
+    JobState,
+    SeenMessage,
+    Source,
+    SourceMessage,
+    SourceStatus,
+    Tombstone,
+)
+from memory.models.evidence import message_digest
+from memory.policy import Policy, policy_of, switches_of
+from memory.values import AccountName, Instant, Labels, Name, Shape
+
+
+class Material(Shape):
+    messages: Messages
+    observed_at: Instant | None = None
+    """When it was said, against which "next Friday" is read. By default, now."""
+    thread: Name | None = None
+    labels: Labels | None = None
+    """Put on all that is learned from it."""
+
+
+class NewSource(Write, Material):
+    account: AccountName
+
+
+class HostProposals(NewSource):
+    proposals: Annotated[list[Proposal], Field(max_length=100)]
+    proposer: Annotated[str, Field(strict=True, pattern=r"^[A-Za-z0-9][A-Za-z0-9._/-]{0,63}$")] | None = None
+    """The version of your model and prompt, by which their work can be counted and withdrawn."""
+
+
+def why_not_learning(account: Account, policy: Policy) -> str:
+    if policy.learning == "disabled":
+        return "learning_disabled"
+    switches = switches_of(account, policy)
+    return "" if policy.memory and switches.memory and switches.learning else "switched_off"
+
+
+def add_source(actor: Actor, key: str, request: NewSource) -> Source:
+    """Durable when this returns. The same key again gives the same source."""
+    proposed = request if isinstance(request, HostProposals) else None
+    with lock_for_writing(actor.address, actor.generation or accounts.generation_of(actor.address.ref)) as account:
+        once = Once(account, "propose" if proposed else "add_source", key, request)
+        if once.earlier:
+            return find_source(account.row, once.earlier["id"])
+        source = take_in(account, policy_of(actor.address.namespace), request, request.issued_at, proposed=proposed)
+        once.record(id=str(source.id))
+        account.audit(actor.name, "add_source", source.status, source.id)
+        return source
+
+
+def find_source(account: Account | None, id: UUID | str) -> Source:
+    source = account and Source.objects.filter(account=account, generation=account.generation, id=id).first()
+    if not source:
+        raise NotFound(f"id: this account has no source {id}.")
+    return source
+
+
+def take_in(
+    account: LockedAccount,
+    policy: Policy,
+    material: Material,
+    issued_at: datetime | None,
+    *,
+    proposed: HostProposals | None = None,
+    run: UUID | None = None,
+    skip: str = "",
+) -> Source:
+    """With `skip`, the messages are only marked as dealt with, so that a later transcript does not bring them in."""
+    now = min(account.now, issued_at or account.now)
+    source = account.add(Source, run_id=run, observed_at=material.observed_at or now, created_at=account.now)
+    source.content = {"thread": None, "labels": []}
+    if reason := why_not_learning(account.row, policy):
+        source.status, source.reason = SourceStatus.SKIPPED, reason
+        return source
+    said = {message_digest(account.row.key, text): text for text in said_by_the_person(material.messages)}
+    new = _see(account, list(said), min(now, source.observed_at), taking=proposed is None)
+    # A credential is not kept, and so never goes to a model's provider.
+    kept = {digest: said[digest] for digest in new if not skip and not find_secret(said[digest])}
+    source.messages, source.repeated = len(kept), len(said) - len(new)
+    if not (kept or proposed):
+        source.status, source.reason = SourceStatus.SKIPPED, skip or "nothing_new"
+        return source
+    source.content = {"thread": material.thread, "labels": material.labels or []}
+    source.expires_at = account.now + timedelta(days=policy.source_days)
+    for number, (digest, text) in enumerate(kept.items()):
+        account.add(SourceMessage, source_id=source.id, number=number, message_digest=digest).content = {"text": text}
+    if proposed:
+        source.proposer = f"{HOST}:{proposed.proposer}" if proposed.proposer else HOST
+        cache(account, source, b"", [each.model_dump(mode="json") for each in proposed.proposals], list(said))
+    # The request that brings a host's proposals runs their job itself.
+    source.job_id = enqueue(LEARN, account.row, waking=proposed is None, source=source.id)
+    account.row.pending_sources += 1
+    return source
+
+
+def _see(account: LockedAccount, digests: list[bytes], at: datetime, taking: bool) -> list[bytes]:
+    """Note when each message was first seen. Returns those not forgotten and, if `taking`, not taken before."""
+    seen = account.rows(SeenMessage).filter(message_digest__in=digests)
+    taken = {bytes(digest): is_taken for digest, is_taken in seen.values_list("message_digest", "taken")}
+    blocked = {*map(bytes, account.rows(Tombstone).filter(digest__in=digests).values_list("digest", flat=True))}
+    for digest in digests:
+        if digest not in taken:
+            account.add(SeenMessage, message_digest=digest, first_seen_at=at, taken=taking)
+    if taking:
+        seen.filter(taken=False).update(taken=True)
+    return [digest for digest in digests if digest not in blocked and not (taking and taken.get(digest))]
+
+
+def cache(account: LockedAccount, source: Source, chunk: bytes, proposals: list[Any], digests: list[bytes]) -> None:
+    digests = [*digests, *proposed_digests(account, proposals)]
+    account.add(CachedChunk, source_id=source.id, chunk_digest=chunk, digests=digests).content = {
+        "proposals": proposals
+    }
+
+
+def proposed_digests(account: LockedAccount, proposals: list[Any]) -> list[bytes]:
+    texts = [each["text"] for each in proposals if isinstance(each, dict) and isinstance(each.get("text"), str)]
+    return [digest for text in texts for digest in forgotten_forms(account, text)]
+
+
+def conclude(account: LockedAccount, sources: QuerySet[Source], status: SourceStatus, reason: str = "") -> None:
+    """Give those that are pending their last status."""
+    pending = sources.filter(status=SourceStatus.PENDING)
+    if status != SourceStatus.DONE:
+        # Nothing was learned from these messages, so a transcript that brings them again may be.
+        unread = account.rows(SourceMessage).filter(source__in=pending).values("message_digest")
+        account.rows(SeenMessage).filter(message_digest__in=unread).update(taken=False)
+        jobs = Job.objects.filter(id__in=pending.values("job_id")).exclude(state=JobState.DONE)
+        finish(jobs, JobState.CANCELLED, f"Its source is {status}: {reason}.")
+    account.row.pending_sources = max(account.row.pending_sources - pending.update(status=status, reason=reason), 0)
+
+
+def let_go(account: LockedAccount, sources: QuerySet[Source], status: SourceStatus, reason: str) -> None:
+    """Delete what these sources kept."""
+    conclude(account, sources, status, reason)
+    account.rows(SourceMessage).filter(source__in=sources).delete()
+    account.rows(CachedChunk).filter(source__in=sources).delete()
+    sources.update(expires_at=None)
+
+
+def stop_learning(account: LockedAccount) -> None:
+    let_go(account, account.rows(Source).exclude(expires_at=None), SourceStatus.CANCELLED, "switched_off")
+    account.rows(Candidate).filter(waiting=True).update(**Candidate.BLANKED)
+
+
+class SourceDeletion(Withdrawal):
+    kind: Literal["delete_source"] = "delete_source"
+    source: UUID
+
+    def apply(self, account: LockedAccount) -> None:
+        """Memories that were learned from it stay, without their quotes."""
+        source = account.rows(Source).filter(id=self.source)
+        let_go(account, source, SourceStatus.CANCELLED, "deleted")
+        source.update(status=SourceStatus.CANCELLED, reason="deleted")
+        account.rows(Candidate).filter(source_id=self.source, waiting=True).update(**Candidate.BLANKED)
+        account.rows(Evidence).filter(source_id=self.source).delete()
+
+
+def delete_source(actor: Actor, id: UUID) -> Source:
+    generation = find_source(accounts.readable(actor.address.ref), id).generation
+    with lock_for_writing(actor.address, generation) as account:
+        if find_source(account.row, id).reason != "deleted":
+            decision = SourceDeletion.of(account, actor.address, actor.name, source=id)
+            decision.record()
+            decision.apply(account)
+            account.audit(actor.name, decision.kind, subject=id)
+        return find_source(account.row, id)

@@ -1,0 +1,130 @@
+"""The one validation that every proposal passes, whoever made it. It discards, holds for review, or lets through."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from pydantic import ValidationError
+
+from memory.commits.admission import forgotten_forms
+from memory.commits.commands import Part
+from memory.commits.locking import LockedAccount
+from memory.commits.secrets import find_secret
+from memory.learning.lessons import Lesson
+from memory.learning.proposals import Proposal
+from memory.learning.topics import touches_a_topic
+from memory.models import Account, Evidence, Revision, SeenMessage, SourceMessage, Tombstone
+from memory.quotes import is_quoted
+from memory.recall.eligibility import Selection
+from memory.recall.similar import near
+from memory.recall.terms import normalise
+from memory.recall.vectors import embed_texts
+
+# From here on a proposal is more likely a rewording or a contradiction of a memory than something new.
+HARDLY_DIFFERENT = 0.9
+
+
+class Discard(Exception):
+    """Its argument is the reason, as it is counted."""
+
+
+class Hold(Exception):
+    """Its argument is why a person must decide."""
+
+
+@dataclass(frozen=True)
+class Grounded:
+    """A proposal that quotes the person, with what was worked out about it before the lock."""
+
+    proposal: Proposal
+    message: SourceMessage
+    look_alikes: dict[UUID, float]
+    sensitive: bool
+
+
+def ground(lesson: Lesson, account: Account, proposed: Any, messages: list[SourceMessage]) -> Grounded:
+    try:
+        proposal = Proposal.model_validate(proposed)
+    except ValidationError:
+        raise Discard("invalid") from None
+    if proposal.decision == "discard":
+        raise Discard("by_proposer")
+    opens, closes = proposal.valid_from, proposal.valid_until
+    if not proposal.text.strip() or (opens and closes and closes <= opens):
+        raise Discard("invalid")
+    message = next((each for each in messages if is_quoted(proposal.quote, each.content["text"])), None)
+    if message is None:
+        raise Discard("not_quoted")
+    if find_secret(proposal.text):
+        raise Discard("secret")
+    embedding = embed_texts([proposal.text]).get(proposal.text)
+    alike = near(Selection(account, labels=lesson.labels), embedding) if embedding else {}
+    sensitive = touches_a_topic(lesson.policy.review_topics, f"{proposal.text}\n{proposal.quote}", embedding)
+    return Grounded(proposal, message, alike, sensitive)
+
+
+def quote_digest(account: LockedAccount, grounded: Grounded) -> bytes:
+    return account.row.key.digest("quote", normalise(grounded.proposal.quote).rstrip(".!。 "))
+
+
+def check_wanted(lesson: Lesson, account: LockedAccount, grounded: Grounded) -> Part | None:
+    """Under the lock: discard what is forgotten, rejected or known. Returns the revision that it would replace."""
+    proposal, cited = grounded.proposal, grounded.message.message_digest
+    values = forgotten_forms(account, proposal.text)
+    if account.rows(Tombstone).filter(digest__in=[*values, cited, quote_digest(account, grounded)]).exists():
+        raise Discard("forgotten")
+    if _is_known(lesson, account, values) or _was_learned_from(lesson, account, grounded):
+        raise Discard("known")
+    if proposal.replaces is None:
+        return None
+    seen = proposal.replaces if isinstance(proposal.replaces, Part) else None
+    id = seen.memory if seen else proposal.replaces
+    assert isinstance(id, UUID)
+    found = Selection(account.row, statuses=(), labels=lesson.labels, ids=[id]).read()
+    if not found or (seen and seen.revision > found[0].revision.number):
+        raise Discard("unknown_target")
+    return seen or Part(memory=id, revision=found[0].revision.number)
+
+
+def check_unattended(lesson: Lesson, account: LockedAccount, grounded: Grounded) -> None:
+    """Under the lock: hold whatever may not become a memory without a person."""
+    proposal = grounded.proposal
+    was_held = account.rows(Revision).filter(value_digest__in=forgotten_forms(account, proposal.text))
+    reasons = {
+        "correction": proposal.replaces is not None,
+        "shadow": lesson.policy.learning != "automatic",
+        "proposer": not lesson.may_activate,
+        "deferred": proposal.decision == "defer",
+        "topic": grounded.sensitive,
+        # It could be the forgotten thing in other words.
+        "before_a_forget": _first_seen(account, grounded) < (account.row.forgot_at or _first_seen(account, grounded)),
+        # It was corrected away, or has ended.
+        "said_before": was_held.filter(label_digests__contains=_label_digests(lesson, account)).exists(),
+        "looks_alike": max(grounded.look_alikes.values(), default=0) >= HARDLY_DIFFERENT,
+    }
+    for reason, holds in reasons.items():
+        if holds:
+            raise Hold(reason)
+
+
+def _is_known(lesson: Lesson, account: LockedAccount, values: list[bytes]) -> bool:
+    same = account.rows(Revision).filter(value_digest__in=values, replaced_at=None).values_list("memory_id", flat=True)
+    return bool(ids := list(same)) and bool(Selection(account.row, labels=lesson.labels, ids=ids).read(1))
+
+
+def _was_learned_from(lesson: Lesson, account: LockedAccount, grounded: Grounded) -> bool:
+    """Whether these words already stand behind a memory, from a tool call or an earlier round, however it is worded."""
+    this_round = [outcome["memory"] for outcome in lesson.source.outcomes if "memory" in outcome]
+    earlier = account.rows(Evidence).filter(message_digest=grounded.message.message_digest)
+    quote = normalise(grounded.proposal.quote)
+    quotes = (normalise(row.content["quote"]) for row in earlier.exclude(memory_id__in=this_round))
+    return any(quote in other or other in quote for other in quotes)
+
+
+def _first_seen(account: LockedAccount, grounded: Grounded) -> datetime:
+    return account.rows(SeenMessage).get(message_digest=grounded.message.message_digest).first_seen_at
+
+
+def _label_digests(lesson: Lesson, account: LockedAccount) -> list[bytes]:
+    return [account.row.key.digest("label", label) for label in lesson.labels]

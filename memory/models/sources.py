@@ -1,0 +1,103 @@
+"""Conversation material, kept so that learning can be retried."""
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+
+from memory.models.handling import AccountRow, Delete, EncryptedRow, Export, Handling, Keep, Omit
+from memory.models.namespaces import Namespace
+
+
+class SourceStatus(models.TextChoices):
+    PENDING = "pending"
+    DONE = "done"
+    SKIPPED = "skipped"
+    DEAD = "dead"
+    CANCELLED = "cancelled"
+
+
+class Source(EncryptedRow):
+    """Its content is its `thread` and `labels`. The row outlasts its messages, to tell what became of them."""
+
+    status = models.CharField(max_length=10, choices=SourceStatus, default=SourceStatus.PENDING)
+    # Why it was skipped, cancelled or lost.
+    reason = models.CharField(max_length=24, blank=True)
+    run_id = models.UUIDField(null=True)
+    job_id = models.UUIDField(null=True)
+    proposer = models.CharField(max_length=120, blank=True)
+    # How often an operator has had it learned from again.
+    round = models.PositiveSmallIntegerField(default=0)
+    # The person's messages that were kept, and those left out because they were sent before or forgotten.
+    messages = models.PositiveIntegerField(default=0)
+    repeated = models.PositiveIntegerField(default=0)
+    # What became of each proposal of this round, without its text. It is also the job's progress.
+    outcomes = models.JSONField(default=list)
+    observed_at = models.DateTimeField()
+    created_at = models.DateTimeField()
+    # When its messages go. Null once they have.
+    expires_at = models.DateTimeField(null=True, db_index=True)
+
+    handling = Handling(forget=Keep("A source's row holds no message."), erase=Delete(), export=Export("source"))
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["account", "id"], name="source_account"),
+            models.Index(fields=["account"], name="source_pending", condition=models.Q(status="pending")),
+        ]
+
+
+class SourceMessage(EncryptedRow):
+    """One of the person's own messages, as `text`. No other role's is kept."""
+
+    source = models.ForeignKey(Source, models.DO_NOTHING, related_name="+")
+    number = models.PositiveIntegerField()
+    message_digest = models.BinaryField()
+
+    handling = Handling(
+        forget=Delete(by=(), digests=("message_digest",)), erase=Delete(), export=Export("source_message")
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["account", "message_digest"], name="source_message_digest")]
+
+
+class SeenMessage(AccountRow):
+    """That a message has been seen, and since when. It outlasts the message, since transcripts are sent again."""
+
+    message_digest = models.BinaryField()
+    first_seen_at = models.DateTimeField()
+    # A source has been, or will be, learned from with it.
+    taken = models.BooleanField(default=False)
+
+    handling = Handling(
+        forget=Keep("It tells that a message is older than the forget."),
+        erase=Delete(),
+        export=Omit("It holds only a keyed digest and a time."),
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "message_digest"], name="seen_message")]
+
+
+class CachedChunk(EncryptedRow):
+    """The `proposals` that were made for one chunk of a source, so that a retry does not pay for them again."""
+
+    source = models.ForeignKey(Source, models.DO_NOTHING, related_name="+")
+    chunk_digest = models.BinaryField()
+    # Of the chunk's messages, of what was proposed, and of the memories that the proposer was shown.
+    digests = ArrayField(models.BinaryField())
+
+    handling = Handling(forget=Delete(by=(), digests=("digests",)), erase=Delete(), export=Export("cached_chunk"))
+
+    class Meta:
+        indexes = [models.Index(fields=["account", "chunk_digest"], name="cached_chunk_digest")]
+
+
+class ModelCalls(models.Model):
+    """What a namespace has spent of its budget on one day in UTC."""
+
+    namespace = models.ForeignKey(Namespace, models.PROTECT, related_name="+", db_index=False)
+    day = models.DateField()
+    count = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["namespace", "day"], name="model_calls_day")]

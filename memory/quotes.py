@@ -1,6 +1,5 @@
 """Whether a quote really comes from a message."""
 
-import re
 from itertools import accumulate
 
 from icu4py.breakers import SentenceBreaker, WordBreaker
@@ -10,7 +9,7 @@ from memory.recall.terms import normalise
 FEWEST_WORDS = 3
 # Models straighten a person's quotation marks, and add or drop the last full stop.
 STRAIGHT = str.maketrans("\u2018\u2019\u02bc\u201c\u201d", "'''\"\"")
-CLOSING = " .!?。,;:"
+CLOSING = " .!?。,;:\u3001\u0964\u061f\u060c\u06d4"
 
 
 def sentences(text: str) -> list[str]:
@@ -22,12 +21,12 @@ def is_quoted(quote: str, message: str) -> bool:
     wanted, text = _plain(quote), _plain(message)
     words = sum(any(map(str.isalnum, word)) for word in WordBreaker(wanted, "en"))
     if words < FEWEST_WORDS:
-        return words > 0 and wanted in map(_plain, sentences(message))
+        # In capitals, because a full stop before a small letter ends no sentence for ICU, and people type like that.
+        return words > 0 and _plain(quote.upper()) in map(_plain, sentences(message.upper()))
     if wanted not in text:
         return False
     edges = {0, *accumulate(map(len, WordBreaker(text, "en")))}
-    starts = (found.start() for found in re.finditer(re.escape(wanted), text))
-    return any(start in edges and start + len(wanted) in edges for start in starts)
+    return any(start + len(wanted) in edges and text.startswith(wanted, start) for start in edges)
 
 
 def _plain(text: str) -> str:

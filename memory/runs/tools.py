@@ -4,11 +4,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from memory.commits import receipts
 from memory.commits.actors import Actor
 from memory.commits.commands import Command, parse_command
 from memory.commits.requests import receipt_or_conflict
 from memory.commits.transaction import commit
-from memory.errors import NotFound
+from memory.errors import Forbidden, NotFound, RunEnded
 from memory.models import Scope
 from memory.policy import Policy
 from memory.recall.deadline import Deadline
@@ -77,7 +78,7 @@ def search(
     """A failure to read is an error, so an empty list does mean that nothing was found."""
     recalled = recall(visible, query, policy.search_results, deadline=deadline) if visible else Recalled()
     found = [hit.held for hit in recalled.hits]
-    incomplete = bool(recalled.degraded or recalled.unindexed)
+    incomplete = bool(recalled.degraded or recalled.unindexed or not policy.search_results)
     return {
         "status": "partial" if incomplete else "found" if found else "nothing_found",
         "results": [_for_the_model(held, handles) for held in found],
@@ -102,7 +103,14 @@ def _for_the_model(held: Held, handles: Handles) -> dict[str, Any]:
 
 def commit_memory(turn: Turn, key: str, request: QuotedChange) -> dict[str, Any]:
     turn.caller.require(Scope.WRITE)
-    turn.check_has_tools()
+    try:
+        # The permit checks again under the lock. This keeps a refused text from the embedder.
+        turn.check_open()
+        turn.check_has_tools()
+    except (RunEnded, Forbidden):
+        # A retry of a commit that was made must not be told that nothing was.
+        if not (turn.run.granted and receipts.find(turn.account, [key])):
+            raise
     actor = Actor(
         turn.address,
         f"run:{turn.run.id}",

@@ -18,6 +18,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from tests.memory.helpers import part
+from tests.support.runs import open_run
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 DOCUMENT = SchemaGenerator().get_schema(public=True)
@@ -55,6 +56,11 @@ def fuzz(schema, agent, own_url, method, path, examples):
         agent.save("keeps bees", key="known", labels=["hobby"], valid_from="2020-01-01"), "keeps hens"
     )
     real = {"account": agent.account, "id": saved.memory, **part(saved)}
+    credential, in_a_run = agent.key, path.startswith(("/api/v1/runs/", "/api/v1/tools/"))
+    if in_a_run:
+        run = open_run(agent, "I keep hens now.")
+        real |= {"id": run.id, "context": run.context().id, "target": run.target("keeps hens"), "quote": "I keep hens"}
+        credential = run.opened.token if "/tools/" in path else agent.key
     statuses = set()
 
     for mode in schemathesis.GenerationMode:
@@ -74,7 +80,7 @@ def fuzz(schema, agent, own_url, method, path, examples):
             for place in ("body", "query", "path_parameters"):
                 if isinstance(getattr(case, place), dict):
                     setattr(case, place, substitute(dict(getattr(case, place)), known))
-            headers = {"Authorization": f"Bearer {agent.key}"}
+            headers = {"Authorization": f"Bearer {credential}"}
             if aimed:
                 headers["Idempotency-Key"] = uuid.uuid4().hex
             response = case.call(headers=headers)
@@ -83,6 +89,7 @@ def fuzz(schema, agent, own_url, method, path, examples):
 
         if mode.is_positive or operation.body or list(operation.iter_parameters()):
             check()
+    assert not in_a_run or statuses - {401, 404}
     # A route that takes some other credential refuses the key; any other must have been reached.
     assert statuses - {401} or {"key": []} not in DOCUMENT["paths"][path][method].get("security", [])
 
@@ -113,6 +120,29 @@ def test_the_answers_of_a_whole_story_are_as_described(schema, agent):
         checked(agent.get("/receipts", key="k"), "/receipts"),
         checked(agent.commit("retract", **part(saved)), "/commits"),
     ] == [200] * 7 + [409]
+
+
+def test_the_answers_of_a_whole_run_are_as_described(schema, agent):
+    saved = agent.save("keeps bees", valid_until="2999-01-01")
+    run = open_run(agent, "I keep hens now.")
+    context, correction = run.context(), {"target": run.target("keeps bees"), "text": "keeps hens"}
+    story = [
+        ("/runs", agent.post("/runs", mode="temporary"), 200),
+        ("/runs/{id}/context", run.post("context", query="bees"), 200),
+        ("/runs/{id}/dispatches", run.dispatch(context.id), 200),
+        ("/runs/{id}/intents", run.post("intents", action="replace", **part(saved)), 200),
+        ("/tools/search_memory", run.tool("search_memory", query="bees"), 200),
+        ("/tools/commit_memory", run.commit("replace", quote="I keep hens", **correction), 200),
+        ("/tools/commit_memory", run.commit("replace", quote="I keep hens", **correction), 409),
+        ("/runs/{id}/dispatches", run.dispatch(context.id), 409),
+        ("/runs/{id}/projection", run.post("projection", items=[{"id": "a", "depends_on": [part(saved)]}]), 200),
+        ("/memories/{id}", agent.get(f"/memories/{saved.memory}"), 200),
+        ("/runs/{id}/finish", run.post("finish", outcome="answered"), 200),
+    ]
+
+    for path, response, status in story:
+        assert response.status_code == status, path
+        schema[f"/api/v1{path}"][response.request.method].Case().validate_response(response, checks=CHECKS)
 
 
 def test_the_schema_is_valid_openapi_and_generates_without_warnings(schema):

@@ -24,18 +24,23 @@ class Stage:
         self.checks += 1
         self.write(f"  ok: {claim}")
 
+    def post(self, path: str, body: dict[str, Any], key: str = "", token: str = "", expect: int = 200) -> Any:
+        headers = ({"Idempotency-Key": key} if key else {}) | ({"Authorization": f"Bearer {token}"} if token else {})
+        return _answer(self.client.post(path, json=body, headers=headers), expect)
+
     def commit(self, key: str, action: str, expect: int = 200, **fields: Any) -> Any:
         """Answers with the receipt or, if a refusal is expected, the problem."""
         shown = (f"{name}={fields[name]!r}" for name in ("text", "revision", "trust") if name in fields)
         self.write(" ".join([f"  > {action}", *shown, f"(key {key})"]))
         body = {"account": ACCOUNT, "action": action, **fields}
-        answer = _answer(self.client.post("commits", json=body, headers={"Idempotency-Key": key}), expect)
-        self.write(f"    {_receipt(answer)}" if expect == 200 else f"    {expect} {answer['code']}: {answer['detail']}")
+        answer = self.post("commits", body, key, expect=expect)
+        told = describe_receipt(answer) if expect == 200 else f"{expect} {answer['code']}: {answer['detail']}"
+        self.write(f"    {told}")
         return answer
 
     def recall(self, query: str) -> list[str]:
         self.write(f"  > recall {query!r}")
-        answer = _answer(self.client.post("recall", json={"account": ACCOUNT, "query": query}), 200)
+        answer = self.post("recall", {"account": ACCOUNT, "query": query})
         if answer["degraded"]:
             raise CommandError("The demo failed, because the embedder did not answer: check its settings.")
         for result in answer["results"]:
@@ -56,6 +61,6 @@ def _answer(response: httpx.Response, expect: int) -> Any:
     return response.json()
 
 
-def _receipt(receipt: dict[str, Any]) -> str:
+def describe_receipt(receipt: dict[str, Any]) -> str:
     line = "receipt: {outcome}, memory {memory}, revision {revision}".format_map(receipt)
     return f"{line}; replayed, and the memory is now {receipt['current']['status']}" if receipt["replayed"] else line

@@ -35,7 +35,11 @@ def test_the_demo_plays_its_story_and_revokes_its_key(service):
     done = service.run("demo", env={"KEEPWELL_ALLOWED_HOSTS": ".memory.example"})
 
     assert (done.returncode, done.stderr) == (0, "")
-    assert re.findall(r"receipt: (\w+)", done.stdout) == ["saved", "saved", "updated", "forgotten", "saved"]
+    commits, turns = done.stdout.split("A script stands in for the model's tool calls")
+    assert re.findall(r"receipt: (\w+)", commits) == ["saved", "saved", "updated", "forgotten", "saved"]
+    assert re.findall(r"receipt: (\w+)", turns) == ["saved", "updated", "forgotten"]
+    contexts = re.findall(r'context: .*?(\w+)"?$', turns, re.M)
+    assert contexts == ["empty", "first", "first", "first", "last", "empty"]
     assert "replayed, and the memory is now forgotten" in done.stdout
     assert key_statuses(service, done.stdout) == ["revoked"]
 

@@ -8,6 +8,7 @@ from django.core.management.base import BaseCommand
 
 from config.demo.stage import Stage
 from config.demo.story import play
+from config.demo.turns import play_turns
 from memory import credentials
 from memory.models import ApiKey
 from memory.recall import embedders
@@ -16,7 +17,9 @@ ACTOR = "demo"
 
 
 class Command(BaseCommand):
-    help = "Save, recall, correct, forget and redeliver in a new namespace, and check each answer."
+    help = (
+        "Save, recall, correct, forget, redeliver and play an agent's turns in a new namespace, and check each answer."
+    )
     requires_system_checks = ()
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -29,6 +32,7 @@ class Command(BaseCommand):
             with _client(secret) as client:
                 stage = Stage(client, self.stdout.write)
                 play(stage)
+                play_turns(stage)
             self.stdout.write(f"\nAll {stage.checks} checks passed.")
         finally:
             credentials.revoke_key(ApiKey.objects.get(digest=credentials.hash_secret(secret)), ACTOR)

@@ -22,7 +22,8 @@ BOOKKEEPING: dict[type[models.Model], set[str]] = {
 
 def tables() -> Iterator[tuple[type[models.Model], str]]:
     """Each exported model with its type of record: the account first, and any row after those that it refers to."""
-    for model, handling in sorted(declared()[::-1], key=lambda item: item[0] is not Account):
+    parents_first = reversed(declared())
+    for model, handling in sorted(parents_first, key=lambda item: item[0] is not Account):
         if isinstance(handling.export, Export):
             yield model, handling.export.record
 

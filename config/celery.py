@@ -32,7 +32,8 @@ app.conf.update(
     task_ignore_result=True,
     worker_prefetch_multiplier=0,
     worker_enable_remote_control=False,
-    worker_cancel_long_running_tasks_on_connection_loss=False,
+    # It concerns only tasks that are acknowledged late, which ours is not. Left off, it logs a deprecation warning.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
 )
 
 

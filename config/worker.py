@@ -45,8 +45,6 @@ def main() -> None:
     warnings.simplefilter("ignore", SecurityWarning)
     # Celery announces its shutdown there, however quiet it is told to be. The log goes to standard error.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    # Requests come first for the processor.
-    os.nice(5)
     django.setup()
     from config.celery import THREADS, app, stopping
 
@@ -57,6 +55,8 @@ def main() -> None:
     signals.worker_ready.connect(start_scheduler, weak=False)
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
     options = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True, "redirect_stdouts": False}
+    # Requests come first for the processor. Not before now, so that a restart on a busy machine is quick.
+    os.nice(5)
     # One thread more than the queues can use, to turn away the wake-ups of a queue that is being drained.
     app.Worker(pool_cls="threads", concurrency=sum(THREADS.values()) + 1, quiet=True, **options).start()
 

@@ -65,6 +65,7 @@ def test_the_command_needs_the_public_key_and_nothing_else(report, public_key, t
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_layout_and_encoding_do_not_matter(report, verify, encoding):
+    report["generation"] = float(report["generation"])
     text = json.dumps(dict(reversed(report.items())), indent="\t", ensure_ascii=False).replace("\n", "\r\n")
 
     assert "signature holds" in verify(text.encode(encoding))

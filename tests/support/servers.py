@@ -1,6 +1,7 @@
 """Real servers for tests: an embedded PostgreSQL, and `keepwell serve` in a process of its own."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -17,10 +18,12 @@ import psycopg
 from config.embedded.locking import is_held
 from config.embedded.postgres import Postgres
 from config.home import Home
+from tests.config.helpers import descendants, is_running
 
 KEEPWELL = (sys.executable, "-m", "config.cli")
 # These describe the machine. Every other setting of the caller's is kept from the service.
 INHERITED = {"KEEPWELL_CACHE", "KEEPWELL_CONDA_MIRROR"}
+PROGRAMS = {"web": rb"config\.web", "worker": rb"config\.worker", "broker": rb"valkey-server"}
 
 
 @contextmanager
@@ -61,8 +64,17 @@ def wait_until(condition, seconds=120):
     return result
 
 
+def processes(service, part):
+    found = []
+    for pid in descendants(service.process.pid):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if is_running(pid) and re.search(PROGRAMS[part], Path(f"/proc/{pid}/cmdline").read_bytes()):
+                found.append(pid)
+    return found
+
+
 class Service:
-    """`keepwell serve` or `web` on one home. As a context manager it starts, and leaves no process behind."""
+    """`keepwell serve`, `web` or `worker` on one home. As a context manager it starts, and leaves no process behind."""
 
     def __init__(self, home, env=None, *, database_url=None, role="serve", command=KEEPWELL, cwd=None):
         self.home = Path(home).resolve()
@@ -114,11 +126,12 @@ class Service:
 
         def announced():
             assert self.process.poll() is None, f"serve ended with status {self.process.returncode}:\n{self.log}"
-            return f"ready at {self.url}" in self.log
+            return ("worker is starting" if self.role == "worker" else f"ready at {self.url}") in self.log
 
         try:
             wait_until(announced, seconds=300)
-            wait_until(self.is_ready)
+            if self.role != "worker":
+                wait_until(self.is_ready)
         except BaseException:
             self.stop()
             raise

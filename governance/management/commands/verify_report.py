@@ -48,7 +48,7 @@ class Command(BaseCommand):
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        report = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+        report = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats, parse_float=_number)
     except OSError as error:
         raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
@@ -60,6 +60,12 @@ def _read(path: Path) -> dict[str, Any]:
     if report.get("format") != FORMAT:
         raise CommandError("The report is in a format that this release does not know.")
     return report
+
+
+def _number(text: str) -> float:
+    """To RFC 8785, 1.0 is 1."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,0 +1,141 @@
+"""A word is sent through every door, and looked for wherever Keepwell leaves bytes.
+
+A new door adds one function to DOORS. It gets an agent whose account's name holds the canary too.
+"""
+
+import base64
+import subprocess
+from contextlib import suppress
+
+import pytest
+
+from config.embedded.postgres import program
+from tests.support.agents import ok, refused
+from tests.support.embedding_server import EmbeddingServer
+from tests.support.runs import open_run
+from tests.support.servers import Service, wait_until
+from tests.support.stack import QUICK, Stack, is_indexed
+
+# Stemming and case folding leave it as it is.
+CANARY = "zqxcanaryk7w"
+CONTROL = "zqxcontrolk7w"
+DOORS = []
+
+
+def door(function):
+    DOORS.append(function)
+    return function
+
+
+@door
+def commits(stack, agent):
+    fields = {"labels": [CANARY], "metadata": {CANARY: CANARY}, "thread": CANARY}
+    saved = agent.save(f"keeps {CANARY}", key=f"{CANARY}-1", **fields)
+    assert agent.save(f"keeps {CANARY}", key=f"{CANARY}-1", **fields).replayed
+    back = agent.retract(agent.replace(saved, f"kept {CANARY}"))
+    agent.supersede(back, f"sold {CANARY}")
+    agent.forget(agent.save(f"forgets {CANARY}").memory, key=f"{CANARY}-2")
+    # Enough rows for the statistics to keep samples.
+    agent.save_all([f"{CANARY} number {n}" for n in range(20)], **fields)
+
+
+@door
+def reads(stack, agent):
+    assert agent.recall(CANARY, labels=[CANARY], explain=True)
+    assert agent.list(label=CANARY)
+    agent.get(f"/commits/{CANARY}-1")
+
+
+@door
+def refused_requests(stack, agent):
+    refused(agent.commit("save", key=f"{CANARY}-1", text=f"other {CANARY}"), 422, "idempotency_key_reused")
+    refused(agent.commit("save", text=CANARY, kind=CANARY, **{CANARY: CANARY}), 422, "invalid")
+    refused(agent.commit("save", text=f"forgets {CANARY}", trust="automatic"), 409, "value_forgotten")
+    refused(agent.commit("save", text=f"{CANARY} ghp_{'a1B2c3D4e' * 4}"), 422, "secret_refused")
+    refused(agent.request("POST", "/commits", CANARY, content=f'{{"{CANARY}'), 400, "malformed_json")
+    refused(agent.request("GET", "/memories", headers={"Authorization": f"Bearer {CANARY}"}), 401, "unauthenticated")
+    assert agent.get(f"/{CANARY}").status_code == agent.get(f"/memories/{CANARY}").status_code == 404
+
+
+@door
+def a_job_whose_embedder_quotes_its_input(stack, agent):
+    stack.owe_a_vector(agent, f"owes {CANARY}")
+    wait_until(lambda: stack.sql("SELECT 1 FROM memory_job WHERE handler = 'embed' AND cause <> ''"))
+    stack.embedder.mode = "working"
+    wait_until(lambda: is_indexed(agent))
+
+
+@door
+def a_run(stack, agent):
+    message = f"Remember that I breed {CANARY}."
+    run = open_run(agent, message, key=f"{CANARY}-run", thread=CANARY, labels=[CANARY], read_labels=[CANARY])
+    ok(run.commit("save", f"{CANARY}-call", text=f"breeds {CANARY}", kind="episode", quote=message))
+    run.intend("save", f"{CANARY}-intent", text=f"shows {CANARY}")
+    ok(run.dispatch([run.context(query=CANARY).id, run.search(CANARY).context], f"{CANARY}-dispatch"))
+    run.project(**{CANARY: []})
+    refused(run.commit("save", text=CANARY, quote=f"never said {CANARY}"), 403, "intent_required")
+    refused(run.commit("forget", target=CANARY, quote=message), 404, "not_found")
+    # The first stays open, so that its message is still held.
+    open_run(agent, message).finish("failed", messages=[{"role": "user", "content": message}])
+
+
+@door
+def a_dry_run(stack, agent):
+    ok(agent.post("/erasures", sealed=True, dry_run=True))
+
+
+def spellings(word):
+    """As text, as PostgreSQL prints bytes, and in base64 at each alignment."""
+    raw = word.encode()
+    return [raw, raw.hex().encode(), *(base64.b64encode(b"." * n + raw)[4:-4].lower() for n in range(3))]
+
+
+def places(stack):
+    stack.sql("ANALYZE")
+    stack.sql("CHECKPOINT")
+    for path in stack.home.path.rglob("*"):
+        with suppress(FileNotFoundError):
+            if path.is_file():
+                yield "files", path, str(path.relative_to(stack.home.path)).encode() + path.read_bytes()
+    yield "log", "serve", stack.service.log.encode()
+    dump = subprocess.run([program("pg_dump"), stack.home.database_url], capture_output=True, check=True)
+    yield "dump", "pg_dump", dump.stdout
+    for (table,) in stack.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'"):
+        yield "tables", table, repr(stack.sql(f'SELECT t::text FROM "{table}" t')).encode()
+    yield "statistics", "pg_stats", repr(stack.sql("SELECT s::text FROM pg_stats s")).encode()
+
+
+def check_that_only_the_control_shows(stack):
+    canary, control = [], set()
+    for kind, name, data in places(stack):
+        data = data.lower()
+        canary += [name for spelling in spellings(CANARY) if spelling in data]
+        control |= {kind for spelling in spellings(CONTROL) if spelling in data}
+    assert control == {"files", "log", "dump", "tables", "statistics"}
+    assert canary == []
+
+
+@pytest.fixture
+def stack(tmp_path):
+    with EmbeddingServer() as embedder:
+        # At this level the log names the embedder's address, which puts the control there.
+        env = embedder.environment(EMBEDDING_URL=embedder.url.replace("//", f"//{CONTROL}@"), LOG_LEVEL="DEBUG")
+        with Service(tmp_path / "home", QUICK | env) as service:
+            yield Stack(service, embedder)
+
+
+def test_a_canary_shows_nowhere_before_or_after_erasure(stack):
+    agent = stack.agent.on(f"{CANARY}@example.com")
+    # An erasure's reference is the one text of the caller's that stays readable.
+    for name in ("first", "second"):
+        ok(stack.agent.on(name).post("/erasures", "control", sealed=True, reference=CONTROL))
+    for each in DOORS:
+        each(stack, agent)
+    check_that_only_the_control_shows(stack)
+
+    report = agent.post("/erasures", f"{CANARY}-erase", sealed=True)
+    refused(agent.commit("save", text=CANARY), 410, "partition_erased")
+
+    assert ok(report).status == "verified"
+    assert CANARY not in report.text
+    check_that_only_the_control_shows(stack)

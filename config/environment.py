@@ -45,6 +45,16 @@ class Environment(environ.Env):  # type: ignore[misc]
                 return url
         raise SetupError("KEEPWELL_BROKER_URL must look like redis://HOST:PORT/0 or amqp://USER:PASSWORD@HOST/VHOST.")
 
+    def language_model(self) -> tuple[str, str]:
+        url, model = (os.environ.get(name, "").strip() for name in ("KEEPWELL_LLM_URL", "KEEPWELL_LLM_MODEL"))
+        if bool(url) != bool(model):
+            raise SetupError("KEEPWELL_LLM_URL and KEEPWELL_LLM_MODEL go together: set both, or neither.")
+        with suppress(ValueError):
+            parts = urlsplit(url)
+            if not url or (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
+                return url, model
+        raise SetupError("KEEPWELL_LLM_URL must look like https://HOST/v1.")
+
     def database(self, default: str) -> dict[str, Any]:
         url = os.environ.get("DATABASE_URL") or default
         try:

@@ -80,6 +80,12 @@ LANGUAGE = env.str("KEEPWELL_LANGUAGE", default="english")
 INDEX_MEGABYTES = env.int("KEEPWELL_INDEX_MEGABYTES", default=512)
 IDLE_SECONDS = env.float("KEEPWELL_IDLE_SECONDS", default=120)
 
+# Learning
+
+LLM_URL, LLM_MODEL = env.language_model()
+LLM_KEY = env.str("KEEPWELL_LLM_KEY", default="").strip()
+LLM_TIMEOUT_SECONDS = env.seconds("KEEPWELL_LLM_TIMEOUT_SECONDS", default=120)
+
 # Jobs
 
 BROKER_URL = env.broker(default=HOME.broker_url)

@@ -10,7 +10,7 @@ from memory.models.handling import Blank, Delete, Handling, declared
 
 OUR_PACKAGES = {"config", "governance", "integrations", "memory"}
 # A model is listed here once someone has made sure that it says nothing about any account.
-ACCOUNT_FREE = {"memory.AppliedEntry", "memory.Deployment", "memory.Namespace", "memory.Schedule"}
+ACCOUNT_FREE = {"memory.AppliedEntry", "memory.Deployment", "memory.ModelCalls", "memory.Namespace", "memory.Schedule"}
 
 
 def is_undeclared(model):
@@ -49,7 +49,7 @@ def test_each_declaration_can_be_carried_out():
     for model, handling in declared():
         columns = {field.attname for field in model._meta.concrete_fields}
         if isinstance(handling.forget, Delete | Blank):
-            named = {handling.forget.by, getattr(handling.forget, "message", None)} - {None}
+            named = {*handling.forget.by, *handling.forget.digests}
             assert named, model
             assert named <= columns, model
         if isinstance(handling.erase, Delete | Blank) and model is not Account:

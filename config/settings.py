@@ -1,5 +1,8 @@
 """Every setting comes from the environment; docs/configuration.md describes each one."""
 
+from datetime import timedelta
+from pathlib import Path
+
 from django.utils.functional import SimpleLazyObject
 
 from config.environment import Environment
@@ -22,7 +25,14 @@ INSTALLED_APPS = [
     "governance",
     "integrations",
     "memory",
+    "axes",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django.forms",
+    "django_htmx",
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -30,11 +40,67 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "governance.pages.middleware.PagesMiddleware",
     "governance.catchup.middleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
-TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
+
+# Pages
+
+PUBLIC_URL = env.str("KEEPWELL_PUBLIC_URL", default="").rstrip("/")
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+SESSION_COOKIE_NAME = "keepwell_staff"
+SESSION_COOKIE_PATH = "/console/"
+SESSION_COOKIE_AGE = 12 * 3600
+CSRF_COOKIE_NAME = "keepwell_csrf"
+CSRF_COOKIE_HTTPONLY = True
+CSRF_FAILURE_VIEW = "governance.pages.middleware.csrf_failure"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # The wheel carries them inside `config`, where APP_DIRS finds them.
+        "DIRS": [Path(__file__).parent.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["governance.templatetags.pages", "django.contrib.humanize.templatetags.humanize"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English")]
+
+LOGIN_URL = LOGOUT_REDIRECT_URL = "console:sign-in"
+LOGIN_REDIRECT_URL = "console:home"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+]
+# By name alone: behind a proxy every attempt comes from one address.
+AXES_LOCKOUT_PARAMETERS = ["username"]
+SILENCED_SYSTEM_CHECKS = ["axes.W006"]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=10)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_VERBOSE = AXES_ENABLE_ADMIN = False
+AXES_LOCKOUT_TEMPLATE = "console/locked.html"
+# It stores the fields of a failed form, and the erasure form holds an account's name.
+AXES_SENSITIVE_PARAMETERS = ["account", "reference", "username", "ip_address"]
 
 # Database
 
@@ -89,6 +155,8 @@ LLM_TIMEOUT_SECONDS = env.seconds("KEEPWELL_LLM_TIMEOUT_SECONDS", default=120)
 # Jobs
 
 BROKER_URL = env.broker(default=HOME.broker_url)
+QUEUE_REDELIVERY_SECONDS = env.seconds("KEEPWELL_QUEUE_REDELIVERY_SECONDS", default=60)
+QUEUE_REPLY_SECONDS = env.seconds("KEEPWELL_QUEUE_REPLY_SECONDS", default=3600)
 CELERY_APP = "config.celery.app"
 JOB_LEASE_SECONDS = env.seconds("KEEPWELL_JOB_LEASE_SECONDS", default=20)
 JOB_ATTEMPTS = env.count("KEEPWELL_JOB_ATTEMPTS", default=8)

@@ -50,6 +50,9 @@ class Account(models.Model):
         export=Export("account"),
     )
 
+    class Meta:
+        indexes = [models.Index(fields=["namespace", "created_at", "id"], name="account_newest")]
+
     @property
     def key(self) -> AccountKey:
         return get_vault().account_key(self.id, self.generation)

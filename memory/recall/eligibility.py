@@ -62,6 +62,10 @@ class Selection:
     labels: Collection[str] = ()
     ids: Collection[UUID] | None = None
     value_digest: bytes | None = None
+    # Only those with a start or an end.
+    windowed: bool = False
+    newest_first: bool = False
+    # Past this position, in the order asked for.
     after: int | None = None
     now: datetime = field(default_factory=timezone.now)
 
@@ -70,14 +74,13 @@ class Selection:
         return self.valid_at or self.known_at or self.now
 
     def read(self, limit: int | None = None) -> list[Held]:
-        """In the order in which they were saved."""
         source, parameters = self._source()
         statement = f"SELECT {sql.columns(Memory, 'm')}, {sql.columns(Revision, 'r')}, {self._status} {source}"
         if limit is not None:
-            statement += " ORDER BY m.position LIMIT %(limit)s"
+            statement += f" ORDER BY m.position {'DESC' if self.newest_first else ''} LIMIT %(limit)s"
         rows = (sql.instances(row, Memory, Revision) for row in sql.query(statement, parameters | {"limit": limit}))
         found = [Held(memory, revision, Status(status)) for memory, revision, status in rows]
-        return sorted(found, key=lambda held: held.memory.position)
+        return sorted(found, key=lambda held: held.memory.position, reverse=self.newest_first)
 
     def count(self) -> int:
         source, parameters = self._source()
@@ -98,6 +101,7 @@ class Selection:
             "labels": [self.account.key.digest("label", label) for label in self.labels] or None,
             "ids": None if self.ids is None else list(self.ids),
             "value_digest": self.value_digest,
+            "windowed": self.windowed or None,
             "after": self.after,
         }
         filters = {
@@ -106,7 +110,8 @@ class Selection:
             "labels": "r.label_digests @> %(labels)s",
             "ids": "m.id = ANY(%(ids)s)",
             "value_digest": "r.account_id = a.id AND r.value_digest = %(value_digest)s",
-            "after": "m.position > %(after)s",
+            "windowed": "coalesce(r.valid_from, r.valid_until) IS NOT NULL",
+            "after": f"m.position {'<' if self.newest_first else '>'} %(after)s",
         }
         conditions = "".join(f" AND {condition}" for name, condition in filters.items() if parameters[name] is not None)
         source = f"""

@@ -10,7 +10,15 @@ from memory.models.handling import Blank, Delete, Handling, declared
 
 OUR_PACKAGES = {"config", "governance", "integrations", "memory"}
 # A model is listed here once someone has made sure that it says nothing about any account.
-ACCOUNT_FREE = {"memory.AppliedEntry", "memory.Deployment", "memory.ModelCalls", "memory.Namespace", "memory.Schedule"}
+ACCOUNT_FREE = {
+    "governance.Invitation",
+    "governance.Membership",
+    "memory.AppliedEntry",
+    "memory.Deployment",
+    "memory.ModelCalls",
+    "memory.Namespace",
+    "memory.Schedule",
+}
 
 
 def is_undeclared(model):

@@ -1,3 +1,5 @@
+"""An erasure, and in the end its report."""
+
 from django.db import models
 
 from memory.models import Namespace

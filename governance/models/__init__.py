@@ -1,0 +1,4 @@
+from governance.models.erasures import Erasure, ErasureStatus
+from governance.models.staff import Invitation, Membership, Role
+
+__all__ = ["Erasure", "ErasureStatus", "Invitation", "Membership", "Role"]

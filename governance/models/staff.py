@@ -1,0 +1,35 @@
+"""Who may use the console. A superuser is the deployment's owner, and an admin of every namespace."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from memory.models import Namespace
+
+
+class Role(models.TextChoices):
+    VIEWER = "viewer", "Viewer"
+    REVIEWER = "reviewer", "Reviewer"
+    PRIVACY = "privacy", "Privacy officer"
+    ADMIN = "admin", "Admin"
+
+
+class Membership(models.Model):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    namespace = models.ForeignKey(Namespace, models.PROTECT, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+    granted_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "namespace"], name="one_role")]
+
+
+class Invitation(models.Model):
+    """A one-use link. Without a namespace it makes an owner, and with a user it sets that user's password."""
+
+    digest = models.BinaryField(unique=True)
+    namespace = models.ForeignKey(Namespace, models.PROTECT, null=True, related_name="invitations")
+    role = models.CharField(max_length=10, choices=Role, blank=True)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
+    invited_by = models.CharField(max_length=200)
+    expires_at = models.DateTimeField()

@@ -15,6 +15,7 @@ from memory.api.problems import handle
 from memory.commits.forget import Forgetting
 from memory.commits.locking import lock
 from memory.commits.review import Rejection
+from memory.commits.withdraw import Withdrawing
 from memory.commits.withdrawals import Withdrawal, is_under_way, mark_applied
 from memory.credentials import Revocation
 from memory.errors import SetupError
@@ -25,7 +26,7 @@ from memory.switches import Switching
 from memory.vault import ledger
 from memory.vault.keys import get_vault
 
-AnyEntry = Forgetting | Rejection | SourceDeletion | Revocation | Switching | Fence | SpentKeys | Verified
+AnyEntry = Forgetting | Withdrawing | Rejection | SourceDeletion | Revocation | Switching | Fence | SpentKeys | Verified
 ENTRIES: TypeAdapter[AnyEntry] = TypeAdapter(Annotated[AnyEntry, Field(discriminator="kind")])
 
 

@@ -32,6 +32,17 @@ class Policy(Shape):
     source_days: Days = 30
     candidate_days: Days = 30
 
+    merging: Literal["off", "equal", "propose"] = "propose"
+    """`equal` merges memories that say the same. `propose` also makes candidates of those that nearly do."""
+    summary_episodes: Annotated[int, Field(strict=True, ge=2, le=200)] | None = 20
+    """A thread of this many episodes is summarised, if there is a model and `learning` is `automatic`. Null: never."""
+    fade_days: Days | None = None
+    """A memory fades once it has not been written, said again or used for this long."""
+    max_memories: Annotated[int, Field(strict=True, ge=1, le=10**9)] | None = None
+    """Past this many active memories in an account, those idle for longest fade."""
+    delete_days: Days | None = None
+    """A memory is deleted once it has been faded or expired for this long."""
+
     research_kinds: Kinds = list(Kind)
     """What a research run may see."""
     direct_kinds: Kinds = [Kind.RESPONSE_CONSTRAINT, Kind.PREFERENCE, Kind.FACT]

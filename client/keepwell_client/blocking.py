@@ -98,6 +98,7 @@ class Keepwell:
     replace = _blocking(Api.replace)
     supersede = _blocking(Api.supersede)
     retract = _blocking(Api.retract)
+    revive = _blocking(Api.revive)
     forget = _blocking(Api.forget)
     confirm = _blocking(Api.confirm)
     reject = _blocking(Api.reject)

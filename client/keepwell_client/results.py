@@ -1,5 +1,6 @@
 """Answers as frozen dataclasses. A field that this release does not know is no error, and stays in `raw`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
@@ -24,7 +25,7 @@ class Result(_Frozen):
         return cls(**known | {"raw": data})
 
 
-_hints = cache(get_type_hints)
+_hints: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
 def _read(hint: Any, value: Any) -> Any:
@@ -62,6 +63,8 @@ class Receipt(Result):
     committed_at: datetime
     current: Current | None
     superseded: str | None = None
+    merged: str | None = None
+    merged_into: str | None = None
     also_forgotten: list[str] = field(default_factory=list)
     similar: list[str] = field(default_factory=list)
 
@@ -91,6 +94,7 @@ class Memory(Result):
     updated_at: datetime
     uses: int
     last_used_at: datetime | None
+    merged_into: str | None = None
 
 
 class MemoryInFull(Memory):
@@ -205,6 +209,7 @@ class Candidate(Result):
     kind: str
     quote: str | None = None
     replaces: Any = None
+    merges_into: Part | None = None
 
 
 class Store(Result):

@@ -27,6 +27,7 @@ EXAMPLE_MEMORY: dict[str, Any] = {
     "updated_at": EXAMPLE_TIME,
     "uses": 0,
     "last_used_at": None,
+    "merged_into": None,
 }
 
 
@@ -64,6 +65,10 @@ class Receipt(Described):
     """After a decision on a candidate, that candidate."""
     superseded: UUID | None = None
     """After a supersede, the memory whose window it ended."""
+    merged: UUID | None = None
+    """After a merge, the memory that `memory` now stands for."""
+    merged_into: UUID | None = None
+    """After a conflict with a merged memory, the one that stands for it."""
     also_forgotten: list[UUID] = []
     """After a forget, the memories that went with it."""
     similar: list[UUID] = []
@@ -122,6 +127,8 @@ class Memory(Described):
     uses: int
     """The runs in which it reached a model."""
     last_used_at: datetime | None
+    merged_into: UUID | None
+    """The memory that stands for this one, if it is merged."""
 
     model_config = example(EXAMPLE_MEMORY)
 

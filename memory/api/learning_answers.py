@@ -58,6 +58,8 @@ class Candidate(Described):
     kind: Kind
     quote: str | None
     replaces: Part | None
+    merges_into: Part | None
+    """In a proposal to merge, the memory that would stand for `replaces`. `text` is what that memory says."""
     outdated: bool
     """The memory that it would replace has changed since, so confirming it is a conflict."""
     look_alikes: list[UUID]

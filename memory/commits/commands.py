@@ -158,9 +158,47 @@ class Reject(Command):
     candidate: UUID
 
 
+class Revive(Command):
+    """Bring a faded memory back, and start its time under the retention policy afresh."""
+
+    action: Literal["revive"]
+    memory: UUID
+    revision: RevisionNumber
+
+
+class Fade(Command):
+    """Take a memory out of use until it is revived."""
+
+    action: Literal["fade"]
+    memory: UUID
+    revision: RevisionNumber
+    idle_since: Instant | None = None
+    """If given, it is a conflict if the memory was used or said again after this."""
+
+
+class Merge(Command):
+    """Let another memory, which says the same, stand for this one."""
+
+    action: Literal["merge"]
+    memory: UUID
+    revision: RevisionNumber
+    into: Part
+
+
+class Withdraw(Command):
+    """Remove a memory as a forget does, but block no value. A conflict unless its trust is still `automatic`."""
+
+    action: Literal["withdraw"]
+    memory: UUID
+    revision: RevisionNumber
+    lapsed_before: Instant | None = None
+    """For retention: whatever its trust, it goes if it had faded or expired by this time, and its dependents stay."""
+
+
+# Those that a caller may send. Only Keepwell itself fades, merges and withdraws.
 COMMANDS: dict[str, type[Command]] = {
     get_args(command.model_fields["action"].annotation)[0]: command
-    for command in (Save, Replace, Supersede, Retract, Forget, Confirm, Reject)
+    for command in (Save, Replace, Supersede, Retract, Forget, Confirm, Reject, Revive)
 }
 
 

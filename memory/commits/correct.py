@@ -6,7 +6,7 @@ from memory.commits.admission import admit
 from memory.commits.commands import Replace, Retract
 from memory.commits.locking import LockedAccount
 from memory.commits.outcomes import Outcome
-from memory.commits.revisions import Draft, append, current_revision
+from memory.commits.revisions import Draft, append, current_revision, renew
 from memory.errors import Invalid
 from memory.models import Memory, Revision, State
 
@@ -25,7 +25,7 @@ def replace(account: LockedAccount, command: Replace, actor: Actor) -> Outcome:
     if "depends_on" in command.changes:
         draft = _resting_on_its_parts(account, memory, draft)
     append(account, memory, draft, after=current)
-    return Outcome("updated", memory)
+    return _corrected(account, memory)
 
 
 def retract(account: LockedAccount, command: Retract, actor: Actor) -> Outcome:
@@ -40,12 +40,20 @@ def retract(account: LockedAccount, command: Retract, actor: Actor) -> Outcome:
         admit(account, draft.text, actor.trust, command.issued_at)
         draft = draft.but(trust=actor.vouching(earlier.trust))
     append(account, memory, _resting_on_its_parts(account, memory, draft), after=current, restores=earlier)
+    return _corrected(account, memory)
+
+
+def _corrected(account: LockedAccount, memory: Memory) -> Outcome:
+    """Whoever corrects a faded memory wants it back."""
+    if memory.state == State.FADED:
+        renew(account, memory)
     return Outcome("updated", memory)
 
 
 def _resting_on_its_parts(account: LockedAccount, memory: Memory, draft: Draft) -> Draft:
     """A stale memory is good again once all that it depends on is current."""
     supported_until = dependencies.check(account, draft.depends_on, of=memory)
+    memory.outdated = False
     if memory.state == State.STALE:
         account.set_state(memory, State.ACTIVE)
     return draft.but(supported_until=supported_until)

@@ -10,21 +10,31 @@ from memory.commits.locking import LockedAccount
 from memory.commits.outcomes import Outdated
 from memory.errors import Invalid
 from memory.models import Dependency, Memory, State
-from memory.recall.eligibility import Selection, Status
+from memory.recall.eligibility import Held, Selection
 
 DEPENDENTS = """
     WITH RECURSIVE derived(id) AS (
         SELECT unnest(%(parts)s::uuid[])
         UNION
-        SELECT m.id FROM derived
-        JOIN memory_dependency d ON d.account_id = %(account)s AND d.part_id = derived.id
-        JOIN memory_memory m ON m.id = d.memory_id AND (%(ever)s OR m.revision = d.revision)
+        SELECT next.id FROM derived, LATERAL (
+            SELECT m.id FROM memory_dependency d
+            JOIN memory_memory m ON m.id = d.memory_id AND (%(ever)s OR m.revision = d.revision)
+            WHERE d.account_id = %(account)s AND d.part_id = derived.id
+            UNION ALL
+            SELECT id FROM memory_memory WHERE merged_into = derived.id
+            UNION ALL
+            SELECT merged_into FROM memory_memory WHERE %(survivors)s AND id = derived.id AND merged_into IS NOT NULL
+        ) next
     ) SELECT id FROM derived WHERE id <> ALL(%(parts)s)"""
 
 
-def dependents(account: UUID, parts: Collection[UUID], ever: bool) -> list[UUID]:
-    """The memories derived from these at any depth: in their current revision or, with `ever`, in any."""
-    return [id for (id,) in sql.query(DEPENDENTS, {"account": account, "parts": list(parts), "ever": ever})]
+def dependents(account: UUID, parts: Collection[UUID], ever: bool, survivors: bool = False) -> list[UUID]:
+    """The memories derived from these or merged into them, at any depth.
+
+    Only a current revision's parts count or, with `ever`, any revision's. `survivors` follows merges both ways.
+    """
+    parameters = {"account": account, "parts": list(parts), "ever": ever, "survivors": survivors}
+    return [id for (id,) in sql.query(DEPENDENTS, parameters)]
 
 
 def check(account: LockedAccount, parts: list[Part], of: Memory | None = None) -> datetime | None:
@@ -37,10 +47,16 @@ def check(account: LockedAccount, parts: list[Part], of: Memory | None = None) -
     found = {held.memory.id: held for held in Selection(account.row, statuses=(), ids=ids, now=account.now).read()}
     for part in parts:
         held = found.get(part.memory)
-        if not held or held.revision.number != part.revision or held.status in (Status.STALE, Status.EXPIRED):
+        if not held or held.revision.number != part.revision or not _holds(held, account.now):
             raise Outdated(account.memory(part.memory, "depends_on"), "depends_on")
     ends = (end for held in found.values() for end in (held.revision.valid_until, held.revision.supported_until))
     return min(filter(None, ends), default=None)
+
+
+def _holds(held: Held, now: datetime) -> bool:
+    """Its status does not tell: `faded` and `merged` hide that a memory has also ended or gone stale."""
+    has_ended = any(end and end <= now for end in (held.revision.valid_until, held.revision.supported_until))
+    return not (has_ended or held.memory.outdated or held.memory.state == State.STALE)
 
 
 def record(account: LockedAccount, memory: Memory, parts: list[Part]) -> None:
@@ -51,4 +67,8 @@ def record(account: LockedAccount, memory: Memory, parts: list[Part]) -> None:
 def mark_dependents_stale(account: LockedAccount, memory: Memory) -> None:
     derived = account.rows(Memory).filter(id__in=dependents(account.row.id, [memory.id], ever=False))
     for dependent in derived:
-        account.set_state(dependent, State.STALE)
+        if dependent.state in (State.FADED, State.MERGED):
+            dependent.outdated = True
+            account.touch(dependent)
+        elif not dependent.is_forgotten:
+            account.set_state(dependent, State.STALE)

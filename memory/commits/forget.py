@@ -1,5 +1,6 @@
 """Forget: decide what goes, and carry that decision out, now or on a restored database."""
 
+from abc import ABC
 from collections.abc import Collection, Iterator
 from typing import Any, Literal
 from uuid import UUID
@@ -13,8 +14,9 @@ from memory.commits.commands import Forget
 from memory.commits.locking import LockedAccount
 from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.withdrawals import ReceiptCopy, Record, Withdrawal
-from memory.models import Account, Evidence, Memory, Receipt, Revision, Tombstone
+from memory.models import Account, Dependency, Evidence, Memory, Receipt, Revision, Tombstone
 from memory.models.handling import Blank, Delete, declared
+from memory.models.memories import SUMMARISER
 
 
 class Forgotten(Record):
@@ -23,13 +25,10 @@ class Forgotten(Record):
     digests: list[bytes]
 
 
-class Forgetting(Withdrawal):
-    kind: Literal["forget"] = "forget"
+class Removal(Withdrawal, ABC):
     memories: list[Forgotten]
 
-    def apply(self, account: LockedAccount) -> None:
-        # A restored database may lack these memories, or hold revisions and dependents that the entry never saw.
-        doomed = [*self.memories, *describe(account.row, reach(account.row.id, [each.id for each in self.memories]))]
+    def remove(self, account: LockedAccount, doomed: list[Forgotten]) -> None:
         memories = account.rows(Memory).in_bulk({each.id for each in doomed})
         for each in doomed:
             if each.id not in memories:
@@ -39,14 +38,7 @@ class Forgetting(Withdrawal):
             if not memory.is_forgotten:
                 memory.state_since = memory.updated_at = self.at
             account.touch(memory)
-        account.row.forgot_at = max(self.at, account.row.forgot_at or self.at)
         account.flush()
-        tombstones = [
-            account.build(Tombstone, memory_id=each.id, digest=digest, created_at=self.at)
-            for each in doomed
-            for digest in each.digests
-        ]
-        Tombstone.objects.bulk_create(tombstones, ignore_conflicts=True, batch_size=1000)
         for rows, rule in affected_rows(account.row, doomed):
             if isinstance(rule, Delete):
                 rows.delete()
@@ -54,26 +46,54 @@ class Forgetting(Withdrawal):
                 rows.update(**rule.values)
 
 
+class Forgetting(Removal):
+    kind: Literal["forget"] = "forget"
+
+    def apply(self, account: LockedAccount) -> None:
+        # A restored database may lack these memories, or hold revisions and dependents that the entry never saw.
+        doomed = [*self.memories, *describe(account.row, reach(account.row.id, [each.id for each in self.memories]))]
+        account.row.forgot_at = max(self.at, account.row.forgot_at or self.at)
+        self.remove(account, doomed)
+        tombstones = [
+            account.build(Tombstone, memory_id=each.id, digest=digest, created_at=self.at)
+            for each in doomed
+            for digest in each.digests
+        ]
+        Tombstone.objects.bulk_create(tombstones, ignore_conflicts=True, batch_size=1000)
+
+
 def forget(account: LockedAccount, command: Forget, actor: Actor) -> Outcome:
     memory = account.memory(command.memory)
-    if memory.is_forgotten:
-        return Outcome("forgotten", memory, {"also_forgotten": []})
-    if command.revision not in (None, memory.revision):
+    if not memory.is_forgotten and command.revision not in (None, memory.revision):
         raise Outdated(memory)
+    # Even of a memory that is gone: retention leaves standing what was derived from it.
     ids = reach(account.row.id, [memory.id])
+    doomed = {each.id: each for each in describe(account.row, ids)}
+    details = {"also_forgotten": [str(id) for id in ids if id != memory.id and id in doomed]}
+    if not doomed:
+        return Outcome("forgotten", memory, details)
+    if memory.origin == SUMMARISER:
+        # Or upkeep would write it again in other words.
+        parts = account.rows(Dependency).filter(memory=memory).values_list("part_id", flat=True).distinct()
+        doomed[memory.id].digests.extend(summarised_digest(account.row, part) for part in parts)
     decision = Forgetting.of(
-        account,
-        actor.address,
-        actor.name,
-        memories=describe(account.row, ids),
-        receipts=[ReceiptCopy.model_validate(row) for row in account.rows(Receipt).filter(memory_id__in=ids)],
+        account, actor.address, actor.name, memories=list(doomed.values()), receipts=receipts_of(account, ids)
     )
-    return Outcome("forgotten", memory, {"also_forgotten": [str(id) for id in ids if id != memory.id]}, decision)
+    return Outcome("forgotten", memory, details, decision)
 
 
 def reach(account: UUID, memories: Collection[UUID]) -> list[UUID]:
-    """These memories and all that would be forgotten with them."""
-    return [*memories, *dependencies.dependents(account, memories, ever=True)]
+    """These memories and all that would be forgotten with them: what was derived from any, or merged with any."""
+    return [*memories, *dependencies.dependents(account, memories, ever=True, survivors=True)]
+
+
+def summarised_digest(account: Account, episode: UUID) -> bytes:
+    """With a tombstone, it keeps the episode out of every later summary."""
+    return account.key.digest("summarised", str(episode))
+
+
+def receipts_of(account: LockedAccount, ids: Collection[UUID]) -> list[ReceiptCopy]:
+    return [ReceiptCopy.model_validate(row) for row in account.rows(Receipt).filter(memory_id__in=ids)]
 
 
 def remaining(account: LockedAccount, ids: list[UUID]) -> list[str]:
@@ -82,7 +102,7 @@ def remaining(account: LockedAccount, ids: list[UUID]) -> list[str]:
     return [str(id) for id in ids if id in held]
 
 
-def describe(account: Account, ids: Collection[UUID]) -> list[Forgotten]:
+def describe(account: Account, ids: Collection[UUID], blocking: bool = True) -> list[Forgotten]:
     """Each memory with its tombstones' digests: of every text that it had, and of every message that it cited."""
     own = {"account": account, "generation": account.generation, "memory_id__in": ids}
     revisions: dict[UUID, int] = {}
@@ -90,6 +110,8 @@ def describe(account: Account, ids: Collection[UUID]) -> list[Forgotten]:
     for id, number, digest in Revision.objects.filter(**own).values_list("memory_id", "number", "value_digest"):
         revisions[id] = max(number, revisions.get(id, 0))
         digests.setdefault(id, set()).add(bytes(digest))
+    if not blocking:
+        return [Forgotten(id=id, revision=revision, digests=[]) for id, revision in revisions.items()]
     for id, digest in Evidence.objects.filter(**own).values_list("memory_id", "message_digest"):
         digests.setdefault(id, set()).add(bytes(digest))
     return [Forgotten(id=id, revision=revision, digests=sorted(digests[id])) for id, revision in revisions.items()]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memory.commits.withdrawals import Withdrawal
-from memory.models import Memory
+from memory.models import Memory, State
 
 
 @dataclass(frozen=True)
@@ -21,3 +21,8 @@ class Outdated(Exception):
 
     def __init__(self, memory: Memory, field: str = "revision") -> None:
         self.memory, self.field = memory, field
+
+    @property
+    def conflict(self) -> Outcome:
+        survivor = {"merged_into": str(self.memory.merged_into)} if self.memory.state == State.MERGED else {}
+        return Outcome("conflict", self.memory, {"field": self.field, **survivor})

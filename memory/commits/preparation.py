@@ -44,7 +44,8 @@ def _text(account: Account | None, command: Command) -> str | None:
         candidate = Candidate.objects.filter(
             account=account, generation=account.generation, id=command.candidate
         ).first()
-        return command.text or (candidate.content["text"] if candidate and candidate.waiting else None)
+        is_new_text = candidate and candidate.waiting and not candidate.survivor_id
+        return command.text or (candidate.content["text"] if candidate and is_new_text else None)
     if isinstance(command, Retract) and account:
         family = Revision.objects.filter(account=account, generation=account.generation, memory_id=command.memory)
         earlier = family.filter(number__in=family.filter(number=command.revision).values("previous")).first()

@@ -42,6 +42,8 @@ def receipt_or_conflict(answer: Answer) -> dict[str, Any]:
         cause = "revision: it is not the current one"
         if answer.status in ("forgotten", "merged"):
             cause = f"memory: it is {answer.status}"
+        if survivor := receipt.get("merged_into"):
+            cause = f"memory: it was merged into {survivor}"
         if receipt.get("field") == "depends_on":
             cause = "depends_on: a part has changed or ended since it was read"
         raise Conflict(f"{cause}, and nothing was changed. {standing}.", receipt=receipt)

@@ -8,13 +8,14 @@ from django.db.models import Q
 
 from memory.commits import correct
 from memory.commits.actors import Actor
-from memory.commits.commands import Confirm, Reject, parse_command
+from memory.commits.commands import Confirm, Merge, Part, Reject, parse_command
 from memory.commits.locking import LockedAccount
+from memory.commits.merge import join
 from memory.commits.outcomes import Outcome
-from memory.commits.revisions import current_revision, raise_trust
+from memory.commits.revisions import current_revision, raise_trust, renew
 from memory.commits.save import save, supersede
 from memory.commits.withdrawals import Withdrawal
-from memory.errors import NotFound
+from memory.errors import Invalid, NotFound
 from memory.models import Candidate, Tombstone, Trust
 
 
@@ -26,17 +27,19 @@ def confirm(account: LockedAccount, command: Confirm, actor: Actor) -> Outcome:
         assert command.revision
         memory = account.memory(command.memory)
         raise_trust(account, memory, current_revision(account, memory, command.revision), actor.trust)
+        renew(account, memory)
         return Outcome("updated", memory)
     candidate = _candidate(account, command.candidate)
     if candidate.status != "waiting":
         return _no_longer_waiting(candidate)
-    outcome = _accept(account, candidate, command, replace(actor, labels=candidate.content["labels"]))
+    accept = _merge if candidate.survivor_id else _accept
+    outcome = accept(account, candidate, command, replace(actor, labels=candidate.content["labels"]))
     assert outcome.memory
     if candidate.message_digest:
         cited = {"message_digest": candidate.message_digest, "source_id": candidate.source_id}
         account.cite(outcome.memory.id, outcome.memory.revision, candidate.content["quote"], **cited)
     account.rows(Candidate).filter(id=candidate.id).update(decision="accepted", **Candidate.BLANKED)
-    account.audit(f"learning:{candidate.proposer}", "candidate_accepted", actor.trust, candidate.id)
+    _audit(account, candidate, "accepted", actor.trust)
     return replace(outcome, details=outcome.details | {"candidate": str(candidate.id)})
 
 
@@ -55,6 +58,14 @@ def _accept(account: LockedAccount, candidate: Candidate, command: Confirm, acto
     change: Any = {"save": save, "supersede": supersede, "replace": correct.replace}[action]
     outcome: Outcome = change(account, parse_command({"action": action, **fields}), actor)
     return outcome
+
+
+def _merge(account: LockedAccount, candidate: Candidate, command: Confirm, actor: Actor) -> Outcome:
+    if command.text or command.kind:
+        raise Invalid("text: a proposal to merge cannot be edited. Confirm it, then replace the memory that stays.")
+    into = Part.model_validate({"memory": candidate.survivor_id, "revision": candidate.survivor_revision})
+    member = {"memory": candidate.replaces_id, "revision": candidate.replaces_revision}
+    return join(account, Merge.model_validate({"action": "merge", "into": into, **member}), agreed=True)
 
 
 class Rejection(Withdrawal):
@@ -80,9 +91,17 @@ def reject(account: LockedAccount, command: Reject, actor: Actor) -> Outcome:
     if candidate.status != "waiting":
         return _no_longer_waiting(candidate)
     digests = [bytes(digest) for digest in (candidate.value_digest, candidate.quote_digest) if digest]
-    account.audit(f"learning:{candidate.proposer}", "candidate_rejected", subject=candidate.id)
+    _audit(account, candidate, "rejected")
     decision = Rejection.of(account, actor.address, actor.name, candidate=candidate.id, digests=digests)
     return Outcome("rejected", None, details, decision)
+
+
+def _audit(account: LockedAccount, candidate: Candidate, decision: str, outcome: str = "") -> None:
+    """Learning's counts are read from these events, and a proposal to merge is no part of them."""
+    if candidate.survivor_id:
+        account.audit("upkeep", f"merge_{decision}", outcome, candidate.id)
+    else:
+        account.audit(f"learning:{candidate.proposer}", f"candidate_{decision}", outcome, candidate.id)
 
 
 def _candidate(account: LockedAccount, id: UUID) -> Candidate:

@@ -55,10 +55,15 @@ class Draft:
     @property
     def meaning(self) -> tuple[Any, ...]:
         """Equal for two drafts that say the same, whoever said it and when."""
+        return normalise(self.text), self.setting
+
+    @property
+    def setting(self) -> tuple[Any, ...]:
+        """All of its meaning but the words, which takes in all that decides who sees it and when."""
         # As JSON, because Python takes true for 1.
         metadata = json.dumps(self.metadata, sort_keys=True)
         window = (self.valid_from, self.valid_until)
-        return normalise(self.text), self.kind, set(self.labels), metadata, window, self.thread, set(self.depends_on)
+        return self.kind, frozenset(self.labels), metadata, window, self.thread, frozenset(self.depends_on)
 
 
 def value_digest(account: LockedAccount, text: str) -> bytes:
@@ -77,6 +82,17 @@ def raise_trust(account: LockedAccount, memory: Memory, current: Revision, trust
     if trust.outranks(current.trust):
         account.rows(Revision).filter(id=current.id).update(trust=trust)
         account.touch(memory)
+
+
+def renew(account: LockedAccount, memory: Memory) -> None:
+    """It is wanted still: its time under a retention policy starts afresh, and if it had faded it comes back."""
+    memory.renewed_at = account.now
+    if memory.state == State.FADED:
+        account.set_state(memory, State.STALE if memory.outdated else State.ACTIVE)
+        memory.outdated = False
+    else:
+        # No index needs to hear of this.
+        account.rows(Memory).filter(id=memory.id).update(renewed_at=account.now)
 
 
 def append(

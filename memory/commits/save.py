@@ -6,7 +6,7 @@ from memory.commits.admission import admit
 from memory.commits.commands import Save, Statement, Supersede
 from memory.commits.locking import LockedAccount
 from memory.commits.outcomes import Outcome
-from memory.commits.revisions import Draft, append, current_revision, raise_trust, value_digest
+from memory.commits.revisions import Draft, append, current_revision, raise_trust, renew, value_digest
 from memory.errors import Invalid
 from memory.models import Kind, Memory, Trust
 from memory.recall.eligibility import Held, Selection, Status
@@ -20,6 +20,7 @@ def save(account: LockedAccount, command: Save, actor: Actor) -> Outcome:
     if twin is None:
         return Outcome("saved", _create(account, draft, actor))
     raise_trust(account, twin.memory, twin.revision, Trust(draft.trust))
+    renew(account, twin.memory)
     return Outcome("saved", twin.memory)
 
 
@@ -49,12 +50,13 @@ def _twin(account: LockedAccount, draft: Draft) -> Held | None:
         return None
     alike = Selection(
         account.row,
-        statuses=(Status.ACTIVE, Status.SCHEDULED),
+        statuses=(Status.ACTIVE, Status.SCHEDULED, Status.FADED),
         labels=draft.labels,
         value_digest=value_digest(account, draft.text),
         now=account.now,
     )
-    return next((held for held in alike.read() if Draft.of(held.revision).meaning == draft.meaning), None)
+    twins = [held for held in alike.read() if Draft.of(held.revision).meaning == draft.meaning]
+    return min(twins, key=lambda held: held.status == Status.FADED, default=None)
 
 
 def _create(account: LockedAccount, draft: Draft, actor: Actor) -> Memory:

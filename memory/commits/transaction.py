@@ -10,18 +10,22 @@ from memory.commits import digests, receipts
 from memory.commits.actors import Actor
 from memory.commits.commands import Command, Forget
 from memory.commits.correct import replace, retract
+from memory.commits.fading import fade, revive
 from memory.commits.forget import forget, remaining
 from memory.commits.locking import LockedAccount, lock_for_writing
+from memory.commits.merge import merge
 from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.preparation import Prepared, prepare
 from memory.commits.receipts import Answer
 from memory.commits.review import confirm, reject
 from memory.commits.save import save, supersede
+from memory.commits.withdraw import withdraw
 from memory.errors import KeyReused, PartitionErased, Refusal
 from memory.models import Account, Receipt
 
 CHANGES: dict[str, Callable[[LockedAccount, Any, Actor], Outcome]] = {
-    change.__name__: change for change in (save, supersede, replace, retract, forget, confirm, reject)
+    change.__name__: change
+    for change in (save, supersede, replace, retract, forget, confirm, reject, revive, fade, merge, withdraw)
 }
 # A batch lets go of the account's lock this often, so that other writers get their turn.
 COMMITS_PER_TRANSACTION = 25
@@ -104,7 +108,7 @@ def _make(account: LockedAccount, actor: Actor, item: Item, prepared: Prepared) 
     try:
         outcome = CHANGES[command.action](account, command, actor)
     except Outdated as outdated:
-        outcome = Outcome("conflict", outdated.memory, {"field": outdated.field})
+        outcome = outdated.conflict
     details = outcome.details
     if isinstance(command, Forget) and outcome.name == "forgotten":
         details = details | {"similar": remaining(account, prepared.similar.get(command.memory, []))}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from memory.models import Account, Candidate, Job, JobState, Source, SourceStatus
+from memory.models import Account, Candidate, Job, JobState, Source, SourceStatus, State
 from memory.recall.eligibility import Held, Selection
 
 OUTCOMES = ("activated", "held", "folded", "discarded")
@@ -41,26 +41,37 @@ def _source(source: Source, job: Job | None) -> dict[str, Any]:
 
 
 def mentioned(account: Account, candidates: Sequence[Candidate]) -> dict[UUID, Held]:
-    """The memories that these candidates would replace or look like, less those forgotten since."""
+    """The memories that these candidates would replace, merge into or look like, less those forgotten since."""
     ids = {UUID(id) for each in candidates for id in each.content["look_alikes"]}
-    ids |= {each.replaces_id for each in candidates if each.replaces_id}
+    ids |= {id for each in candidates for id in (each.replaces_id, each.survivor_id) if id}
     return {held.memory.id: held for held in Selection(account, statuses=(), ids=ids).read()} if ids else {}
 
 
 def render_candidate(candidate: Candidate, memories: dict[UUID, Held]) -> dict[str, Any]:
     content = candidate.content
-    target = memories.get(candidate.replaces_id) if candidate.replaces_id else None
     replaces = candidate.replaces_id and {"memory": candidate.replaces_id, "revision": candidate.replaces_revision}
+    survivor = candidate.survivor_id and {"memory": candidate.survivor_id, "revision": candidate.survivor_revision}
     return {
         "id": candidate.id,
         "text": content["text"],
         "kind": candidate.kind,
         "quote": content["quote"],
         "replaces": replaces,
-        "outdated": bool(replaces) and (target is None or target.revision.number != candidate.replaces_revision),
+        "merges_into": survivor,
+        "outdated": _is_outdated(candidate, memories),
         "look_alikes": [id for id in content["look_alikes"] if UUID(id) in memories],
         "labels": content["labels"],
         "source": candidate.source_id,
         **{name: getattr(candidate, name) for name in ("proposer", "reason", "repeats", "valid_from", "valid_until")},
         **{name: getattr(candidate, name) for name in ("observed_at", "created_at", "expires_at")},
     }
+
+
+def _is_outdated(candidate: Candidate, memories: dict[UUID, Held]) -> bool:
+    seen = {candidate.replaces_id: candidate.replaces_revision, candidate.survivor_id: candidate.survivor_revision}
+    states = [State.ACTIVE] if candidate.survivor_id else [State.ACTIVE, State.STALE, State.FADED]
+    return any(
+        id not in memories or memories[id].revision.number != revision or memories[id].memory.state not in states
+        for id, revision in seen.items()
+        if id
+    )

@@ -9,6 +9,7 @@ from memory.models.namespaces import ApiKey, Namespace, Scope
 from memory.models.receipts import Receipt, Tombstone
 from memory.models.runs import Intent, Mode, Run, RunCommit, RunMessage, Use
 from memory.models.sources import CachedChunk, ModelCalls, SeenMessage, Source, SourceMessage, SourceStatus
+from memory.models.upkeep import Visit
 
 __all__ = [
     "Account",
@@ -45,4 +46,5 @@ __all__ = [
     "Trust",
     "Use",
     "Vector",
+    "Visit",
 ]

@@ -1,4 +1,4 @@
-"""Proposed memories and corrections. No read that serves a model touches this table."""
+"""Proposed memories, corrections and merges. No read that serves a model touches this table."""
 
 from django.db import models
 from django.utils import timezone
@@ -17,6 +17,9 @@ class Candidate(EncryptedRow):
     # The revision that it would replace, as its proposer saw it.
     replaces_id = models.UUIDField(null=True)
     replaces_revision = models.PositiveIntegerField(null=True)
+    # In a proposal to merge, the revision that would stand for the one replaced. Its `value_digest` names the pair.
+    survivor_id = models.UUIDField(null=True)
+    survivor_revision = models.PositiveIntegerField(null=True)
 
     source_id = models.UUIDField(null=True)
     proposer = models.CharField(max_length=120)
@@ -38,7 +41,7 @@ class Candidate(EncryptedRow):
         forget=Blank(
             BLANKED,
             leaves="The id, so that a late decision is told that the candidate is gone.",
-            by=("replaces_id",),
+            by=("replaces_id", "survivor_id"),
             digests=("value_digest", "message_digest"),
         ),
         erase=Delete(),

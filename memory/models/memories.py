@@ -42,6 +42,10 @@ class State(models.TextChoices):
     FORGOTTEN = "forgotten"
 
 
+# The origin of the summaries that upkeep writes.
+SUMMARISER = "summariser"
+
+
 class Memory(AccountRow):
     id = models.UUIDField(primary_key=True, default=new_id)
     # Its place in the account, given under the account's lock: the order of lists and its slot in the index.
@@ -61,10 +65,16 @@ class Memory(AccountRow):
     # The runs in which it reached a model.
     uses = models.PositiveIntegerField(default=0)
     last_used_at = models.DateTimeField(null=True)
+    # When it was last said again, confirmed or revived, none of which makes a revision.
+    renewed_at = models.DateTimeField(null=True)
+    # The survivor. A stub keeps it, so that a forget still finds what was derived from a member that retention deleted.
+    merged_into = models.UUIDField(null=True)
+    # Faded or merged, and stale beneath that: a part of it, or its survivor, has been corrected.
+    outdated = models.BooleanField(default=False)
 
     handling = Handling(
         forget=Blank(
-            {"state": State.FORGOTTEN, "space": "", "uses": 0, "last_used_at": None, "origin": ""},
+            {"state": State.FORGOTTEN, "space": "", "uses": 0, "last_used_at": None, "renewed_at": None, "origin": ""},
             leaves="The id, so that it stays taken.",
             by=("id",),
         ),
@@ -74,7 +84,10 @@ class Memory(AccountRow):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["account", "position"], name="memory_position")]
-        indexes = [models.Index(fields=["account", "changed"], name="memory_changes")]
+        indexes = [
+            models.Index(fields=["account", "changed"], name="memory_changes"),
+            models.Index(fields=["merged_into"], name="memory_members", condition=models.Q(merged_into__isnull=False)),
+        ]
         verbose_name_plural = "memories"
 
     @property

@@ -26,6 +26,7 @@ def render(held: Held) -> dict[str, Any]:
         "updated_at": revision.created_at,
         "uses": memory.uses,
         "last_used_at": memory.last_used_at,
+        "merged_into": memory.merged_into,
     }
 
 

@@ -33,7 +33,7 @@ class Fields(Delivery, total=False):
 class Commits:
     _courier: Courier
 
-    async def commit(self, account: str, action: str, *, key: str | None = None, **fields: Any) -> Receipt:
+    async def commit(self, /, account: str, action: str, *, key: str | None = None, **fields: Any) -> Receipt:
         call = write("/commits", {"account": account, "action": action, **fields}, key)
         return await self._courier.deliver(call, Receipt.of)
 
@@ -52,6 +52,10 @@ class Commits:
 
     async def retract(self, account: str, memory: Id, revision: int, **delivery: Unpack[Delivery]) -> Receipt:
         return await self.commit(account, "retract", memory=memory, revision=revision, **delivery)
+
+    async def revive(self, account: str, memory: Id, revision: int, **delivery: Unpack[Delivery]) -> Receipt:
+        """Bring a faded memory back."""
+        return await self.commit(account, "revive", memory=memory, revision=revision, **delivery)
 
     async def forget(
         self, account: str, memory: Id, revision: int | None = None, **delivery: Unpack[Delivery]

@@ -1,0 +1,34 @@
+"""Fade and revive: a memory goes out of use and comes back, with its text and its dependents as they were."""
+
+from datetime import datetime
+
+from memory.commits.actors import Actor
+from memory.commits.commands import Fade, Revive
+from memory.commits.locking import LockedAccount
+from memory.commits.outcomes import Outcome, Outdated
+from memory.commits.revisions import current_revision, renew
+from memory.models import Kind, Memory, Revision, State, Trust
+
+
+def fade(account: LockedAccount, command: Fade, actor: Actor) -> Outcome:
+    memory = account.memory(command.memory)
+    current = current_revision(account, memory, command.revision)
+    # Use and trust change without a new revision, so they are looked at again under the lock.
+    is_lasting = current.kind == Kind.RESPONSE_CONSTRAINT and current.trust == Trust.EXPLICIT
+    if is_lasting or (command.idle_since and idle_since(memory, current) > command.idle_since):
+        raise Outdated(memory)
+    memory.outdated |= memory.state == State.STALE
+    account.set_state(memory, State.FADED)
+    return Outcome("updated", memory)
+
+
+def revive(account: LockedAccount, command: Revive, actor: Actor) -> Outcome:
+    memory = account.memory(command.memory)
+    current_revision(account, memory, command.revision)
+    renew(account, memory)
+    return Outcome("updated", memory)
+
+
+def idle_since(memory: Memory, current: Revision) -> datetime:
+    """When it was last written, said again, revived or used, or when its window opens if that is later."""
+    return max(filter(None, [current.created_at, current.valid_from, memory.renewed_at, memory.last_used_at]))

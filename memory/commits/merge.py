@@ -1,0 +1,51 @@
+"""Merge: one memory stands for another from now on, and the two are forgotten together."""
+
+from memory.commits.actors import Actor
+from memory.commits.commands import Merge, Part
+from memory.commits.locking import LockedAccount
+from memory.commits.outcomes import Outcome, Outdated
+from memory.commits.revisions import Draft, current_revision, raise_trust
+from memory.errors import Invalid
+from memory.models import Kind, Memory, Revision, State, Trust
+
+
+def merge(account: LockedAccount, command: Merge, actor: Actor) -> Outcome:
+    """Nobody is asked, so the two must say the same."""
+    return join(account, command, agreed=False)
+
+
+def join(account: LockedAccount, command: Merge, agreed: bool) -> Outcome:
+    """With `agreed`, a person has judged that two texts mean the same. All else must be equal even then."""
+    member, leaving = _standing(account, Part(memory=command.memory, revision=command.revision))
+    survivor, staying = _standing(account, command.into)
+    one, other = Draft.of(leaving), Draft.of(staying)
+    if member.id == survivor.id or one.kind == Kind.EPISODE or one.setting != other.setting:
+        raise Invalid("into: only two memories that differ in nothing but their words merge, and episodes never do.")
+    if not agreed and one.meaning != other.meaning:
+        raise Invalid("into: the texts differ, so a person must agree to the merge.")
+    raise_trust(account, survivor, staying, Trust(leaving.trust))
+    _inherit(survivor, member, leaving)
+    account.touch(survivor)
+    # Every member names the survivor itself, so that no chain has to be followed.
+    account.rows(Memory).filter(merged_into=member.id).update(merged_into=survivor.id)
+    member.merged_into = survivor.id
+    account.set_state(member, State.MERGED)
+    return Outcome("updated", survivor, {"merged": str(member.id)})
+
+
+def _standing(account: LockedAccount, seen: Part) -> tuple[Memory, Revision]:
+    memory = account.memory(seen.memory)
+    current = current_revision(account, memory, seen.revision)
+    if memory.state != State.ACTIVE:
+        raise Outdated(memory)
+    return memory, current
+
+
+def _inherit(survivor: Memory, member: Memory, leaving: Revision) -> None:
+    """The survivor fades no sooner than the member would have."""
+    survivor.uses += member.uses
+    survivor.last_used_at = max(filter(None, [survivor.last_used_at, member.last_used_at]), default=None)
+    survivor.renewed_at = max(filter(None, [survivor.renewed_at, member.renewed_at, leaving.created_at]))
+    # Withdrawing one proposer's work must not take what another writer said too.
+    if survivor.origin != member.origin:
+        survivor.origin = ""

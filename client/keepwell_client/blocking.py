@@ -124,6 +124,8 @@ class Keepwell:
 
     add_source = _blocking(Api.add_source)
     get_source = _blocking(Api.get_source)
+    list_sources = _iterating(Api.list_sources)
+    delete_source = _blocking(Api.delete_source)
     propose = _blocking(Api.propose)
     list_candidates = _iterating(Api.list_candidates)
     get_learning = _blocking(Api.get_learning)

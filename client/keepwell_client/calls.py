@@ -34,19 +34,19 @@ class Call:
     in_doubt: bool = False
 
     def __post_init__(self) -> None:
-        if self.key is not None and not (0 < len(self.key) <= 255 and self.key.isprintable()):
-            raise ValueError("key: must be 1 to 255 printable characters.")
+        if self.key is not None and not (0 < len(self.key) <= 255 and self.key.isascii() and self.key.isprintable()):
+            raise ValueError("key: must be 1 to 255 printable ASCII characters.")
         # A copy, so that a caller who changes its values afterwards does not change what a retry sends.
         self.body, self.query = plain(self.body), plain(given(**self.query))
 
     @property
-    def headers(self) -> dict[bytes, bytes]:
+    def headers(self) -> dict[str, str]:
         headers = {"Accept": "application/json", "Content-Type": "application/json"}
         if self.key is not None:
-            headers["Idempotency-Key"] = json.dumps(self.key, ensure_ascii=False)
+            headers["Idempotency-Key"] = json.dumps(self.key)
         if self.deadline_ms is not None:
             headers["Keepwell-Timeout"] = str(self.deadline_ms)
-        return {name.encode(): value.encode() for name, value in headers.items()}
+        return headers
 
 
 def write(path: str, body: Json, key: str | None, *, stamped: bool = True) -> Call:

@@ -107,7 +107,7 @@ class Courier:
             call.method,
             f"{self._url}/api/v1{call.path}",
             params=call.query,
-            headers=call.headers | {b"Authorization": f"Bearer {call.token or self._key}".encode()},
+            headers=call.headers | {"Authorization": f"Bearer {call.token or self._key}"},
             content=None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace"),
             timeout=self._timeout,
         )

@@ -51,5 +51,5 @@ class Governance:
     async def get_namespace(self) -> Json:
         return await self._courier.deliver(Call("GET", "/namespace"), dict)
 
-    async def change_namespace(self, **policy: Any) -> Json:
+    async def change_namespace(self, /, **policy: Any) -> Json:
         return await self._courier.deliver(Call("PATCH", "/namespace", policy, writes=True), dict)

@@ -27,13 +27,21 @@ class Learning:
         call = Call("GET", f"/sources/{segment(source)}", query={"account": account})
         return await self._courier.deliver(call, Source.of)
 
+    def list_sources(self, account: str, *, page_size: int | None = None) -> AsyncIterator[Source]:
+        return self._courier.pages("/sources", {"account": account, "limit": page_size}, Source.of)
+
+    async def delete_source(self, account: str, source: Id) -> Source:
+        """Its messages and waiting candidates go. Memories that were learned from it stay."""
+        call = Call("DELETE", f"/sources/{segment(source)}", query={"account": account}, writes=True)
+        return await self._courier.deliver(call, Source.of)
+
     async def propose(
         self, account: str, messages: Sequence[Json], proposals: Sequence[Json], **fields: Unpack[Circumstances]
-    ) -> Json:
+    ) -> Source:
         """Hand in what the host's own model proposed, to be checked as the service's would be."""
         key = fields.pop("key", None)
         call = write("/candidates", given(account=account, messages=messages, proposals=proposals, **fields), key)
-        return await self._courier.deliver(call, dict)
+        return await self._courier.deliver(call, Source.of)
 
     def list_candidates(self, account: str, *, page_size: int | None = None) -> AsyncIterator[Candidate]:
         return self._courier.pages("/candidates", {"account": account, "limit": page_size}, Candidate.of)

@@ -31,7 +31,7 @@ def failure(call: ToolCall, run: str | None, code: str, detail: str) -> Answer:
 
 
 def key_of(run: str, call: ToolCall) -> str:
-    fit = len(call.id) <= 200 and call.id.isprintable()
+    fit = len(call.id) <= 200 and call.id.isascii() and call.id.isprintable()
     return f"{run}:{call.id if fit else hashlib.sha256(ascii(call.id).encode()).hexdigest()}"
 
 

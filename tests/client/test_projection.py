@@ -1,0 +1,123 @@
+import json
+
+import pytest
+from keepwell_client import Conflict, Part
+
+from tests.client.chats import change, commit, search
+from tests.support.model_server import Reply, tool_call
+
+WISH = "Remember where I live."
+
+
+def part(receipt):
+    return Part(memory=receipt.memory, revision=receipt.revision)
+
+
+def test_a_correction_blanks_the_old_results_and_arguments_and_its_receipt_stays(chat):
+    saving = Reply("Saving Berlin.", commit("save", text="Lives in Berlin", kind="fact", quote=WISH).calls)
+    chat.say(WISH, saving, search("Berlin"), query=None)
+    chat.say(
+        "Remember my taste in music.",
+        commit("save", text="Likes jazz", kind="fact", quote="taste in music"),
+        query=None,
+    )
+    assert chat.seen.count("Berlin") == 4
+
+    wish = "That city is wrong."
+    chat.say(wish, search("home"), change("replace", "Berlin", text="Lives in Lisbon", quote=wish), query=None)
+
+    for _ in ("in the same turn", "in a later one"):
+        assert "Berlin" not in chat.seen
+        assert ("Lisbon" in chat.seen, "jazz" in chat.seen) == (True, True)
+        assert r"\"action\": \"replace\", \"outcome\": \"updated\"" in chat.seen
+        chat.say("Hello", query=None)
+    assert json.dumps(chat.history).count("Berlin") == 5
+
+
+def test_a_forget_elsewhere_blanks_every_attempt_to_save_it(kw, chat):
+    refused, accepted = (commit("save", text="Lives in Berlin", quote=quote) for quote in ("never said so", WISH))
+    saved = chat.say(WISH, refused, accepted).receipts[0]
+    assert chat.seen.count("Berlin") == 2
+    kw.forget("ada", saved.memory)
+
+    chat.say("Hello")
+
+    assert "Berlin" not in chat.seen
+    assert "intent_required" in chat.seen
+
+
+def test_the_words_of_a_forget_are_blanked(kw, chat):
+    kw.save("ada", "Keeps bees")
+    wish = "Forget that I keep bees."
+
+    chat.say(wish, search("bees"), commit("forget", quote=wish), search("bees"), change("forget", "bees", quote=wish))
+
+    assert (chat.result["outcome"], chat.seen.count("bees")) == ("forgotten", 1)
+
+
+@pytest.mark.parametrize("action", ["replace", "forget"])
+def test_a_change_to_a_part_reaches_summaries_and_notes_at_any_depth(kw, chat, action):
+    fact, other = kw.save("ada", "Lives in Berlin", kind="fact"), kw.save("ada", "Likes jazz")
+    summary = kw.save("ada", "A Berlin resident", kind="summary", depends_on=[part(fact)])
+    digest = kw.save("ada", "In short, a Berliner", kind="summary", depends_on=[part(summary)])
+    turn = chat.say("Where is my home?", search("resident"))
+    chat.history += [
+        turn.note({"role": "user", "content": "Note on the Spree"}, [part(digest)]),
+        turn.note({"role": "user", "content": "Note on Coltrane"}, [part(other)]),
+        turn.note({"role": "assistant", "content": "You live near the Reichstag."}),
+    ]
+    chat.say("Where is my home?")
+    assert all(word in chat.seen for word in ("Berliner", "Spree", "Reichstag", "Coltrane"))
+
+    changes = {"text": "Lives in Lisbon"} if action == "replace" else {}
+    kw.commit("ada", action, memory=fact.memory, revision=1, **changes)
+    chat.say("Where is my home?")
+
+    assert [word for word in ("Berlin", "Spree", "Reichstag", "Coltrane") if word in chat.seen] == ["Coltrane"]
+    with pytest.raises(Conflict):
+        kw.save("ada", "A late summary", kind="summary", depends_on=[part(fact)])
+
+
+@pytest.mark.parametrize("damage", [None, "text", {"depends_on": [{"memory": "x", "revision": 1}]}])
+def test_a_result_whose_mark_was_lost_or_damaged_is_not_trusted(kw, chat, damage):
+    kw.save("ada", "Keeps bees", kind="fact")
+    chat.say("Hello", search("hobby"), query=None)
+    assert "bees" in chat.seen
+
+    def spoil(fields):
+        return fields | {"keepwell": damage} if "keepwell" in fields else fields
+
+    chat.history = json.loads(json.dumps(chat.history), object_hook=spoil)
+    chat.say("Hello", query=None)
+
+    assert "bees" not in chat.seen
+
+
+@pytest.mark.parametrize("options", [{"account": "bob"}, {"read_labels": ["work"]}])
+def test_what_the_run_could_not_be_given_is_dropped(kw, chat, options):
+    kw.save("ada", "Keeps bees", labels=["home"])
+    chat.say("Hello", search("hobby"))
+    assert "bees" in chat.seen
+
+    chat.say("Hello", **options)
+
+    assert "bees" not in chat.seen
+
+
+def test_a_call_that_the_host_never_answered_gets_a_result(chat):
+    chat.say("Hello", Reply(calls=[tool_call("weather", {"city": "Porto"}), *search("tea").calls]))
+
+    assert ("no_result" in chat.seen, "Porto" in chat.seen, "nothing_found" in chat.seen) == (True, True, True)
+
+
+def test_thinking_goes_with_a_blanked_call_unless_that_call_is_being_answered(kw):
+    thinking = {"type": "thinking", "thinking": "They keep bees.", "signature": "s"}
+    call = {"type": "tool_use", "id": "toolu_1", "name": "search_memory", "input": {"query": "bees"}}
+    saved = kw.save("ada", "Keeps bees")
+    history = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": [thinking, call]}]
+    with kw.turn("ada") as turn:
+        history.append({"role": "user", "content": turn.execute_anthropic(history[1])})
+        kw.forget("ada", saved.memory)
+
+        assert turn.for_anthropic(history)["messages"][1]["content"][0] == thinking
+        assert "bees" not in str(turn.for_anthropic([*history, {"role": "assistant", "content": "Hi"}]))

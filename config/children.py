@@ -36,7 +36,10 @@ def web(address: Address) -> Child:
     return Program("web server", [sys.executable, "-P", "-m", "config.web", address.host, str(address.port)])
 
 
+def broker() -> list[Child]:
+    return [Valkey(settings.HOME)] if settings.HOME.broker_url == settings.BROKER_URL else []
+
+
 def background() -> list[Child]:
-    broker = [Valkey(settings.HOME)] if settings.HOME.broker_url == settings.BROKER_URL else []
     # A job that is cut short is taken over, so the worker gets little time to finish.
-    return [*broker, Program("worker", [sys.executable, "-P", "-m", "config.worker"], grace_seconds=5)]
+    return [*broker(), Program("worker", [sys.executable, "-P", "-m", "config.worker"], grace_seconds=5)]

@@ -12,6 +12,7 @@ import pytest
 from config.embedded.postgres import program
 from tests.support.agents import ok, refused
 from tests.support.embedding_server import EmbeddingServer
+from tests.support.queues import Sender, client_of, consuming
 from tests.support.runs import open_run
 from tests.support.servers import Service, wait_until
 from tests.support.stack import QUICK, Stack, is_indexed
@@ -82,6 +83,20 @@ def a_run(stack, agent):
 @door
 def a_dry_run(stack, agent):
     ok(agent.post("/erasures", sealed=True, dry_run=True))
+
+
+@door
+def the_queue(stack, agent):
+    with client_of(stack.home) as broker, consuming(stack.service) as consumer:
+        sender = Sender(broker, agent)
+        sender.send(f'{{"{CANARY}'.encode())
+        saving = sender.commit("save", f"{CANARY}-queued", text=f"queues {CANARY}") | {"correlation_id": CANARY}
+        assert sender.ask(saving).status == 200
+        assert sender.ask(saving | {CANARY: CANARY}).status == 422
+        assert sender.ask(sender.message("recall", query=CANARY)).body.results
+        assert CANARY not in str(sender.receive("keepwell.set-aside"))
+        # The home's files are searched.
+        (stack.home.path / "consume.log").write_text(consumer.log())
 
 
 def spellings(word):

@@ -15,6 +15,7 @@ run: .venv/.synced
 	@exec $(BIN)/keepwell serve
 
 test: lint
+	$(BIN)/python -m tests.support.browser
 	$(BIN)/pytest
 
 test-long: .venv/.synced-dev

@@ -62,6 +62,15 @@ class Policy(Shape):
     run_seconds: Seconds = 3600
     token_seconds: Seconds = 900
 
+    application_name: Annotated[str, Field(strict=True, max_length=80, pattern=r"^[^\x00-\x1f]*$")] = ""
+    """What the person's page calls the application."""
+    application_url: Annotated[str, Field(strict=True, max_length=2000, pattern=r"^(https?://[^\x00-\x20]+)?$")] = ""
+    """Where the person's page leads back to: an http or https address."""
+    self_erasure: Flag = True
+    """False takes "Erase everything" off the person's page."""
+    portal_link_seconds: Seconds = 900
+    """How long a link to the person's page may wait to be opened."""
+
 
 DEFAULTS = Policy()
 

@@ -16,6 +16,8 @@ from tests.support.agents import Agent, in_process
 from tests.support.installation import installed
 from tests.support.servers import Service, fresh_database, postgres_server
 
+pytest_plugins = ["tests.support.browser"]
+
 
 @pytest.fixture(scope="session")
 def server_url():

@@ -1,11 +1,12 @@
 from django.urls import path
 
-from governance.api import erasures, exports, namespace
+from governance.api import erasures, exports, namespace, portal
 
 urlpatterns = [
     path("erasures", erasures.Erasures.as_view()),
     path("erasures/<uuid:id>", erasures.OneErasure.as_view()),
     path("signing-keys", erasures.SigningKeys.as_view()),
     path("export", exports.Export.as_view()),
+    path("portal-links", portal.PortalLinks.as_view()),
     path("namespace", namespace.NamespacePolicy.as_view()),
 ]

@@ -23,11 +23,15 @@ from memory.vault.keys import get_vault
 SMALL = 500
 
 
+def erasure_id(account: UUID, key: str) -> UUID:
+    return UUID(bytes=get_vault().hash_key(account, "erasure", key)[-16:], version=4)
+
+
 def request_erasure(
     address: Address, key: str, *, sealed: bool, actor: str, reference: str = "", wait: bool = False
 ) -> Erasure:
     """Fence the account, or find the erasure that this key began. With `wait`, do the work here whatever its size."""
-    id = UUID(bytes=get_vault().hash_key(address.ref, "erasure", key)[-16:], version=4)
+    id = erasure_id(address.ref, key)
     # An earlier delivery may have put its decision in the ledger before its transaction failed.
     catch_up()
     with lock(address) as account:

@@ -6,3 +6,4 @@ from memory.jobs.kinds import JobKind, Queue
 
 ERASE = JobKind("erase", "governance.erasure.running.erase", Queue.URGENT)
 CATCH_UP = JobKind("catch_up", "governance.catchup.catch_up_job", Queue.URGENT, every=settings.CATCH_UP_SECONDS)
+CLEAR_LINKS = JobKind("clear_links", "governance.portal.links.clear_expired", Queue.MAINTENANCE, every=3600)

@@ -1,4 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
+from django.views.generic import RedirectView
 
 app_name = "portal"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("open/<slug:secret>", RedirectView.as_view(url="/me/"), name="open")]

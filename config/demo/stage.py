@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import httpx
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
 from django.core.management.base import CommandError
 
 ACCOUNT = "ada"
@@ -51,6 +53,16 @@ class Stage:
         status = self.client.get(path, params={"account": ACCOUNT}).status_code
         self.write(f"  > GET /{path}\n    {status}")
         return status
+
+
+def in_process(secret: str) -> httpx.Client:
+    host = next((name.lstrip(".") for name in settings.ALLOWED_HOSTS if name != "*"), "localhost")
+    return httpx.Client(
+        transport=httpx.WSGITransport(WSGIHandler()),
+        base_url="http://localhost/api/v1",
+        headers={"Authorization": f"Bearer {secret}", "Host": host},
+        trust_env=False,
+    )
 
 
 def _answer(response: httpx.Response, expect: int) -> Any:

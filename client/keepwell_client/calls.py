@@ -30,6 +30,7 @@ class Call:
     # The answer is wanted byte for byte.
     verbatim: bool = False
     issued: float = field(default_factory=lambda: time.time())
+    err_late: bool = False
     # An attempt may have reached the service, and no answer said what became of it.
     in_doubt: bool = False
 

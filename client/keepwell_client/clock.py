@@ -21,10 +21,11 @@ class ServiceClock:
     def doubt(self) -> float:
         return self._bounds[1] - self._bounds[0]
 
-    def at(self, moment: float) -> datetime:
+    def at(self, moment: float, err_late: bool = False) -> datetime:
         """A clock that no answer contradicts is believed. Otherwise it errs early, where a forget still wins."""
         least, most = self._bounds
-        return datetime.fromtimestamp(moment + (0 if least <= 0 <= most else least), UTC)
+        offset = 0 if least <= 0 <= most else most if err_late and most < math.inf else least
+        return datetime.fromtimestamp(moment + offset, UTC)
 
     def observe(self, date: str | None, body: Any, sent: float, received: float) -> None:
         self.consulted = True

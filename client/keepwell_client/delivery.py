@@ -97,12 +97,16 @@ class Courier:
                 raise
             # The moment of issue stays. Only a better reading of the service's clock can move its stamp.
             await self._sharpen_clock()
-            if self.clock.at(call.issued) <= stamp:
+            # Within the doubt that is left, a forget and a first delivery overlap, and either may count as first.
+            call.err_late = not call.in_doubt
+            if self.clock.at(call.issued, call.err_late) <= stamp:
                 raise
         return await self._exchange(call, read, stamping)
 
     async def _exchange(self, call: Call, read: Callable[[Any], T], stamping: bool) -> T:
-        body = (call.body or {}) | {"issued_at": self.clock.at(call.issued).isoformat()} if stamping else call.body
+        body = call.body
+        if stamping:
+            body = (body or {}) | {"issued_at": self.clock.at(call.issued, call.err_late).isoformat()}
         request = self.wire.http.build_request(
             call.method,
             f"{self._url}/api/v1{call.path}",

@@ -27,7 +27,6 @@ class Proxy(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.upstream = httpx.Client(base_url=target, trust_env=False, verify=False, timeout=60)
-        self.down = False
         self.faults = []
         self.seen = []
 
@@ -62,7 +61,7 @@ class Handler(BaseHTTPRequestHandler):
             proxy.faults.remove(fault)
             response = fault[1](forward)
         else:
-            response = httpx.Response(502) if proxy.down else forward()
+            response = forward()
         if response is not None:
             self.send_response_only(response.status_code)
             for name in {"content-type", "date", "retry-after"} & response.headers.keys():

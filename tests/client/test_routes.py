@@ -61,7 +61,6 @@ def use_learning(kw):
     with kw.turn("bob", "I also row on Sundays.") as turn:
         pass
     assert turn.run.id in [each.run for each in kw.list_sources("bob")]
-    assert kw.get_learning()
 
 
 def use_governance(kw):

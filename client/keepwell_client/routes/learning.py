@@ -45,6 +45,3 @@ class Learning:
 
     def list_candidates(self, account: str, *, page_size: int | None = None) -> AsyncIterator[Candidate]:
         return self._courier.pages("/candidates", {"account": account, "limit": page_size}, Candidate.of)
-
-    async def get_learning(self, account: str | None = None) -> Json:
-        return await self._courier.deliver(Call("GET", "/learning", query={"account": account}), dict)

@@ -167,6 +167,7 @@ JOB_PATIENCE_SECONDS = env.seconds("KEEPWELL_JOB_PATIENCE_SECONDS", default=900)
 MAINTENANCE_REST = env.float("KEEPWELL_MAINTENANCE_REST", default=1)
 SWEEP_SECONDS = env.seconds("KEEPWELL_SWEEP_SECONDS", default=3)
 CATCH_UP_SECONDS = env.seconds("KEEPWELL_CATCH_UP_SECONDS", default=30)
+UPKEEP_SECONDS = env.seconds("KEEPWELL_UPKEEP_SECONDS", default=3600)
 AUDIT_SECONDS = env.seconds("KEEPWELL_AUDIT_SECONDS", default=24 * 3600)
 
 # API
@@ -199,6 +200,6 @@ LOGGING = {
     "formatters": {"content_free": {"()": "memory.logs.ContentFreeFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "content_free"}},
     "root": {"handlers": ["stderr"], "level": env.str("KEEPWELL_LOG_LEVEL", default="WARNING")},
-    # Django's request log repeats the path that the caller sent, which may hold anything.
-    "loggers": {"django.request": {"level": "CRITICAL"}},
+    # Django's request log and the MCP SDK's repeat what the caller sent, which may hold anything.
+    "loggers": {"django.request": {"level": "CRITICAL"}, "mcp": {"level": "CRITICAL"}},
 }

@@ -3,6 +3,7 @@ from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 
 from governance import health
+from integrations.mcp import views as mcp
 from memory.api import problems
 
 urlpatterns = [
@@ -14,6 +15,7 @@ urlpatterns = [
     path("console", RedirectView.as_view(url="/console/")),
     path("me/", include("governance.portal.urls")),
     path("me", RedirectView.as_view(url="/me/")),
+    path("mcp", mcp.endpoint),
     path("healthz", health.alive),
     path("readyz", health.ready),
     path("", RedirectView.as_view(pattern_name="reference")),

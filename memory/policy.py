@@ -68,6 +68,8 @@ class Policy(Shape):
     """Where the person's page leads back to: an http or https address."""
     self_erasure: Flag = True
     """False takes "Erase everything" off the person's page."""
+    mcp_links: Flag = True
+    """False keeps links to the person's page from MCP clients, whose models could open them."""
     portal_link_seconds: Seconds = 900
     """How long a link to the person's page may wait to be opened."""
 

@@ -18,6 +18,10 @@ S = TypeVar("S", bound=Shape)
 
 def json_object(request: HttpRequest) -> dict[str, Any]:
     """The body is JSON whatever its Content-Type says, so that `curl -d` works."""
+    return parse_object(raw_body(request))
+
+
+def raw_body(request: HttpRequest) -> bytes:
     limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     length = int(request.META.get("CONTENT_LENGTH") or 0)
     # Django reads nothing of a chunked body, which states no length.
@@ -25,7 +29,7 @@ def json_object(request: HttpRequest) -> dict[str, Any]:
     body = b"" if length > limit else stream.read(limit + 1)
     if max(length, len(body)) > limit:
         raise TooLarge(f"The body is over the limit of {limit // 2**20} MB.")
-    return parse_object(body)
+    return bytes(body)
 
 
 def body(request: HttpRequest, shape: type[S]) -> S:

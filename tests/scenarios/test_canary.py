@@ -8,12 +8,15 @@ import subprocess
 from contextlib import suppress
 
 import pytest
+from mcp import MCPError
 
 from config.embedded.postgres import program
 from tests.support.agents import ok, refused
 from tests.support.embedding_server import EmbeddingServer
+from tests.support.mcp_clients import by_http, by_stdio
 from tests.support.queues import Sender, client_of, consuming
-from tests.support.runs import open_run
+from tests.support.model_server import ModelServer, Reply
+from tests.support.runs import open_run, set_policy
 from tests.support.servers import Service, wait_until
 from tests.support.stack import QUICK, Stack, is_indexed
 
@@ -21,6 +24,10 @@ from tests.support.stack import QUICK, Stack, is_indexed
 CANARY = "zqxcanaryk7w"
 CONTROL = "zqxcontrolk7w"
 DOORS = []
+LEFT_BY_LEARNING = [
+    *(f"SELECT 1 FROM memory_{table}" for table in ("source", "sourcemessage", "candidate", "cachedchunk")),
+    "SELECT 1 FROM memory_job WHERE handler = 'learn' AND state = 'dead'",
+]
 
 
 def door(function):
@@ -81,6 +88,30 @@ def a_run(stack, agent):
 
 
 @door
+def learning(stack, agent):
+    """Leaves sources, a candidate, a quote, cached chunks and a dead job."""
+
+    def hand_in(text, status, route="/sources", **fields):
+        messages = [{"role": "system", "content": CANARY}, {"role": "user", "content": text}]
+        id = agent.post(route, text, messages=messages, thread=CANARY, labels=[CANARY], **fields).json()["id"]
+        wait_until(lambda: ok(agent.get(f"/sources/{id}")).status == status)
+
+    def proposal(decision, verb):
+        return {"decision": decision, "text": f"{verb}s {CANARY}", "kind": "fact", "quote": f"I {verb} {CANARY}"}
+
+    set_policy(agent, learning="automatic")
+    # A malformed reply and the server's errors all quote the canary.
+    answer = {"proposals": [proposal("defer", "paint"), proposal("save", "grow")]}
+    stack.model.play(f'{{"{CANARY}', Reply(status=503), answer, Reply(status=400), Reply(status=400))
+    hand_in(f"I paint {CANARY}. I grow {CANARY}.", "done")
+    hand_in(f"I fear {CANARY}.", "dead")
+    hand_in(f"I sing {CANARY}.", "done", "/candidates", proposals=[proposal("defer", "sing")])
+    set_policy(agent, learning="disabled")
+    assert f"paints {CANARY}" in [candidate.text for candidate in ok(agent.get("/candidates")).results]
+    assert all(stack.sql(rows) for rows in LEFT_BY_LEARNING)
+
+
+@door
 def a_dry_run(stack, agent):
     ok(agent.post("/erasures", sealed=True, dry_run=True))
 
@@ -97,6 +128,28 @@ def the_queue(stack, agent):
         assert CANARY not in str(sender.receive("keepwell.set-aside"))
         # The home's files are searched.
         (stack.home.path / "consume.log").write_text(consumer.log())
+
+
+@door
+def mcp_clients(stack, agent):
+    key = stack.service.run("key", "create", "--namespace", agent.namespace, "--account", agent.account).stdout.strip()
+    program, *arguments = stack.service.command
+    arguments += ["mcp", "--namespace", agent.namespace, "--account", agent.account]
+    with (stack.home.path / "mcp.log").open("w") as log:
+        clients = [by_http(stack.service.url, key, mode) for mode in ("auto", "legacy")]
+        for n, client in enumerate([*clients, by_stdio(program, arguments, stack.service.env, log)]):
+            with client as model:
+                assert model.commit("save", key=f"{CANARY}-mcp-{n}", text=f"hears {CANARY} {n}").outcome == "saved"
+                target = model.target(f"hears {CANARY} {n}")
+                assert model.commit("replace", target=target, text=f"heard {CANARY} {n}").outcome == "updated"
+                assert model.commit("forget", target=CANARY, **{CANARY: CANARY}).code == "invalid"
+                assert CANARY in model.profile()
+                assert CANARY not in model.call("get_memory_page_link").url
+                with pytest.raises(MCPError):
+                    model.call(CANARY)
+    for headers in ({}, {"Origin": f"https://{CANARY}.example"}):
+        notice = {"jsonrpc": "2.0", "method": CANARY}
+        agent.http.post("/mcp", json=notice, headers={"Authorization": f"Bearer {key}", **headers})
 
 
 def spellings(word):
@@ -132,11 +185,13 @@ def check_that_only_the_control_shows(stack):
 
 @pytest.fixture
 def stack(tmp_path):
-    with EmbeddingServer() as embedder:
+    with EmbeddingServer() as embedder, ModelServer() as model:
         # At this level the log names the embedder's address, which puts the control there.
         env = embedder.environment(EMBEDDING_URL=embedder.url.replace("//", f"//{CONTROL}@"), LOG_LEVEL="DEBUG")
-        with Service(tmp_path / "home", QUICK | env) as service:
-            yield Stack(service, embedder)
+        with Service(tmp_path / "home", QUICK | env | model.environment()) as service:
+            stack = Stack(service, embedder)
+            stack.model = model
+            yield stack
 
 
 def test_a_canary_shows_nowhere_before_or_after_erasure(stack):
@@ -153,4 +208,5 @@ def test_a_canary_shows_nowhere_before_or_after_erasure(stack):
 
     assert ok(report).status == "verified"
     assert CANARY not in report.text
+    assert not any(stack.sql(rows) for rows in LEFT_BY_LEARNING)
     check_that_only_the_control_shows(stack)

@@ -1,0 +1,112 @@
+"""What the tools and the resource do, in Keepwell's own terms."""
+
+import hashlib
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import to_json
+
+from governance.portal.links import create_link
+from integrations.mcp.grants import Grant
+from memory import accounts
+from memory.commits import receipts
+from memory.commits.actors import Actor
+from memory.commits.commands import Command, Replace, Retract, Supersede, parse_command
+from memory.commits.locking import LockedAccount
+from memory.commits.requests import receipt_or_conflict
+from memory.commits.transaction import commit
+from memory.errors import Forbidden, NotFound, ValueForgotten
+from memory.models import Account, Receipt, Revision, Scope, Trust
+from memory.recall.eligibility import Selection
+from memory.runs import tools
+from memory.runs.context import build_context
+from memory.runs.handles import Handles
+
+UNKNOWN_TARGET = "target: search_memory did not give it to this connection. Search again, and copy it exactly."
+
+
+def search_memory(grant: Grant, request: tools.Search) -> dict[str, Any]:
+    visible = _visible(grant)
+    if visible is None:
+        return {"status": "nothing_found", "results": []}
+    found = tools.search(visible, Handles(visible.account, grant.caller.key.id), grant.policy, request.query)
+    return {"status": found["status"], "results": found["results"]}
+
+
+def profile(grant: Grant) -> str:
+    context = build_context(_visible(grant), grant.policy)
+    rest = f"\n{context.omitted} more did not fit: search_memory finds them." if context.omitted else ""
+    return (context.text + rest).strip() or "No preferences or rules for answers are remembered yet."
+
+
+def _visible(grant: Grant) -> Selection | None:
+    grant.caller.require(Scope.READ)
+    # An erased account has nothing to read, but keeps its switches.
+    account = accounts.unsealed(grant.address.ref)
+    grant.check_memory_is_on(account)
+    kinds = grant.policy.research_kinds
+    return Selection(account, kinds=kinds) if account and account.has_key and kinds else None
+
+
+def commit_memory(grant: Grant, key: str | None, request: tools.Change) -> dict[str, Any]:
+    grant.caller.require(Scope.WRITE)
+    account = accounts.unsealed(grant.address.ref)
+    command = _command(grant, account, request)
+    key = key or _key_of(command)
+    # The permit checks again under the lock. This keeps a refused text from the embedder, and lets a retry through.
+    if not (account and receipts.find(account, [key])):
+        grant.check_memory_is_on(account)
+    actor = Actor(grant.address, grant.name, Trust.AUTOMATIC, permit=Deference(grant))
+    try:
+        receipt = receipt_or_conflict(commit(actor, key, command))
+    except ValueForgotten as refusal:
+        raise ValueForgotten(f"{refusal.detail} Do not reword it. The user can add it {grant.their_page}.") from None
+    # Look-alikes may be of kinds that the model is not allowed to see.
+    return {name: value for name, value in receipt.items() if name != "similar"}
+
+
+def _command(grant: Grant, account: Account | None, request: tools.Change) -> Command:
+    if account is None or not account.has_key:
+        if request.target:
+            raise NotFound(UNKNOWN_TARGET)
+        return parse_command(request.model_dump(exclude_none=True))
+    try:
+        return request.command(Handles(account, grant.caller.key.id))
+    except NotFound:
+        raise NotFound(UNKNOWN_TARGET) from None
+
+
+def _key_of(command: Command) -> str:
+    """A revision can be changed only once, so the same change of it is a retry. The same save may be meant anew."""
+    if command.action == "save":
+        return f"mcp-{uuid.uuid4().hex}"
+    return f"mcp-{hashlib.sha256(to_json(command.identity())).hexdigest()[:32]}"
+
+
+@dataclass(frozen=True)
+class Deference:
+    """A model changes only what was inferred. It may forget anything, since forgetting must be easy."""
+
+    grant: Grant
+
+    def check(self, account: LockedAccount, command: Command) -> None:
+        self.grant.check_memory_is_on(account.row)
+        if isinstance(command, Replace | Supersede | Retract):
+            revision = account.rows(Revision).filter(memory_id=command.memory, number=command.revision)
+            if revision.exclude(trust=Trust.AUTOMATIC).exists():
+                raise Forbidden(
+                    "Nothing was changed: a person stated or approved this memory, so only a person may correct it. "
+                    f"Do not forget it to get round this. The user can correct it {self.grant.their_page}."
+                )
+
+    def spend(self, account: LockedAccount, key: str, receipt: Receipt) -> None:
+        """The key is the grant, and is not used up."""
+
+
+def page_link(grant: Grant, base_url: str) -> dict[str, Any]:
+    """It works while memory is off, since the page is where the person switches it on."""
+    if not grant.may_link:
+        raise Forbidden(f"This connection gives no links. The user can manage their memories {grant.their_page}.")
+    url, expires_at = create_link(grant.address, grant.name, base_url, grant.stored_key)
+    return {"url": url, "expires_at": expires_at}

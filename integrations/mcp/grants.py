@@ -1,0 +1,62 @@
+"""Whose memory a client works on. It is settled before any call, and no argument can change it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from memory.accounts import Address
+from memory.credentials import NAMESPACE_NAME, Caller
+from memory.errors import Forbidden, Invalid
+from memory.models import Account, ApiKey, Namespace, Scope
+from memory.policy import Policy, memory_is_on, policy_of
+
+
+@dataclass(frozen=True)
+class Grant:
+    caller: Caller
+    address: Address
+
+    @classmethod
+    def of_key(cls, caller: Caller) -> "Grant":
+        if caller.key.account_ref is None:
+            raise Forbidden(
+                "Authorization: MCP needs a key that is bound to one account. "
+                "Make one with `keepwell key create --namespace NAME --account NAME`."
+            )
+        return cls(caller, Address(caller.namespace, caller.key.account_ref))
+
+    @classmethod
+    def of_owner(cls, namespace: str, account: str) -> "Grant":
+        """Whoever can run the command could make any key, so theirs is never stored, and has no secret to leak."""
+        if not NAMESPACE_NAME.fullmatch(namespace):
+            raise Invalid("namespace: use up to 64 letters, digits, dots, dashes and underscores.")
+        address = Address.of(Namespace.objects.get_or_create(name=namespace)[0], account)
+        key = ApiKey(id=address.ref, prefix="local", scopes=[Scope.READ, Scope.WRITE], account_ref=address.ref)
+        return cls(Caller(key, address.namespace), address)
+
+    @property
+    def name(self) -> str:
+        return f"mcp:{self.caller.key.prefix}"
+
+    @property
+    def stored_key(self) -> ApiKey | None:
+        return self.caller.key if self.caller.key.digest else None
+
+    @cached_property
+    def policy(self) -> Policy:
+        return policy_of(self.caller.namespace)
+
+    @property
+    def may_link(self) -> bool:
+        return self.policy.mcp_links and {Scope.READ, Scope.WRITE} <= set(self.caller.key.scopes)
+
+    @property
+    def their_page(self) -> str:
+        """Where a model should send the person for what only they may do."""
+        if self.may_link:
+            return "on their memory page: call get_memory_page_link and give them the link"
+        return "in the memory settings of the application that gave them this connection"
+
+    def check_memory_is_on(self, account: Account | None) -> None:
+        if not memory_is_on(account, self.policy):
+            way_back = f" The user can switch it on {self.their_page}." if self.policy.memory else ""
+            raise Forbidden(f"Memory is switched off: nothing can be read or remembered.{way_back}")

@@ -23,8 +23,8 @@ def serve(grant: Callable[[], Grant], base_url: str) -> None:
     ended: Future[None] = Future()
 
     async def listen() -> None:
-        async with stdio_server() as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
 
     def run() -> None:
         try:

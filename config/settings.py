@@ -54,6 +54,7 @@ MIDDLEWARE = [
 # Pages
 
 PUBLIC_URL = env.str("KEEPWELL_PUBLIC_URL", default="").rstrip("/")
+PORT = env.str("KEEPWELL_PORT", default="") or "8000"
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
 SESSION_COOKIE_NAME = "keepwell_staff"
@@ -81,7 +82,8 @@ FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 LANGUAGE_CODE = "en"
-LANGUAGES = [("en", "English")]
+LANGUAGES = [("en", "English"), ("ar", "Arabic")]
+LOCALE_PATHS = [Path(__file__).parent / "locale"]
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "console:sign-in"
 LOGIN_REDIRECT_URL = "console:home"

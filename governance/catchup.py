@@ -9,6 +9,7 @@ from django.db import connection, transaction
 from django.http import HttpRequest, HttpResponse
 from pydantic import Field, TypeAdapter, ValidationError
 
+from governance.console.staff import RoleChange
 from governance.erasure.entries import Fence, SpentKeys, Verified
 from memory.accounts import Address
 from memory.api.problems import handle
@@ -26,7 +27,18 @@ from memory.switches import Switching
 from memory.vault import ledger
 from memory.vault.keys import get_vault
 
-AnyEntry = Forgetting | Withdrawing | Rejection | SourceDeletion | Revocation | Switching | Fence | SpentKeys | Verified
+AnyEntry = (
+    Forgetting
+    | Withdrawing
+    | Rejection
+    | SourceDeletion
+    | Revocation
+    | RoleChange
+    | Switching
+    | Fence
+    | SpentKeys
+    | Verified
+)
 ENTRIES: TypeAdapter[AnyEntry] = TypeAdapter(Annotated[AnyEntry, Field(discriminator="kind")])
 
 

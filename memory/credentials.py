@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.utils import timezone
@@ -84,6 +84,7 @@ def create_key(
     account: str | None = None,
     name: str = "",
     expires_at: datetime | None = None,
+    id: UUID | None = None,
 ) -> str:
     """Make a key, and its namespace if that is new. The key is returned once and cannot be shown again."""
     if not NAMESPACE_NAME.fullmatch(namespace):
@@ -95,6 +96,7 @@ def create_key(
     owner, _ = Namespace.objects.get_or_create(name=namespace)
     secret = f"kw_{secrets.token_urlsafe(32)}"
     key = ApiKey.objects.create(
+        id=id or uuid4(),
         namespace=owner,
         digest=hash_secret(secret),
         prefix=secret[:PREFIX_CHARACTERS],

@@ -1,5 +1,6 @@
 """Filters and tags for both kinds of page."""
 
+import json
 import re
 import uuid
 from datetime import UTC, datetime
@@ -45,6 +46,11 @@ def instant(time: datetime | str | None) -> str:
         return "—"
     moment = (datetime.fromisoformat(time) if isinstance(time, str) else time).astimezone(UTC)
     return format_html('<time datetime="{}">{}</time>', moment.isoformat(), f"{moment.day} {moment:%b %Y, %H:%M} UTC")
+
+
+@register.filter
+def as_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
 
 
 @register.filter

@@ -94,7 +94,7 @@ def idempotency_key(request: HttpRequest) -> str:
     if len(key) >= 2 and key[0] == key[-1] == '"':
         key = re.sub(r'\\(["\\])', r"\1", key[1:-1])
     if not key:
-        raise KeyMissing("Idempotency-Key: this header is required. Send a value that is unique to the change.")
+        raise KeyMissing("Idempotency-Key: this header is required. Send ASCII text that is unique to the change.")
     if len(key) > 255:
         raise Invalid("Idempotency-Key: may have at most 255 characters.")
     return key

@@ -8,6 +8,7 @@ from config.address import Address
 from config.embedded.locking import locked
 from config.management.commands import web
 from config.supervisor import Child
+from governance.console.staff import first_invitation
 from memory import credentials
 from memory.errors import SetupError
 
@@ -23,6 +24,11 @@ Save a memory:
 -H 'Content-Type: application/json' -d '{{"account": "ada", "action": "save", "text": "Keeps bees"}}'
 
 API reference: {url}/api/v1/docs"""
+CONSOLE = """
+
+Create the first staff account for the console, with this one-use link:
+
+  {url}{link}"""
 
 
 class Command(web.Command):
@@ -46,5 +52,11 @@ class Command(web.Command):
     def greeting(self, address: Address) -> str:
         # Made last, so that a start that fails doesn't use up the one showing of the key.
         key = credentials.first_key()
+        link = first_invitation()
         database.disconnect()
-        return super().greeting(address) + (WELCOME.format(key=key, url=address.url) if key else "")
+        welcome = WELCOME.format(key=key, url=address.url) if key else ""
+        return (
+            super().greeting(address)
+            + welcome
+            + (CONSOLE.format(url=settings.PUBLIC_URL or address.url, link=link) if link else "")
+        )

@@ -1,4 +1,3 @@
-import os
 from argparse import ArgumentParser
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
@@ -23,7 +22,7 @@ class Command(BaseCommand):
         parser.add_argument("--port", help="the port, or 0 for any free one (default: KEEPWELL_PORT, or 8000)")
 
     def handle(self, *args: Any, host: str, port: str | None, **options: Any) -> None:
-        port = port or os.environ.get("KEEPWELL_PORT") or "8000"
+        port = port or settings.PORT
         if not (port.isdecimal() and int(port) <= 65535):
             raise SetupError("The port, from --port or KEEPWELL_PORT, must be a number from 0 to 65535.")
         with suppress(KeyboardInterrupt), self.claim(), reserved(host, int(port)) as address, database.prepared():

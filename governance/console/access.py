@@ -1,0 +1,120 @@
+"""The namespace's keys and staff. A new secret is drawn into the answer once, and never stored or sent in a cookie."""
+
+from datetime import date
+from uuid import UUID
+
+from django import forms
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import IntegrityError
+from django.http import HttpResponse
+from django.utils import timezone
+from pydantic import TypeAdapter
+
+from governance.console.desk import Desk, May, page
+from governance.console.staff import change_role, invite
+from governance.models import Role
+from governance.pages.forms import Day, Form, KeyedForm
+from memory import credentials
+from memory.errors import NotFound
+from memory.values import EndInstant
+
+END_OF_DAY = TypeAdapter(EndInstant)
+ROLES = [
+    (Role.VIEWER, "Viewer: figures, jobs, reports and the audit log, and no content"),
+    (Role.REVIEWER, "Reviewer: reads memories, decides candidates, corrects and forgets"),
+    (Role.PRIVACY, "Privacy officer: reads memories, forgets, and erases accounts"),
+    (Role.ADMIN, "Admin: all of that, and keys, staff, policy and dead jobs"),
+]
+
+
+class NewKey(KeyedForm):
+    name = forms.CharField(label="What it is for", max_length=100)
+    scopes = forms.MultipleChoiceField(
+        choices=[("read", "Read"), ("write", "Write"), ("govern", "Govern: erase, export and set policy")],
+        initial=["read", "write"],
+        widget=forms.CheckboxSelectMultiple,
+    )
+    account = forms.CharField(label="Only for this account (optional)", required=False, max_length=200, strip=False)
+    expires = Day(label="Last day, in UTC (optional)", required=False)
+
+    def clean_expires(self) -> date | None:
+        day: date | None = self.cleaned_data["expires"]
+        if day and day < timezone.now().date():
+            raise forms.ValidationError("That day has passed.")
+        return day
+
+
+class NewMember(Form):
+    role = forms.ChoiceField(choices=ROLES, initial=Role.REVIEWER, widget=forms.RadioSelect)
+
+
+@page(get=May.MANAGE, post=May.MANAGE)
+def keys(desk: Desk) -> HttpResponse:
+    form, secret = NewKey(desk.posted), None
+    if form.is_valid():
+        given = form.cleaned_data
+        try:
+            secret = credentials.create_key(
+                desk.namespace.name,
+                given["scopes"],
+                actor=desk.name,
+                account=given["account"] or None,
+                name=given["name"],
+                expires_at=given["expires"] and END_OF_DAY.validate_python(given["expires"].isoformat()),
+                id=given["key"],
+            )
+        except IntegrityError:
+            return desk.go("keys", problem="That key was made already. If you missed it, revoke it and make another.")
+        form = NewKey()
+    return desk.render(
+        "keys", form=form, secret=secret, keys=desk.namespace.keys.order_by("-revoked_at", "-created_at")
+    )
+
+
+@page(post=May.MANAGE)
+def revoke(desk: Desk, id: UUID) -> HttpResponse:
+    key = desk.namespace.keys.filter(id=id).first()
+    if key is None:
+        raise NotFound("There is no such key.")
+    if key.revoked_at is None:
+        credentials.revoke_key(key, desk.name)
+    return desk.go("keys", done=f"The key {key.prefix}… is revoked.")
+
+
+@page(get=May.MANAGE, post=May.MANAGE)
+def staff(desk: Desk) -> HttpResponse:
+    form, link = NewMember(desk.posted), None
+    if form.is_valid():
+        path = invite(desk.namespace, form.cleaned_data["role"], desk.name)
+        link = settings.PUBLIC_URL + path if settings.PUBLIC_URL else desk.request.build_absolute_uri(path)
+    return desk.render(
+        "staff",
+        form=form,
+        link=link,
+        roles=Role.choices,
+        owners=User.objects.filter(is_superuser=True, is_active=True).order_by("username"),
+        members=desk.namespace.memberships.select_related("user").order_by("user__username"),
+        invitations=desk.namespace.invitations.filter(expires_at__gt=timezone.now()).order_by("id"),
+    )
+
+
+@page(post=May.MANAGE)
+def member(desk: Desk, id: int) -> HttpResponse:
+    membership = desk.namespace.memberships.filter(id=id).first()
+    role = "" if "remove" in desk.request.POST else desk.request.POST.get("role")
+    if membership is None:
+        return desk.go("staff", problem="That person is no longer a member.")
+    if membership.user == desk.user:
+        return desk.go("staff", problem="Ask another admin to change your own role.")
+    if role not in ("", *Role.values):
+        return desk.go("staff", problem="Choose one of the roles.")
+    change_role(membership.user, desk.namespace, role or "", desk.name)
+    return desk.go("staff", done="The role was changed." if role else "The member was removed.")
+
+
+@page(post=May.MANAGE)
+def cancel_invitation(desk: Desk, id: int) -> HttpResponse:
+    if desk.namespace.invitations.filter(id=id).delete()[0]:
+        desk.audit("cancel_invitation", None)
+    return desk.go("staff", done="The link no longer works.")

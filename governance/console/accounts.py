@@ -1,0 +1,94 @@
+"""Accounts, and the memories of one. What is searched for is content, so it is sent by POST and never in a URL."""
+
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.db.models import Q
+from django.http import HttpResponse
+
+from governance.console.desk import Desk, May, page
+from governance.pages.forms import Form
+from memory.accounts import Address
+from memory.models import Account, Kind
+from memory.policy import policy_of, switches_of
+from memory.recall.eligibility import Selection, Status
+from memory.recall.search import recall
+
+SHOWN = 25
+
+
+class AccountName(Form):
+    account = forms.CharField(label="Exact account name", max_length=200, strip=False)
+    account.widget.attrs.update(autocomplete="off", dir="auto")
+
+
+class After(Form):
+    after = forms.UUIDField(required=False)
+
+
+class Filters(Form):
+    query = forms.CharField(label="Search", required=False, max_length=2000)
+    query.widget.attrs.update(autocomplete="off", dir="auto")
+    kind = forms.ChoiceField(required=False, choices=[("", "Any kind"), *Kind.choices])
+    status = forms.ChoiceField(required=False, choices=[("", "Any status"), *((s.value, s.title()) for s in Status)])
+    label = forms.CharField(required=False, max_length=500, strip=False)
+    after = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1)
+
+
+@page(get=May.LOOK, post=May.READ)
+def accounts(desk: Desk) -> HttpResponse:
+    form, unused = AccountName(desk.posted), None
+    if form.is_valid():
+        unused = Address.of(desk.namespace, form.cleaned_data["account"]).ref
+        if desk.namespace.accounts.filter(id=unused).exists():
+            return desk.go("account", unused)
+    rows = desk.namespace.accounts.order_by("-created_at", "-id")
+    if (paging := After(desk.request.GET)).is_valid() and paging.cleaned_data["after"]:
+        last = desk.account(paging.cleaned_data["after"])
+        rows = rows.filter(Q(created_at__lt=last.created_at) | Q(id__lt=last.id), created_at__lte=last.created_at)
+    found = list(rows[: SHOWN + 1])
+    if May.READ in desk.may and found:
+        desk.audit("view_account_names", None)
+    following = found[SHOWN - 1].id if len(found) > SHOWN else None
+    listed = [heading(desk, account) for account in found[:SHOWN]]
+    return desk.render("accounts", form=form, accounts=listed, following=following, unused=unused)
+
+
+def heading(desk: Desk, account: Account) -> dict[str, Any]:
+    """What a page says of an account. A viewer knows it by its reference alone."""
+    status = "erasing" if account.erasing else "sealed" if account.sealed else "active" if account.has_key else "erased"
+    name = account.content.get("name") if May.READ in desk.may else None
+    switches = switches_of(account, policy_of(desk.namespace))
+    return {"row": account, "ref": account.id, "name": name, "status": status, "switches": switches}
+
+
+@page(get=May.READ, post=May.READ)
+def memories(desk: Desk, ref: UUID) -> HttpResponse:
+    account, form = desk.account(ref), Filters(desk.posted)
+    given = form.cleaned_data if form.is_valid() else {}
+    found, degraded = [], []
+    if account.has_key:
+        desk.audit("view_memories", ref)
+        selection = Selection(
+            account,
+            statuses=[Status(given["status"])] if given.get("status") else (),
+            kinds=[given["kind"]] if given.get("kind") else (),
+            labels=[given["label"]] if given.get("label") else (),
+        )
+        if given.get("query"):
+            recalled = recall(replace(selection, statuses=[Status.ACTIVE]), given["query"], SHOWN)
+            found, degraded = [hit.held for hit in recalled.hits], recalled.degraded
+        else:
+            found = replace(selection, newest_first=True, after=given.get("after")).read(SHOWN + 1)
+    return desk.render(
+        "account",
+        account=heading(desk, account),
+        form=form,
+        searched=bool(given.get("query")),
+        filtered=any(given.values()),
+        degraded=degraded,
+        memories=found[:SHOWN],
+        following=found[SHOWN - 1].memory.position if len(found) > SHOWN else None,
+    )

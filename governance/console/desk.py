@@ -1,0 +1,133 @@
+"""A member of staff at work in one namespace, and what their role lets them do there."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import wraps
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from governance.models import Membership, Role
+from memory.accounts import Address
+from memory.commits.actors import Actor
+from memory.errors import Forbidden, MethodNotAllowed, NotFound
+from memory.models import Account, AuditEvent, Namespace, Trust
+
+
+class May(StrEnum):
+    LOOK = "look"
+    # Memories, quotes and accounts' names.
+    READ = "read"
+    CORRECT = "correct"
+    FORGET = "forget"
+    ERASE = "erase"
+    MANAGE = "manage"
+
+
+RIGHTS = {
+    Role.VIEWER: {May.LOOK},
+    Role.REVIEWER: {May.LOOK, May.READ, May.CORRECT, May.FORGET},
+    Role.PRIVACY: {May.LOOK, May.READ, May.FORGET, May.ERASE},
+    Role.ADMIN: set(May),
+}
+
+
+def roles_of(user: User) -> dict[Namespace, Role]:
+    if user.is_superuser:
+        return dict.fromkeys(Namespace.objects.order_by("id"), Role.ADMIN)
+    memberships = Membership.objects.filter(user=user).select_related("namespace").order_by("namespace_id")
+    return {each.namespace: Role(each.role) for each in memberships}
+
+
+@dataclass(frozen=True)
+class Desk:
+    request: HttpRequest
+    user: User
+    namespace: Namespace
+    roles: dict[Namespace, Role]
+
+    @property
+    def role(self) -> Role:
+        return self.roles[self.namespace]
+
+    @property
+    def may(self) -> set[May]:
+        return RIGHTS[self.role]
+
+    @property
+    def name(self) -> str:
+        return f"staff:{self.user.username}"
+
+    @property
+    def posted(self) -> Any:
+        """A form's data, or None to draw it afresh."""
+        return self.request.POST if self.request.method == "POST" else None
+
+    def account(self, ref: UUID) -> Account:
+        account = Account.objects.filter(id=ref, namespace=self.namespace).first()
+        if account is None:
+            raise NotFound("There is no such account.")
+        return account
+
+    def actor(self, ref: UUID) -> Actor:
+        return Actor(Address(self.namespace, ref), self.name, Trust.REVIEWED)
+
+    def audit(self, action: str, *accounts: UUID | None, subject: UUID | None = None) -> None:
+        """One event for each account. Call it before content is shown, so that none is shown unrecorded."""
+        AuditEvent.objects.bulk_create(
+            AuditEvent(namespace=self.namespace, account_ref=ref, actor=self.name, action=action, subject=subject)
+            for ref in dict.fromkeys(accounts)
+        )
+
+    def render(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
+        shared = {"desk": self, "ns": self.namespace.name, "may": self.may}
+        return render(self.request, f"console/{template}.html", shared | context, status=status)
+
+    def url(self, name: str, *args: Any) -> str:
+        return reverse(f"console:{name}", args=[self.namespace.name, *args])
+
+    def go(self, name: str, *args: Any, done: str = "", problem: str = "") -> HttpResponse:
+        """The messages travel in a cookie, so they never hold content."""
+        if done:
+            messages.success(self.request, done)
+        if problem:
+            messages.error(self.request, problem)
+        return redirect(self.url(name, *args))
+
+
+View = Callable[..., HttpResponseBase]
+
+
+def page(get: May | None = None, post: May | None = None) -> Callable[[View], View]:
+    """A console view, which takes a Desk. It answers only the methods for which a right is named."""
+
+    def decorate(view: View) -> View:
+        @login_required
+        @wraps(view)
+        def at_desk(request: HttpRequest, namespace: str, **arguments: Any) -> HttpResponseBase:
+            assert isinstance(request.user, User)
+            roles = roles_of(request.user)
+            here = next((each for each in roles if each.name == namespace), None)
+            if here is None:
+                raise NotFound("There is no such namespace.")
+            desk = Desk(request, request.user, here, roles)
+            needed = {"GET": get, "POST": post}.get(request.method or "")
+            if needed is None:
+                raise MethodNotAllowed("This address is reached from a form on another page.")
+            if needed not in desk.may:
+                raise Forbidden(
+                    f"Your role here is {desk.role.label.lower()}, which does not allow this. Ask an admin."
+                )
+            return view(desk, **arguments)
+
+        return at_desk
+
+    return decorate

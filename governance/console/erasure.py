@@ -1,0 +1,112 @@
+"""Erasing an account, and the reports."""
+
+import json
+from uuid import UUID
+
+from django import forms
+from django.contrib.auth import authenticate
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.views.decorators.debug import sensitive_variables
+
+from governance.console.accounts import AccountName, heading
+from governance.console.desk import Desk, May, page
+from governance.erasure import stores
+from governance.erasure.reports import OUTSIDE, kept, report_of
+from governance.erasure.requests import dry_run, request_erasure
+from governance.models import Erasure, ErasureStatus
+from governance.pages.forms import KeyedForm
+from memory import accounts
+from memory.accounts import Address
+from memory.errors import KeyReused, NotFound
+
+SHOWN = 25
+
+
+class Erase(KeyedForm):
+    sealed = forms.TypedChoiceField(
+        label="Afterwards",
+        coerce=lambda choice: choice == "sealed",
+        choices=[
+            ("unsealed", "Let the account start again, empty"),
+            ("sealed", "Seal it: refuse every read and write under this name, for good"),
+        ],
+        widget=forms.RadioSelect,
+    )
+    reference = forms.RegexField(
+        r"\A[^\x00-\x1f]*\Z",
+        label="Reference (optional)",
+        required=False,
+        max_length=200,
+        help_text="Such as a ticket number. It stays readable in the report, so keep personal data out of it.",
+    )
+    account = forms.CharField(label="Type the account's name", max_length=200, strip=False)
+    account.widget.attrs.update(autocomplete="off", dir="auto")
+    password = forms.CharField(label="Your password", strip=False, widget=forms.PasswordInput)
+    password.widget.attrs.update(autocomplete="current-password")
+
+
+@page(get=May.ERASE, post=May.ERASE)
+@sensitive_variables()
+def erase(desk: Desk, ref: UUID) -> HttpResponse:
+    """An account that was never used can be sealed too, so it need not exist."""
+    account = desk.account(ref) if accounts.find(ref) else None
+    form = Erase(desk.posted)
+    if form.is_valid():
+        given = form.cleaned_data
+        address = Address.of(desk.namespace, given["account"])
+        if address.ref != ref:
+            form.add_error("account", "This is not the account's name. It must match exactly.")
+        elif authenticate(desk.request, username=desk.user.username, password=given["password"]) != desk.user:
+            form.add_error("password", "This is not your password.")
+        else:
+            try:
+                asked = {"sealed": given["sealed"], "reference": given["reference"], "actor": desk.name}
+                return desk.go("report", request_erasure(address, form.commit_key, **asked).id)
+            except KeyReused:
+                return desk.go("reports", problem="This form was sent before, and that erasure stands.")
+    desk.audit("view_erasure_form", ref)
+    return desk.render(
+        "erase",
+        422 if form.is_bound else 200,
+        form=form,
+        account=heading(desk, account) if account else {"ref": ref},
+        stores=[store for store in dry_run(Address(desk.namespace, ref), False)["stores"] if store["remaining"]],
+        kept=kept(),
+        outside=OUTSIDE,
+    )
+
+
+@page(get=May.LOOK, post=May.READ)
+def reports(desk: Desk) -> HttpResponse:
+    form, erasures = AccountName(desk.posted), desk.namespace.erasures.defer("report").order_by("-requested_at")
+    if form.is_valid():
+        erasures = erasures.filter(account_ref=Address.of(desk.namespace, form.cleaned_data["account"]).ref)
+    return desk.render("reports", form=form, page=Paginator(erasures, SHOWN).get_page(desk.request.GET.get("page")))
+
+
+@page(get=May.LOOK)
+def report(desk: Desk, id: UUID) -> HttpResponse:
+    erasure = _erasure(desk, id)
+    shown = report_of(erasure)
+    if erasure.status == ErasureStatus.RUNNING:
+        remaining = stores.count_all(erasure.account_ref, erasure.generation)
+        shown["stores"] = [store | {"remaining": remaining[store["name"]]} for store in shown["stores"]]
+    removed = sum(store["removed"] for store in shown["stores"])
+    return desk.render(
+        "report", report=shown, removed=removed, total=removed + sum(s["remaining"] for s in shown["stores"])
+    )
+
+
+@page(get=May.LOOK)
+def download(desk: Desk, id: UUID) -> HttpResponse:
+    body = json.dumps(report_of(_erasure(desk, id)), indent=2, ensure_ascii=False) + "\n"
+    attachment = {"Content-Disposition": f'attachment; filename="erasure-{id}.json"'}
+    return HttpResponse(body, "application/json", headers=attachment)
+
+
+def _erasure(desk: Desk, id: UUID) -> Erasure:
+    erasure = desk.namespace.erasures.filter(id=id).first()
+    if erasure is None:
+        raise NotFound("There is no such report.")
+    return erasure

@@ -1,0 +1,79 @@
+"""What needs a person now, and how the namespace has fared."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.core.cache import cache
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpResponse
+from django.utils import timezone
+
+from governance.console.charts import bar_chart
+from governance.console.desk import Desk, May, page
+from governance.console.jobs import jobs_of
+from governance.console.review import waiting_candidates
+from governance.models import ErasureStatus
+from governance.status import HUNG
+from memory.models import AuditEvent, JobState, Namespace
+from memory.policy import policy_of
+
+DAYS = 14
+COMMITS = {"Saved": "saved", "Corrected": "updated", "Forgotten": "forgotten"}
+LEARNING = {"Activated": "proposal_activated", "Held for review": "proposal_held", "Discarded": "proposal_discarded"}
+AGES = {"< 1 min": timedelta(minutes=1), "< 1 hour": timedelta(hours=1), "< 1 day": timedelta(days=1)}
+
+
+@page(get=May.LOOK)
+def overview(desk: Desk) -> HttpResponse:
+    namespace, now = desk.namespace, timezone.now()
+    if not namespace.accounts.exists():
+        return desk.render("welcome", origin=settings.PUBLIC_URL or desk.request.build_absolute_uri("/")[:-1])
+    today = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    days = [today - timedelta(days=n) for n in reversed(range(DAYS))]
+    counts = [*_past_days(namespace, days), _day(namespace, today)]
+    labels = [f"{day.day} {day:%b}" for day in days]
+    jobs, candidates = jobs_of(desk), waiting_candidates(namespace)
+    backlog = {"Candidates": _by_age(candidates, now), "Jobs": _by_age(jobs.filter(state=JobState.QUEUED), now)}
+
+    def daily(series: dict[str, str]) -> dict[str, list[int]]:
+        return {name: [day[counted] for day in counts] for name, counted in series.items()}
+
+    learning = policy_of(namespace).learning
+    no_learning = "Learning is disabled. An admin can switch it on under Policy." if learning == "disabled" else ""
+    late = Q(state=JobState.QUEUED, created_at__lt=now - timedelta(seconds=settings.JOB_PATIENCE_SECONDS))
+    return desk.render(
+        "overview",
+        learning=learning,
+        candidates=sum(backlog["Candidates"]),
+        dead=jobs.filter(state=JobState.DEAD).count(),
+        stuck=jobs.filter(HUNG | late).count(),
+        failed=namespace.erasures.filter(status=ErasureStatus.FAILED).count(),
+        commits=bar_chart("Commits", labels, daily(COMMITS), "Nothing was committed in these days."),
+        outcomes=bar_chart("Learning outcomes", labels, daily(LEARNING), no_learning or "Nothing was proposed."),
+        backlog=bar_chart("Backlog by age", [*AGES, "Older"], backlog, "Nothing is waiting."),
+    )
+
+
+def _past_days(namespace: Namespace, days: list[datetime]) -> list[Counter[str]]:
+    """A day that is over hardly changes, and a busy namespace has millions of events."""
+
+    def count() -> list[Counter[str]]:
+        return [_day(namespace, day) for day in days[:-1]]
+
+    return cache.get_or_set(f"days:{namespace.id}:{days[-1].date()}", count, 900) or []
+
+
+def _day(namespace: Namespace, start: datetime) -> Counter[str]:
+    events = AuditEvent.objects.filter(namespace=namespace, at__gte=start, at__lt=start + timedelta(days=1))
+    counted: Counter[str] = Counter()
+    for action, outcome, number in events.values_list("action", "outcome").annotate(number=Count("*")):
+        counted[action if action in LEARNING.values() else outcome] += number
+    return counted
+
+
+def _by_age(rows: QuerySet[Any], now: datetime) -> list[int]:
+    younger = {f"n{n}": Count("id", filter=Q(created_at__gt=now - age)) for n, age in enumerate(AGES.values())}
+    totals = list(rows.aggregate(**younger, all=Count("id")).values())
+    return [total - before for total, before in zip(totals, [0, *totals], strict=False)]

@@ -1,0 +1,51 @@
+"""Trying a query. It opens no run and dispatches nothing, so it counts no use."""
+
+from uuid import UUID
+
+from django import forms
+from django.http import HttpResponse
+
+from governance.console.accounts import AccountName
+from governance.console.desk import Desk, May, page
+from memory import accounts
+from memory.accounts import Address
+from memory.policy import memory_is_on, policy_of
+from memory.recall.eligibility import Selection
+from memory.recall.search import recall
+from memory.runs.context import build_context
+
+
+class Trial(AccountName):
+    query = forms.CharField(max_length=2000)
+    query.widget.attrs.update(autocomplete="off", dir="auto")
+    mode = forms.ChoiceField(
+        label="Search by", choices=[("hybrid", "Both"), ("keyword", "Words"), ("vector", "Meaning")]
+    )
+    run = forms.ChoiceField(label="Context for", choices=[("research", "A research run"), ("direct", "A direct run")])
+    field_order = ["query", "account"]
+
+
+@page(get=May.READ, post=May.READ)
+def playground(desk: Desk, ref: UUID | None = None) -> HttpResponse:
+    form = Trial(desk.posted)
+    if ref and not form.is_bound:
+        desk.audit("view_account_names", ref := desk.account(ref).id)
+        form.initial["account"] = desk.account(ref).content.get("name")
+    if not form.is_valid():
+        return desk.render("playground", form=form)
+    given, policy = form.cleaned_data, policy_of(desk.namespace)
+    account = accounts.find(Address.of(desk.namespace, given["account"]).ref)
+    if account is None or not account.has_key:
+        form.add_error("account", "No account of exactly this name holds anything.")
+        return desk.render("playground", form=form)
+    desk.audit("view_playground", account.id)
+    kinds = policy.research_kinds if given["run"] == "research" else policy.direct_kinds
+    is_on = memory_is_on(account, policy)
+    return desk.render(
+        "playground",
+        form=form,
+        ref=account.id,
+        recalled=recall(Selection(account), given["query"], mode=given["mode"]),
+        context=build_context(Selection(account, kinds=kinds) if is_on and kinds else None, policy, given["query"]),
+        is_on=is_on,
+    )

@@ -1,0 +1,81 @@
+"""The namespace's policy, as a form that is made from its schema and so has every field that the API has."""
+
+from functools import cache
+from itertools import groupby
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+
+from governance.console.desk import Desk, May, page
+from governance.pages.forms import Form
+from governance.templatetags.pages import words
+from memory.errors import Invalid
+from memory.policy import Policy, change_policy, policy_of
+
+# Each section runs from the field named here to the next section's.
+SECTIONS = {"memory": "Switches", "learning": "Learning", "research_kinds": "Runs"}
+
+
+class Lines(forms.CharField):
+    widget = forms.Textarea(attrs={"rows": 3})
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: Any) -> Any:
+        lines = value if isinstance(value, list) else (value or "").splitlines()
+        return [line.strip() for line in lines if line.strip()]
+
+
+def _field(name: str, described: dict[str, Any], definitions: dict[str, Any]) -> forms.Field:
+    optional = {"type": "null"} in described.get("anyOf", ())
+    shape = described["anyOf"][0] if optional else described
+    # Only what was changed on the page is sent on, so a stale tab undoes nobody else's change.
+    common = {
+        "label": words(name),
+        "help_text": described.get("description", "").replace("`", ""),
+        "show_hidden_initial": True,
+    }
+    if "enum" in shape:
+        return forms.ChoiceField(choices=[(each, words(each)) for each in shape["enum"]], **common)
+    if "$ref" in shape.get("items", {}):
+        choices = [(each, words(each)) for each in definitions[shape["items"]["$ref"].rpartition("/")[2]]["enum"]]
+        return forms.MultipleChoiceField(choices=choices, required=False, widget=forms.CheckboxSelectMultiple, **common)
+    match shape["type"]:
+        case "boolean":
+            return forms.BooleanField(required=False, **common)
+        case "integer" | "number" as kind:
+            number = forms.IntegerField if kind == "integer" else forms.FloatField
+            return number(
+                min_value=shape.get("minimum"), max_value=shape.get("maximum"), required=not optional, **common
+            )
+        case "array":
+            return Lines(required=False, **common)
+    return forms.CharField(required=False, empty_value=None if optional else "", **common)
+
+
+@cache
+def _form() -> type[Form]:
+    schema = Policy.model_json_schema()
+    fields = {name: _field(name, each, schema["$defs"]) for name, each in schema["properties"].items()}
+    return type("PolicyForm", (Form,), fields)
+
+
+@page(get=May.MANAGE, post=May.MANAGE)
+def policy(desk: Desk) -> HttpResponse:
+    form = _form()(desk.posted, initial=policy_of(desk.namespace).model_dump(mode="json"))
+    if form.is_valid():
+        if not form.changed_data:
+            return desk.go("policy", done="There was nothing to change.")
+        try:
+            change_policy(desk.namespace, {name: form.cleaned_data[name] for name in form.changed_data}, desk.name)
+            return desk.go("policy", done="The policy was saved, and holds from the next request.")
+        except Invalid as refusal:
+            name, _, cause = refusal.detail.partition(": ")
+            form.add_error(name if name in form.fields else None, cause)
+    title, titled = "", []
+    for field in form:
+        titled.append((title := SECTIONS.get(field.name, title), field))
+    sections = [(title, [field for _, field in group]) for title, group in groupby(titled, lambda each: each[0])]
+    return desk.render("policy", 422 if form.errors else 200, form=form, sections=sections)

@@ -1,0 +1,82 @@
+"""An account's validity windows, drawn as bars."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta
+from typing import Self
+from uuid import UUID
+
+from django import forms
+from django.http import HttpResponse
+from django.utils import timezone
+
+from governance.console.accounts import heading
+from governance.console.desk import Desk, May, page
+from governance.pages.forms import Day, Form
+from memory.recall.eligibility import Held, Selection
+
+SHOWN = 30
+TICKS = 5
+# An end such as the year 9999 would squeeze all else into a point, so the axis stops this far from now.
+REACH = timedelta(days=365 * 100)
+
+
+class View(Form):
+    as_of = Day(label="As of (00:00 UTC)", required=False)
+    everything = forms.BooleanField(label="Include memories without dates", required=False)
+    after = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1)
+
+
+@dataclass(frozen=True)
+class Axis:
+    start: datetime
+    end: datetime
+
+    @classmethod
+    def around(cls, now: datetime, times: list[datetime]) -> Self:
+        near = [now, *(each for each in times if now - REACH < each < now + REACH)]
+        margin = max((max(near) - min(near)) / 12, timedelta(days=3))
+        return cls(min(near) - margin, max(near) + margin)
+
+    def place(self, at: datetime) -> float:
+        return min(max(100 * (at - self.start) / (self.end - self.start), 0), 100)
+
+    def ticks(self) -> list[tuple[str, str]]:
+        span = self.end - self.start
+        times = [self.start + span * (n + 0.5) / TICKS for n in range(TICKS)]
+        return [(percent(self.place(at)), f"{at:%b %Y}" if span.days > 200 else f"{at.day} {at:%b}") for at in times]
+
+    def bar(self, held: Held) -> dict[str, object]:
+        left = self.place(held.revision.valid_from or self.start)
+        right = self.place(held.revision.valid_until or self.end)
+        return {"held": held, "x": percent(left), "width": percent(max(right - left, 0.5))}
+
+
+def percent(place: float) -> str:
+    return f"{place:.2f}%"
+
+
+@page(get=May.READ)
+def timeline(desk: Desk, ref: UUID) -> HttpResponse:
+    account, form, now = desk.account(ref), View(desk.request.GET), timezone.now()
+    given = form.cleaned_data if form.is_valid() else {}
+    as_of = datetime.combine(given["as_of"], time(), UTC) if given.get("as_of") else None
+    found = []
+    if account.has_key:
+        desk.audit("view_timeline", ref)
+        windowed, after = not given.get("everything"), given.get("after")
+        found = Selection(account, as_of, statuses=(), windowed=windowed, newest_first=True, after=after).read(
+            SHOWN + 1
+        )
+    shown = found[:SHOWN]
+    edges = [as_of, *(edge for held in shown for edge in (held.revision.valid_from, held.revision.valid_until))]
+    axis = Axis.around(now, [edge for edge in edges if edge])
+    return desk.render(
+        "timeline",
+        account=heading(desk, account),
+        form=form,
+        bars=[axis.bar(held) for held in sorted(shown, key=lambda held: held.revision.valid_from or axis.start)],
+        ticks=axis.ticks(),
+        now=percent(axis.place(now)),
+        as_of=as_of and percent(axis.place(as_of)),
+        following=shown[-1].memory.position if len(found) > SHOWN else None,
+    )

@@ -10,17 +10,21 @@ from pydantic import BaseModel, ConfigDict
 from governance.export import document
 from integrations.foreign_ids import Origin
 from integrations.imports.report import Result, Verdict
-from memory.commits.commands import Save
+from memory.commits.commands import Part, Save
 from memory.errors import Invalid
 from memory.models import State, Trust
 from memory.values import AccountName, Instant, RevisionNumber, validated
 
 # Ids and offsets alone: no content is written to disk.
 SCHEMA = """
-    CREATE TABLE memory (id PRIMARY KEY, state, result, cause);
+    CREATE TABLE memory (id PRIMARY KEY, state, result, cause, survivor, outdated, late);
     CREATE TABLE foreign_id (memory, offset, PRIMARY KEY (memory, offset));
     CREATE TABLE revision (
         line INTEGER PRIMARY KEY, offset, memory, number, settled, here, revision_here, own, UNIQUE (memory, number))"""
+
+ONLY_THE_LAST_OF_THE_LATE = """
+    UPDATE revision SET settled = 1 WHERE memory IN (SELECT id FROM memory WHERE late)
+    AND number < (SELECT max(number) FROM revision other WHERE other.memory = revision.memory)"""
 
 
 class Fields(BaseModel):
@@ -44,6 +48,8 @@ class AccountRecord(Fields):
 class MemoryRecord(Fields):
     id: UUID
     state: State
+    merged_into: UUID | None = None
+    outdated: bool = False
 
 
 class RevisionRecord(Fields):
@@ -95,6 +101,7 @@ class Archive:
             except (Invalid, sqlite3.IntegrityError) as error:
                 cause = error.detail if isinstance(error, Invalid) else "it repeats an earlier record."
                 raise Invalid(f"line {line}: {cause} Nothing was imported.") from None
+        index.execute(ONLY_THE_LAST_OF_THE_LATE)
         self.size: int = index.execute("SELECT count(DISTINCT memory) FROM revision").fetchone()[0]
 
     def _add(self, line: int, offset: int, record: document.Json) -> None:
@@ -102,23 +109,43 @@ class Archive:
             self.account = validated(AccountRecord.model_validate, record)
         elif record.get("record") == "memory":
             memory = validated(MemoryRecord.model_validate, record)
-            self._index.execute("INSERT INTO memory (id, state) VALUES (?, ?)", [memory.id.hex, str(memory.state)])
+            is_outdated = memory.outdated or memory.state == State.STALE
+            survivor = memory.merged_into.hex if memory.merged_into and not is_outdated else None
+            insert = "INSERT INTO memory (id, state, survivor, outdated) VALUES (?, ?, ?, ?)"
+            self._one(insert, memory.id, str(memory.state), survivor, is_outdated)
         elif record.get("record") == "revision":
             revision = validated(RevisionRecord.model_validate, record | {"line": line})
-            revision.as_save()
+            parts = revision.as_save().depends_on or ()
             if self.state(revision.memory_id) is None:
                 raise Invalid("memory_id: the export has no such memory.")
             values = [line, offset, revision.memory_id.hex, revision.number]
             self._index.execute("INSERT INTO revision (line, offset, memory, number) VALUES (?, ?, ?, ?)", values)
+            # What rests on a merged memory will rest on its survivor, whose last revision may come later in the file.
+            waits = "SELECT 1 FROM memory WHERE id = ? AND (late OR survivor IS NOT NULL)"
+            is_late = any(self._one(waits, part.memory) for part in parts)
+            self._one("UPDATE memory SET late = ?2 WHERE id = ?1", revision.memory_id, is_late)
         elif record.get("record") == "foreign_id":
             link = validated(ForeignIdRecord.model_validate, record)
             self._one("INSERT INTO foreign_id VALUES (?, ?)", link.memory_id, offset)
 
     def revisions(self, memory: UUID | None = None) -> Iterator[RevisionRecord]:
-        """In the order in which they were committed."""
+        """In the order in which they were committed, except that what rests on a merged memory comes last."""
         where, values = ("WHERE memory = ?", [memory.hex]) if memory else ("", [])
-        for line, offset in self._index.execute(f"SELECT line, offset FROM revision {where} ORDER BY line", values):
-            yield RevisionRecord.model_validate(self._read(offset) | {"line": line})
+        query = f"SELECT line, offset, outdated FROM revision JOIN memory ON id = memory {where} ORDER BY late, line"
+        for line, offset, outdated in self._index.execute(query, values):
+            revision = RevisionRecord.model_validate(self._read(offset) | {"line": line})
+            if revision.content.get("depends_on") and not outdated:
+                parts = dict.fromkeys(filter(None, map(self._standing_for, revision.as_save().depends_on or ())))
+                revision.content["depends_on"] = [part.model_dump(mode="json") for part in parts]
+            yield revision
+
+    def _standing_for(self, part: Part) -> Part | None:
+        """A forget takes dependents with it, so a forgotten part that has one was deleted by retention."""
+        if self.state(part.memory) == State.FORGOTTEN:
+            return None
+        query = "SELECT survivor, max(number) FROM memory JOIN revision ON memory = survivor WHERE id = ?"
+        survivor, number = self._one(query, part.memory)
+        return Part(memory=survivor, revision=number) if number else part
 
     def foreign_ids(self, memory: UUID) -> Iterator[ForeignIdRecord]:
         for (offset,) in self._index.execute("SELECT offset FROM foreign_id WHERE memory = ?", [memory.hex]):

@@ -14,7 +14,7 @@ from memory.commits.receipts import Answer
 from memory.commits.save import OPTIONAL
 from memory.commits.transaction import Item, commit_batch
 from memory.errors import Refusal
-from memory.models import Memory, Receipt, Trust
+from memory.models import Memory, Receipt, State, Trust
 from memory.switches import switch
 
 
@@ -105,7 +105,7 @@ class Replay:
 
 @dataclass(frozen=True)
 class _Linker:
-    """A permit that carries a memory's foreign ids over, in the transaction of its current revision."""
+    """A permit that carries over a memory's foreign ids and its fading, in the transaction of its current revision."""
 
     archive: Archive
     target: Target
@@ -119,6 +119,8 @@ class _Linker:
         if receipt.memory_id is None or receipt.outcome == "conflict" or not self.archive.is_last(revision):
             return
         own = receipt.outcome == "updated" or made(receipt, account.memory(receipt.memory_id))
+        if own and self.archive.state(revision.memory_id) == State.FADED:
+            account.set_state(account.memory(receipt.memory_id), State.FADED)
         for each in self.archive.foreign_ids(revision.memory_id):
             if each.content:
                 # What was changed at the source stays changed: no revision has the number 0.

@@ -47,14 +47,14 @@ def check(account: LockedAccount, parts: list[Part], of: Memory | None = None) -
     found = {held.memory.id: held for held in Selection(account.row, statuses=(), ids=ids, now=account.now).read()}
     for part in parts:
         held = found.get(part.memory)
-        if not held or held.revision.number != part.revision or not _holds(held, account.now):
+        if not held or held.revision.number != part.revision or not holds(held, account.now):
             raise Outdated(account.memory(part.memory, "depends_on"), "depends_on")
     ends = (end for held in found.values() for end in (held.revision.valid_until, held.revision.supported_until))
     return min(filter(None, ends), default=None)
 
 
-def _holds(held: Held, now: datetime) -> bool:
-    """Its status does not tell: `faded` and `merged` hide that a memory has also ended or gone stale."""
+def holds(held: Held, now: datetime) -> bool:
+    """Whether something may be derived from it. Its status does not tell: `faded` and `merged` hide the rest."""
     has_ended = any(end and end <= now for end in (held.revision.valid_until, held.revision.supported_until))
     return not (has_ended or held.memory.outdated or held.memory.state == State.STALE)
 

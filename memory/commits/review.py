@@ -53,8 +53,10 @@ def _accept(account: LockedAccount, candidate: Candidate, command: Confirm, acto
     action = "save"
     if candidate.replaces_id:
         fields |= {"memory": candidate.replaces_id, "revision": candidate.replaces_revision}
-        # A start says that things changed then. Without one, the old text was wrong.
-        action = "supersede" if candidate.valid_from else "replace"
+        # A start says that things changed then. Without one, or if the old text had not begun, that was wrong.
+        old = current_revision(account, account.memory(candidate.replaces_id), candidate.replaces_revision or 0)
+        follows = candidate.valid_from and (old.valid_from is None or old.valid_from < candidate.valid_from)
+        action = "supersede" if follows else "replace"
     change: Any = {"save": save, "supersede": supersede, "replace": correct.replace}[action]
     outcome: Outcome = change(account, parse_command({"action": action, **fields}), actor)
     return outcome

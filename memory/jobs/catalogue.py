@@ -14,3 +14,7 @@ TIDY = JobKind("tidy", "memory.jobs.schedule.clear_finished_jobs", Queue.MAINTEN
 CLEAR_RUNS = JobKind("clear_runs", "memory.runs.lifecycle.clear_ended_runs", Queue.DEFAULT, every=60)
 LEARN = JobKind("learn", "memory.learning.job.learn", Queue.DEFAULT)
 CLEAR_SOURCES = JobKind("clear_sources", "memory.learning.expiry.clear_expired", Queue.MAINTENANCE, every=HOUR)
+UPKEEP = JobKind("upkeep", "memory.upkeep.passes.make_pass", Queue.MAINTENANCE, every=settings.UPKEEP_SECONDS)
+CONSOLIDATE = JobKind("consolidate", "memory.upkeep.consolidation.consolidate", Queue.MAINTENANCE)
+SUMMARISE = JobKind("summarise", "memory.upkeep.summaries.summarise", Queue.MAINTENANCE)
+RETAIN = JobKind("retain", "memory.upkeep.retention.retain", Queue.MAINTENANCE)

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 
-from memory.commits import dependencies
+from memory import sql
 from tests.memory.helpers import part
 from tests.support.agents import refused
 
@@ -74,7 +74,7 @@ def test_a_part_cannot_be_the_memory_itself_its_descendant_or_a_neighbours(agent
 
 @pytest.mark.parametrize("many", [5, pytest.param(6000, marks=pytest.mark.long)])
 def test_a_part_with_more_dependents_than_one_statement_holds_can_be_corrected_and_forgotten(agent, monkeypatch, many):
-    monkeypatch.setattr(dependencies, "ROWS_PER_FLUSH", min(many // 2, dependencies.ROWS_PER_FLUSH))
+    monkeypatch.setattr(sql, "MOST_PARAMETERS", min(many * 4, sql.MOST_PARAMETERS))
     agent.save("bystander")
     saved = agent.save("keeps bees")
     for start in range(0, many, 500):

@@ -1,0 +1,59 @@
+"""Consolidation: merging the memories that have come to say the same, mostly through a correction."""
+
+from collections.abc import Collection
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count
+
+from memory.commits.commands import Merge, Part
+from memory.commits.revisions import Draft
+from memory.jobs.work import Work
+from memory.models import Account, Memory, Revision, State
+from memory.recall.eligibility import Held
+from memory.upkeep.chores import Chore
+from memory.upkeep.likeness import KINDS, mergeable, precedence, propose_merges
+
+AT_ONCE = 50
+# Each comparison reads all of the account's vectors, so after a large import only the latest memories get one.
+MOST_COMPARED = 500
+
+
+def consolidate(work: Work) -> None:
+    """It goes through the memories in the order in which they changed, and the account's visit is its checkpoint."""
+    chore = Chore(work)
+    if chore.policy.merging == "off":
+        return
+    account = work.account()
+    # What changes from now on is the next pass's, or a busy account would keep this job for ever.
+    until = work.checkpoint.setdefault("until", account.changes)
+    after = chore.last_visit().changes
+    changed = Memory.objects.filter(account=account, state=State.ACTIVE, changed__lte=until).order_by("changed")
+    too_old = changed.filter(changed__gt=after).reverse().values_list("changed", flat=True)[MOST_COMPARED:].first() or 0
+    settled: set[bytes] = set()
+    while after < until:
+        page = dict(changed.filter(changed__gt=after).values_list("id", "changed")[:AT_ONCE])
+        for digest in _said_twice(account, page.keys()) - settled:
+            _merge_equals(chore, mergeable(account, value_digest=digest))
+            settled.add(digest)
+        if chore.policy.merging == "propose":
+            propose_merges(chore, [id for id, change in page.items() if change > too_old])
+        after = max(page.values()) if len(page) == AT_ONCE else until
+        chore.note_visit(changes=after)
+        work.give_way()
+
+
+def _said_twice(account: Account, ids: Collection[UUID]) -> set[bytes]:
+    current = Revision.objects.filter(account=account, replaced_at=None, kind__in=KINDS)
+    alike = current.filter(value_digest__in=current.filter(memory_id__in=ids).values("value_digest"))
+    counted = alike.filter(memory__state=State.ACTIVE).values("value_digest").annotate(times=Count("id"))
+    return set(map(bytes, counted.filter(times__gt=1).values_list("value_digest", flat=True)))
+
+
+def _merge_equals(chore: Chore, memories: list[Held]) -> None:
+    survivors: dict[Any, Part] = {}
+    for held in sorted(memories, key=precedence):
+        this = Part(memory=held.memory.id, revision=held.revision.number)
+        into = survivors.setdefault(Draft.of(held.revision).meaning, this)
+        if into != this and chore.commit(Merge(action="merge", memory=this.memory, revision=this.revision, into=into)):
+            chore.work.give_way()

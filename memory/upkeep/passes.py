@@ -1,0 +1,75 @@
+"""The recurring pass, which gives a job to each account that has something to be done."""
+
+from collections.abc import Iterator
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from memory.accounts import Address
+from memory.commits.locking import lock
+from memory.jobs.catalogue import CONSOLIDATE, RETAIN, SUMMARISE
+from memory.jobs.kinds import JobKind
+from memory.jobs.queueing import enqueue
+from memory.jobs.work import Work
+from memory.learning import model
+from memory.models import Account, Job, JobState, Namespace, Visit
+from memory.models.jobs import UNFINISHED
+from memory.policy import Policy, policy_of
+from memory.upkeep import retention
+
+ACCOUNTS_AT_ONCE = 100
+
+
+def make_pass(work: Work) -> None:
+    """Over every namespace, or over the one that the job names."""
+    named = {"id": work.pointer["namespace"]} if work.pointer else {}
+    later = {"id__gt": work.checkpoint["done"]} if "done" in work.checkpoint else {}
+    for namespace in Namespace.objects.filter(**named, **later).order_by("id"):
+        if work.checkpoint.get("within") != str(namespace.id):
+            work.save(within=str(namespace.id), after={})
+        for kind, is_due in _chores(policy_of(namespace)):
+            _queue(work, kind, namespace, _accounts(namespace, kind).filter(is_due))
+        work.save(done=str(namespace.id))
+        work.give_way()
+
+
+def _chores(policy: Policy) -> Iterator[tuple[JobKind, Q]]:
+    if policy.merging != "off":
+        yield CONSOLIDATE, _changed_since(CONSOLIDATE) & Q(size__gte=2)
+    if policy.summary_episodes and policy.learning == "automatic" and policy.memory and model.is_configured():
+        allowed = _is_on("memory_on", policy.default_memory) & _is_on("learning_on", policy.default_learning)
+        yield SUMMARISE, _changed_since(SUMMARISE) & allowed
+    if is_due := retention.has_work(policy, timezone.now()):
+        yield RETAIN, is_due
+
+
+def _changed_since(kind: JobKind) -> Q:
+    visits = Visit.objects.filter(account=OuterRef("id"), handler=kind.name, changes=OuterRef("changes"))
+    return ~Q(Exists(visits.exclude(due_at__lte=timezone.now())))
+
+
+def _is_on(switch: str, default: bool) -> Q:
+    return ~Q(**{switch: False}) if default else Q(**{switch: True})
+
+
+def _accounts(namespace: Namespace, kind: JobKind) -> QuerySet[Account]:
+    """A dead job counts as a job: only a person drives its work again."""
+    jobs = Job.objects.filter(account=OuterRef("id"), handler=kind.name, state__in=[*UNFINISHED, JobState.DEAD])
+    return Account.objects.filter(~Exists(jobs), namespace=namespace, has_key=True).order_by("id")
+
+
+def _queue(work: Work, kind: JobKind, namespace: Namespace, accounts: QuerySet[Account]) -> None:
+    while True:
+        after = work.checkpoint["after"].get(kind.name)
+        page = list(
+            (accounts.filter(id__gt=after) if after else accounts).values_list("id", flat=True)[:ACCOUNTS_AT_ONCE]
+        )
+        if not page:
+            return
+        for id in page:
+            # Under the lock, so that an erasure that has begun finds no job added behind it.
+            with lock(Address(namespace, id)) as account:
+                if account.row.has_key and not account.row.erasing:
+                    enqueue(kind, account.row)
+        work.save(after=work.checkpoint["after"] | {kind.name: str(page[-1])})
+        work.give_way()

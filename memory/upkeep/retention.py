@@ -1,0 +1,96 @@
+"""Retention: fading what is idle or over the cap, and deleting what has long been faded or expired."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Greatest, Least
+from django.utils import timezone
+
+from memory.commits.commands import Command, Fade, Withdraw
+from memory.commits.fading import idle_since
+from memory.jobs.work import Work
+from memory.models import Kind, Revision, State, Trust
+from memory.policy import Policy
+from memory.upkeep.chores import Chore
+
+AT_ONCE = 100
+LASTING = Q(kind=Kind.RESPONSE_CONSTRAINT, trust=Trust.EXPLICIT)
+
+
+def retain(work: Work) -> None:
+    """What is due is worked out afresh for each page, so an attempt goes on from wherever the last one stopped."""
+    chore, account, now = Chore(work), work.account().id, timezone.now()
+    policy = chore.policy
+    if fade_days := policy.fade_days:
+        _until_done(chore, lambda: _fades(_idle(account, now, fade_days), AT_ONCE))
+    if cap := policy.max_memories:
+        active = _active(account, now)
+        _until_done(chore, lambda: _fades(active.exclude(LASTING), min(active.count() - cap, AT_ONCE)))
+    if policy.delete_days:
+        before = now - timedelta(days=policy.delete_days)
+        _until_done(chore, lambda: _deletions(account, before))
+
+
+def has_work(policy: Policy, now: datetime) -> Q:
+    """A condition on accounts, which is empty if retention is off."""
+    account, due = OuterRef("id"), Q()
+    if policy.fade_days:
+        due |= Q(Exists(_idle(account, now, policy.fade_days)))
+    if policy.max_memories:
+        due |= Q(Exists(_active(account, now)[policy.max_memories :]), size__gt=policy.max_memories)
+    if policy.delete_days:
+        due |= Q(Exists(_lapsed(account, now - timedelta(days=policy.delete_days))))
+    return due
+
+
+def _until_done(chore: Chore, page: Callable[[], Iterable[Command]]) -> None:
+    is_getting_on = True
+    while is_getting_on:
+        is_getting_on = False
+        for command in page():
+            if chore.commit(command):
+                is_getting_on = True
+                chore.work.give_way()
+
+
+def _fades(revisions: QuerySet[Revision], most: int) -> list[Fade]:
+    return [
+        Fade(action="fade", memory=each.memory_id, revision=each.number, idle_since=idle_since(each.memory, each))
+        for each in revisions.select_related("memory").order_by("idle", "id")[: max(most, 0)]
+    ]
+
+
+def _deletions(account: Any, before: datetime) -> list[Withdraw]:
+    lapsed = _lapsed(account, before).values_list("memory_id", "number")[:AT_ONCE]
+    return [Withdraw(action="withdraw", memory=id, revision=number, lapsed_before=before) for id, number in lapsed]
+
+
+def _current(account: Any) -> QuerySet[Revision]:
+    """These only nominate. Each change decides for itself, under the account's lock."""
+    return Revision.objects.filter(account=account, replaced_at=None).alias(
+        idle=Greatest("created_at", "valid_from", "memory__renewed_at", "memory__last_used_at"),
+        ends=Least("valid_until", "supported_until"),
+    )
+
+
+def _unended(account: Any, now: datetime) -> QuerySet[Revision]:
+    """An expired memory is out of use already, and fading it would hide it from questions about the past."""
+    return _current(account).filter(Q(ends__isnull=True) | Q(ends__gt=now))
+
+
+def _idle(account: Any, now: datetime, days: int) -> QuerySet[Revision]:
+    is_idle = Q(idle__lte=now - timedelta(days=days), memory__state__in=[State.ACTIVE, State.STALE])
+    return _unended(account, now).filter(is_idle).exclude(LASTING)
+
+
+def _active(account: Any, now: datetime) -> QuerySet[Revision]:
+    return _unended(account, now).filter(memory__state=State.ACTIVE).exclude(valid_from__gt=now)
+
+
+def _lapsed(account: Any, before: datetime) -> QuerySet[Revision]:
+    """A merged memory goes with its survivor."""
+    faded = Q(memory__state=State.FADED, memory__state_since__lte=before)
+    ended = Q(ends__lte=before, created_at__lte=before)
+    return _current(account).filter(faded | ended).exclude(memory__state=State.MERGED)

@@ -7,14 +7,16 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, F, Max, Q, QuerySet
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from governance.jobs.catalogue import CATCH_UP, ERASE
+from governance.learning.counts import count_sources, lost_since
 from governance.models import Erasure, ErasureStatus
 from memory.jobs.catalogue import AUDIT, REINDEX
 from memory.jobs.kinds import Queue
 from memory.jobs.queueing import enqueue, requeue
 from memory.jobs.waking import wake
-from memory.models import Deployment, Job, JobState, Memory, State
+from memory.models import Deployment, Job, JobState, Memory, Source, State
 from memory.models.jobs import UNFINISHED
 from memory.recall.vectors import model_tag
 
@@ -41,7 +43,10 @@ def status() -> dict[str, Any]:
         problems.append(f"Dead jobs: {count}. Put their cause right, then run `keepwell heal --force`.")
     if count := erasures["failed"]:
         problems.append(f"Erasures that could not be verified: {count}. Their accounts stay fenced.")
-    return {"queues": queues, **jobs, "erasures": erasures, "freshness": _freshness(), "needs_a_person": problems}
+    if count := lost_since(timezone.now() - timedelta(days=1)):
+        problems.append(f"Sources lost in the last day: {count}. They expired unread, and can only be sent again.")
+    counts = {"erasures": erasures, "sources": count_sources(Source.objects.all()), "freshness": _freshness()}
+    return {"queues": queues, **jobs, **counts, "needs_a_person": problems}
 
 
 def _queue(queue: Queue) -> dict[str, int]:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from governance.api import erasures, exports, namespace, portal
+from governance.api import erasures, exports, learning, namespace, portal
 
 urlpatterns = [
     path("erasures", erasures.Erasures.as_view()),
@@ -8,5 +8,6 @@ urlpatterns = [
     path("signing-keys", erasures.SigningKeys.as_view()),
     path("export", exports.Export.as_view()),
     path("portal-links", portal.PortalLinks.as_view()),
+    path("learning", learning.Learning.as_view()),
     path("namespace", namespace.NamespacePolicy.as_view()),
 ]

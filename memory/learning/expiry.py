@@ -11,8 +11,9 @@ from memory.learning.sources import let_go
 from memory.models import Account, Candidate, Source, SourceStatus
 
 AT_ONCE = 200
-# How long the row of a source still tells what became of it.
+# How long the row of a source still tells what became of it. That of a lost one stays.
 REMEMBERED = timedelta(days=90)
+LOST = "lost"
 
 
 def clear_expired(work: Work) -> None:
@@ -24,6 +25,8 @@ def clear_expired(work: Work) -> None:
             with lock(Address(row.namespace, row.id)) as account:
                 work.hold()
                 ids = [id for id, owner in batch if owner == row.id]
-                let_go(account, Source.objects.filter(id__in=ids), SourceStatus.DEAD, "lost")
+                for source in Source.objects.filter(id__in=ids, status=SourceStatus.PENDING):
+                    account.audit("learning", "source_lost", subject=source.id)
+                let_go(account, Source.objects.filter(id__in=ids), SourceStatus.DEAD, LOST)
         work.give_way()
-    Source.objects.filter(expires_at=None, created_at__lt=now - REMEMBERED).delete()
+    Source.objects.filter(expires_at=None, created_at__lt=now - REMEMBERED).exclude(reason=LOST).delete()

@@ -19,7 +19,7 @@ RELATED_MEMORIES = 10
 
 
 def learn(work: Work) -> None:
-    source = Source.objects.filter(id=work.pointer["source"], status=SourceStatus.PENDING).first()
+    source = Source.objects.filter(id=work.pointer["source"], job_id=work.job.id, status=SourceStatus.PENDING).first()
     if source is None:
         raise Cancelled("Its source is no longer pending.")
     proposer = None if source.proposer.partition(":")[0] == HOST else get_proposer()
@@ -43,10 +43,15 @@ def _read(lesson: Lesson, proposer: Proposer) -> None:
     for pieces in chunks(_messages(lesson.source)):
         said = [proposer.cache_version, lesson.source.observed_at.isoformat(), *(text for _, text in pieces)]
         digest = lesson.source.account_key.digest("chunk", json.dumps(said))
+        # The cache alone cannot tell what is finished, since a forget empties it.
+        name, finished = digest[-6:].hex(), lesson.work.checkpoint.get("finished", [])
+        if name in finished:
+            continue
         proposals = _cached(lesson, digest)
         if proposals is None:
             proposals = _propose(lesson, proposer, pieces, digest)
-        _settle_all(lesson, digest[-6:].hex(), proposals, [message for message, _ in pieces])
+        _settle_all(lesson, name, proposals, [message for message, _ in pieces])
+        lesson.work.save(finished=[*finished, name])
         lesson.work.give_way()
 
 
@@ -58,6 +63,7 @@ def _propose(lesson: Lesson, proposer: Proposer, pieces: list[Piece], digest: by
     texts = [text for message, text in pieces if message.id in ids]
     if not texts:
         return []
+    proposer.check_ready(lesson.work.address.namespace)
     related = []
     if proposer.sees_memories:
         stated = [Kind.PREFERENCE, Kind.RESPONSE_CONSTRAINT, Kind.FACT]

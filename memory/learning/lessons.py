@@ -35,7 +35,7 @@ class Lesson:
     def check(self, account: LockedAccount) -> None:
         """Call it under the account's lock, before any effect."""
         self.work.hold()
-        source = account.rows(Source).filter(id=self.source.id, round=self.source.round, status=SourceStatus.PENDING)
+        source = account.rows(Source).filter(id=self.source.id, job_id=self.work.job.id, status=SourceStatus.PENDING)
         if (current := source.first()) is None:
             raise Cancelled("Its source is no longer pending.")
         self.source = current

@@ -15,6 +15,8 @@ from memory.values import EndInstant, Instant, Shape
 HOST = "host"
 # A memory is a short statement. A longer proposal is a copy of the conversation.
 PROPOSAL_CHARACTERS = 2000
+# Stands in the cache for a host's proposal that may not be kept, with the reason as its value.
+WITHHELD = "withheld"
 
 
 class Proposal(Shape):
@@ -48,6 +50,9 @@ class Proposer(Protocol):
     cache_version: str
     may_activate: bool
     sees_memories: bool
+
+    def check_ready(self, namespace: Namespace) -> None:
+        """Raise Paused if proposing cannot work now, before a chunk is prepared in vain."""
 
     def propose(self, chunk: Chunk) -> list[Any]:
         """Proposals as JSON, each validated afterwards. An empty list means that there is nothing to learn.

@@ -41,6 +41,11 @@ class _Activation:
         self.lesson.check(account)
         check_wanted(self.lesson, account, self.grounded)
         check_unattended(self.lesson, account, self.grounded)
+        if twin := _waiting_twin(self.lesson, account, self.grounded):
+            # Saying it again does not get round a doubt about what it says.
+            if twin.reason not in ("shadow", "proposer") or twin.replaces_id:
+                raise Hold(twin.reason)
+            account.rows(Candidate).filter(id=twin.id).update(**Candidate.BLANKED)
 
     def spend(self, account: LockedAccount, key: str, receipt: Receipt) -> None:
         source = self.lesson.source

@@ -19,7 +19,7 @@ from memory.errors import NotFound
 from memory.jobs.catalogue import LEARN
 from memory.jobs.queueing import enqueue, finish
 from memory.learning.messages import Messages, said_by_the_person
-from memory.learning.proposals import HOST, Proposal
+from memory.learning.proposals import HOST, WITHHELD, Proposal
 from memory.models import (
     Account,
     CachedChunk,
@@ -35,6 +35,7 @@ from memory.models import (
 )
 from memory.models.evidence import message_digest
 from memory.policy import Policy, policy_of, switches_of
+from memory.quotes import is_quoted
 from memory.values import AccountName, Instant, Labels, Name, Shape
 
 
@@ -107,7 +108,7 @@ def take_in(
     kept = {digest: said[digest] for digest in new if not skip and not find_secret(said[digest])}
     source.messages, source.repeated = len(kept), len(said) - len(new)
     if not (kept or proposed):
-        source.status, source.reason = SourceStatus.SKIPPED, skip or "nothing_new"
+        source.status, source.reason = SourceStatus.SKIPPED, skip or ("secret" if new else "nothing_new")
         return source
     source.content = {"thread": material.thread, "labels": material.labels or []}
     source.expires_at = account.now + timedelta(days=policy.source_days)
@@ -115,11 +116,21 @@ def take_in(
         account.add(SourceMessage, source_id=source.id, number=number, message_digest=digest).content = {"text": text}
     if proposed:
         source.proposer = f"{HOST}:{proposed.proposer}" if proposed.proposer else HOST
-        cache(account, source, b"", [each.model_dump(mode="json") for each in proposed.proposals], list(said))
+        forgotten = [text for digest, text in said.items() if digest not in new]
+        cache(account, source, b"", [_keepable(account, each, forgotten) for each in proposed.proposals], list(kept))
     # The request that brings a host's proposals runs their job itself.
     source.job_id = enqueue(LEARN, account.row, waking=proposed is None, source=source.id)
     account.row.pending_sources += 1
     return source
+
+
+def _keepable(account: LockedAccount, proposal: Proposal, forgotten_messages: list[str]) -> dict[str, Any]:
+    if find_secret(f"{proposal.text}\n{proposal.quote}"):
+        return {WITHHELD: "secret"}
+    blocked = account.rows(Tombstone).filter(digest__in=forgotten_forms(account, proposal.text))
+    if blocked.exists() or any(is_quoted(proposal.quote, text) for text in forgotten_messages):
+        return {WITHHELD: "forgotten"}
+    return proposal.model_dump(mode="json")
 
 
 def _see(account: LockedAccount, digests: list[bytes], at: datetime, taking: bool) -> list[bytes]:

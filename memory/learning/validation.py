@@ -12,7 +12,7 @@ from memory.commits.commands import Part
 from memory.commits.locking import LockedAccount
 from memory.commits.secrets import find_secret
 from memory.learning.lessons import Lesson
-from memory.learning.proposals import Proposal
+from memory.learning.proposals import WITHHELD, Proposal
 from memory.learning.topics import touches_a_topic
 from memory.models import Account, Evidence, Revision, SeenMessage, SourceMessage, Tombstone
 from memory.quotes import is_quoted
@@ -44,6 +44,8 @@ class Grounded:
 
 
 def ground(lesson: Lesson, account: Account, proposed: Any, messages: list[SourceMessage]) -> Grounded:
+    if isinstance(proposed, dict) and WITHHELD in proposed:
+        raise Discard(proposed[WITHHELD])
     try:
         proposal = Proposal.model_validate(proposed)
     except ValidationError:

@@ -12,7 +12,7 @@ from governance.models import Erasure
 from governance.status import heal, status
 from memory.jobs.catalogue import TIDY
 from memory.jobs.queueing import enqueue
-from memory.models import Job, Memory
+from memory.models import AuditEvent, Job, Memory
 from tests.governance.erasing import command, erase, finish
 from tests.support.servers import Service, fresh_database
 
@@ -23,6 +23,7 @@ def no_other_work(database_url):
     with transaction.atomic():
         Job.objects.all().delete()
         Erasure.objects.all().delete()
+        AuditEvent.objects.filter(action="source_lost").delete()
         yield
         transaction.set_rollback(True)
 

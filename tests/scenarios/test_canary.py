@@ -14,8 +14,8 @@ from config.embedded.postgres import program
 from tests.support.agents import ok, refused
 from tests.support.embedding_server import EmbeddingServer
 from tests.support.mcp_clients import by_http, by_stdio
-from tests.support.queues import Sender, client_of, consuming
 from tests.support.model_server import ModelServer, Reply
+from tests.support.queues import Sender, client_of, consuming
 from tests.support.runs import open_run, set_policy
 from tests.support.servers import Service, wait_until
 from tests.support.stack import QUICK, Stack, is_indexed

@@ -30,7 +30,7 @@ def describe(found: dict[str, Any]) -> str:
             f"  {job['id']}  {job['handler']} v{job['version']}, attempts: {job['attempts']}. {job['cause']}".rstrip()
             for job in found[group]["oldest"]
         ]
-    for group in ("erasures", "freshness"):
+    for group in ("erasures", "sources", "freshness"):
         counts = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in found[group].items())
         lines.append(f"{group.capitalize()}: {counts}")
     return "\n".join(lines)

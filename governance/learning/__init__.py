@@ -1,0 +1,1 @@
+"""What an operator does about learning: count it, repeat it, and take it back."""

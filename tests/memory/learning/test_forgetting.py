@@ -1,0 +1,161 @@
+import json
+
+import pytest
+
+from memory.models import CachedChunk, Evidence, SourceMessage
+from tests.memory.learning.helpers import (
+    BEES,
+    CELLO,
+    KEEPS_BEES,
+    NOTHING,
+    PLAYS_CELLO,
+    candidates,
+    decide,
+    hand_in,
+    kept,
+    learn,
+    outcomes,
+    proposal,
+    propose,
+    proposing,
+    read,
+    shown,
+    waiting,
+    work,
+)
+from tests.support.agents import ok, refused
+from tests.support.installation import command, erase
+from tests.support.runs import open_run, set_policy, switch
+
+
+def delete(agent, source):
+    return ok(agent.request("DELETE", f"/sources/{source.id}", params={"account": agent.account}))
+
+
+def forget_bees(agent):
+    agent.forget(propose(agent, KEEPS_BEES).outcomes[0].memory)
+
+
+def reject_bees(agent):
+    propose(agent, KEEPS_BEES | {"decision": "defer"})
+    decide(agent, "reject", candidates(agent)[0])
+
+
+@pytest.mark.parametrize("withdraw", [forget_bees, reject_bees])
+def test_a_withdrawn_value_returns_by_no_route(agent, neighbour, model, withdraw, tmp_path):
+    other_words = "My bees are doing well."
+    late = hand_in(agent, other_words)
+    withdraw(agent)
+    reworded = proposal("Is a beekeeper", BEES)
+    model.default = proposing(proposal("Keeps bees.", other_words), reworded)
+    (rows := tmp_path / "rows.jsonl").write_text(json.dumps({"id": "fresh", "user_id": "ada", "memory": "Keeps bees"}))
+
+    work(agent)
+    learn(agent, BEES, "Thank you.")
+    from_the_host = propose(agent, KEEPS_BEES, reworded)
+    imported = command("import", rows, "--namespace", agent.namespace)
+
+    assert outcomes(read(agent, late))[0] == ("discarded", "forgotten")
+    assert outcomes(from_the_host) == [("discarded", "forgotten")] * 2
+    assert "1 skipped" in imported
+    refused(agent.commit("save", text="Keeps bees", trust="automatic"), 409, "value_forgotten")
+    assert agent.list() == waiting(agent) == []
+    assert outcomes(propose(neighbour, KEEPS_BEES)) == [("activated", None)]
+
+
+def test_a_forget_takes_the_message_its_quotes_and_the_cached_output(agent, model):
+    model.play(proposing(KEEPS_BEES, proposal("Has a garden", BEES, "defer"), PLAYS_CELLO))
+    source = learn(agent, BEES, CELLO)
+    assert agent.get("/export").text.count("garden") > 3
+
+    agent.forget(source.outcomes[0].memory)
+
+    exported = agent.get("/export").text
+    assert ("garden" in exported, "bees" in exported, CELLO in exported) == (False, False, True)
+    propose(agent, KEEPS_BEES)
+    assert "bees" not in agent.get("/export").text
+
+
+def test_a_forget_during_the_call_is_not_undone_nor_cached(agent, model):
+    stated = agent.save("Keeps bees")
+    model.play(lambda request: agent.forget(stated.memory) and proposing(KEEPS_BEES))
+
+    assert outcomes(learn(agent, BEES)) == [("discarded", "forgotten")]
+    assert kept(agent, CachedChunk) == 0
+
+
+def test_a_message_from_before_a_forget_only_yields_candidates(agent, model):
+    old = hand_in(agent, BEES)
+    agent.forget(agent.save("Is a beekeeper").memory)
+    model.play(proposing(KEEPS_BEES))
+    work(agent)
+
+    resent = propose(agent, proposal("Has a garden", "in my garden"), PLAYS_CELLO, messages=[BEES, CELLO])
+
+    assert outcomes(read(agent, old)) == [("held", "before_a_forget")]
+    assert outcomes(resent) == [("held", "before_a_forget"), ("activated", None)]
+
+
+def test_a_run_that_forgot_is_not_learned_from_even_in_a_later_transcript(agent, model):
+    said = "Forget that I keep bees."
+    agent.save("Keeps bees")
+    run = open_run(agent, said)
+    ok(run.commit("forget", target=run.target("Keeps bees"), quote=said))
+    model.default = NOTHING
+
+    run.finish()
+    learn(agent, said, CELLO)
+
+    assert ok(agent.get("/sources")).results[0].reason == "run_forgot"
+    assert [shown(request)["messages"] for request in model.requests] == [[CELLO]]
+
+
+@pytest.mark.parametrize("when", ["queued", "running"])
+@pytest.mark.parametrize("how", ["delete", "erase"])
+def test_deleting_or_erasing_cancels_a_jobs_effects(agent, neighbour, model, how, when):
+    source = hand_in(agent, BEES)
+    cancel = {"delete": lambda: delete(agent, source), "erase": lambda: erase(agent, sealed=False)}[how]
+    model.default = proposing(KEEPS_BEES)
+    if when == "queued":
+        cancel()
+    else:
+        model.play(lambda request: cancel() and model.default)
+
+    work(agent)
+
+    assert len(model.requests) == (when == "running")
+    assert agent.list() == waiting(agent) == []
+    assert kept(agent, SourceMessage) == kept(agent, CachedChunk) == 0
+    assert outcomes(learn(neighbour, BEES)) == [("activated", None)]
+
+
+def test_deleting_a_source_takes_its_candidates_and_quotes_and_leaves_its_memories(agent, model):
+    source = propose(agent, KEEPS_BEES, PLAYS_CELLO | {"decision": "defer"})
+    [candidate] = candidates(agent)
+    assert kept(agent, Evidence) == 1
+
+    assert delete(agent, source).reason == delete(agent, source).reason == "deleted"
+
+    refused(agent.commit("confirm", candidate=candidate.id), 409, "conflict")
+    assert (agent.list(), kept(agent, Evidence), kept(agent, SourceMessage)) == (["Keeps bees"], 0, 0)
+
+
+def test_rejections_deletions_and_opt_outs_survive_a_restore(installation, tmp_path):
+    rejects, deletes, opts_out, stays = people = [installation.agent().on(name) for name in "abcd"]
+    set_policy(stays, learning="shadow")
+    sources = [propose(person, KEEPS_BEES) for person in people]
+    queued = hand_in(opts_out, CELLO)
+    installation.pg_dump(tmp_path / "dump")
+    decide(rejects, "reject", candidates(rejects)[0])
+    delete(deletes, sources[1])
+    switch(opts_out, learning=False)
+    stays.save("Saved after the dump")
+
+    installation.pg_restore(tmp_path / "dump")
+    installation.restart()
+
+    assert stays.list() == []
+    assert [waiting(person) for person in people] == [[], [], [], ["Keeps bees"]]
+    assert outcomes(propose(rejects, KEEPS_BEES)) == [("discarded", "forgotten")]
+    assert [kept(person, SourceMessage) for person in (deletes, opts_out, stays)] == [0, 0, 1]
+    assert (read(opts_out, queued).status, hand_in(opts_out, CELLO).status) == ("cancelled", "skipped")

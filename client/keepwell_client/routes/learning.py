@@ -45,3 +45,7 @@ class Learning:
 
     def list_candidates(self, account: str, *, page_size: int | None = None) -> AsyncIterator[Candidate]:
         return self._courier.pages("/candidates", {"account": account, "limit": page_size}, Candidate.of)
+
+    async def get_learning(self, account: str | None = None, *, days: int | None = None) -> Json:
+        """The counts of the namespace, or of one account. It needs the scope `govern`."""
+        return await self._courier.deliver(Call("GET", "/learning", query=given(account=account, days=days)), dict)

@@ -8,7 +8,7 @@ export UV_SYSTEM_CERTS := 1
 export UV_PYTHON_DOWNLOADS := never
 export UV_PROJECT_ENVIRONMENT := .venv
 
-.PHONY: run test test-long lint
+.PHONY: run test test-long lint messages
 
 # exec, so that the SIGTERM that make passes on reaches the service and not a shell.
 run: .venv/.synced
@@ -28,6 +28,11 @@ lint: .venv/.synced-dev
 	$(BIN)/lint-imports
 	home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \
 		DATABASE_URL= KEEPWELL_HOME="$$home" $(BIN)/keepwell makemigrations --check --dry-run
+
+# Needs GNU gettext. NEW=de starts another language.
+messages: .venv/.synced
+	$(BIN)/django-admin makemessages --settings config.settings $(if $(NEW),--locale $(NEW),--all) --no-location --no-obsolete --no-wrap -i '.*' -i tests
+	$(BIN)/django-admin compilemessages -i '.*'
 
 $(UV):
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Keepwell needs Python 3.11 or later: name one with PYTHON=.")'

@@ -15,9 +15,11 @@ from memory.accounts import Address, namespace_named
 from memory.commits.actors import Actor
 from memory.commits.commands import Fade
 from memory.commits.transaction import commit
-from memory.jobs.queueing import finish
+from memory.jobs.catalogue import CONSOLIDATE
+from memory.jobs.queueing import enqueue, finish
+from memory.jobs.running import drain
 from memory.learning.sources import HostProposals, add_source
-from memory.models import ApiKey, Job, JobState, Namespace, Scope
+from memory.models import Account, ApiKey, Job, JobState, Namespace, Scope
 from memory.policy import change_policy
 
 ACTOR = "demo"
@@ -107,6 +109,8 @@ def _live_a_little(dragon: _Player) -> Json:
     pepper = dragon.save("Sneezes fire when there is pepper in the food", labels=["health"])
     dragon.save("Needs a fireproof table at restaurants", trust="automatic", depends_on=[pepper])
     dragon.save("Pepper in food makes him sneeze fire", trust="automatic")
+    dragon.save("Sleeps until noon on weekdays")
+    dragon.save("Sleeps until midday on weekdays", trust="automatic")
     tea = dragon.save("Takes smoked tea with no milk", kind="preference")
     dragon.turn("Always give me distances in leagues.", text="Give distances in leagues", kind="response_constraint")
     dragon.save("Asked about quiet islands with no knights", "episode", thread="islands", observed_at=_day(-9))
@@ -125,6 +129,7 @@ def _propose_changes(dragon: _Player, tea: Json) -> None:
     said = "These days I take my smoked tea with honey. Who serves that?"
     dragon.propose(said, "Takes smoked tea with honey", kind="preference", replaces=tea)
     dragon.propose("I would rather fly after dark when there are no crowds. Any tips?", "Prefers to fly after dark")
+    drain(id=enqueue(CONSOLIDATE, Account.objects.get(id=dragon.address.ref), waking=False))
 
 
 @transaction.atomic

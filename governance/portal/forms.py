@@ -1,0 +1,115 @@
+"""The forms of the person's page."""
+
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from governance.pages.forms import Day, Form, KeyedForm, Prose
+from memory.errors import Invalid
+from memory.models import Kind
+from memory.values import TEXT_CHARACTERS
+
+F = TypeVar("F", bound=Form)
+
+LARGEST = 2**31 - 1
+
+
+def _text(label: Any, help_text: Any = "") -> Prose:
+    errors = {"required": _("Write what the assistant should remember.")}
+    return Prose(label=label, help_text=help_text, max_length=TEXT_CHARACTERS, error_messages=errors)
+
+
+def _last_day() -> Day:
+    return Day(
+        label=_("End date (optional)"),
+        help_text=_("The assistant stops using it when this day ends, at midnight UTC. Leave it empty for no end."),
+        required=False,
+    )
+
+
+class Adding(KeyedForm):
+    text = _text(
+        _("What should the assistant remember?"), _("One thing at a time works best, such as “I eat no meat”.")
+    )
+    kind = forms.ChoiceField(
+        label=_("What sort of thing is it?"),
+        choices=[
+            (Kind.FACT.value, _("Something about me")),
+            (Kind.PREFERENCE.value, _("Something I like or prefer")),
+            (Kind.RESPONSE_CONSTRAINT.value, _("How I want the assistant to answer")),
+        ],
+        initial=Kind.FACT.value,
+        widget=forms.RadioSelect,
+    )
+    last_day = _last_day()
+
+
+class OnRevision(KeyedForm):
+    revision = forms.IntegerField(min_value=1, max_value=LARGEST, widget=forms.HiddenInput)
+
+
+class Changing(OnRevision):
+    text = _text(_("What should the assistant remember?"))
+    last_day = _last_day()
+
+
+class Answering(KeyedForm):
+    answer = forms.ChoiceField(choices=[("yes", "yes"), ("no", "no")])
+
+
+class Rewording(KeyedForm):
+    text = _text(_("What should the assistant remember?"))
+
+
+class Searching(Form):
+    words = forms.CharField(max_length=1000)
+
+
+class Switching(Form):
+    switch = forms.ChoiceField(choices=[("memory", "memory"), ("learning", "learning")])
+    to = forms.ChoiceField(choices=[("on", "on"), ("off", "off")])
+
+
+class Erasing(Form):
+    understood = forms.BooleanField(
+        label=_("I understand that this cannot be undone"),
+        error_messages={"required": _("Tick the box if you want to erase everything.")},
+    )
+
+
+class Forgetting(KeyedForm):
+    """`item` names each memory with the revision that was shown, and `shown` all that the preview held."""
+
+    item = forms.Field(widget=forms.MultipleHiddenInput)
+    shown = forms.CharField()
+
+    def clean_item(self) -> dict[UUID, int]:
+        try:
+            pairs = (each.split(":") for each in self.cleaned_data["item"])
+            return {UUID(id): int(revision) for id, revision in pairs}
+        except ValueError:
+            raise forms.ValidationError("Not a memory and its revision.") from None
+
+
+class Choosing(Form):
+    item = forms.Field(widget=forms.MultipleHiddenInput, required=False)
+
+    def clean_item(self) -> list[UUID]:
+        return [forms.UUIDField().clean(each) for each in self.cleaned_data["item"] or ()]
+
+
+class AfterMemory(Form):
+    after = forms.IntegerField(min_value=0, max_value=LARGEST, required=False)
+
+
+class AfterCandidate(Form):
+    after = forms.UUIDField(required=False)
+
+
+def valid(form: F) -> F:
+    """For a form in which a person types nothing, so that there is no mistake to show them."""
+    if not form.is_valid():
+        raise Invalid(f"{', '.join(form.errors)}: not as the page sends it.")
+    return form

@@ -1,0 +1,33 @@
+"""What a person is told after a change."""
+
+from typing import NamedTuple
+
+from django.utils.functional import Promise
+from django.utils.translation import gettext_lazy as _
+
+
+class Notice(NamedTuple):
+    tone: str
+    text: Promise
+
+
+NOTICES = {
+    "added": Notice("good", _("Added. The assistant will remember it.")),
+    "changed": Notice("good", _("Your change is saved.")),
+    "same": Notice("off", _("You made no change, so it stays as it was.")),
+    "confirmed": Notice("good", _("Thank you. It is now marked as confirmed by you.")),
+    "combined": Notice("good", _("Thank you. The two are now kept as one.")),
+    "declined": Notice("good", _("Thank you. That suggestion is gone, and will not be made again.")),
+    "revived": Notice("good", _("The assistant can use it again.")),
+    "answered": Notice("wait", _("That question was already answered or withdrawn, so nothing was changed.")),
+    "outdated": Notice("wait", _("That has changed since you opened the page, so nothing was done. Look again.")),
+    "gone": Notice("wait", _("That has been forgotten already, so nothing was changed.")),
+    "none": Notice("wait", _("First tick the things that you want forgotten.")),
+    "many": Notice("wait", _("That is too many at once. Tick fewer, and forget the rest afterwards.")),
+    "more": Notice("wait", _("More would go than you were shown. Nothing is forgotten yet, so check the list again.")),
+    "left": Notice("wait", _("These changed after you opened the page, so they are not forgotten yet. Check them.")),
+    "memory-off": Notice("good", _("Memory is paused.")),
+    "memory-on": Notice("good", _("Memory is on.")),
+    "learning-off": Notice("good", _("Learning is off.")),
+    "learning-on": Notice("good", _("Learning is on.")),
+}

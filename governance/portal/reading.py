@@ -1,0 +1,96 @@
+"""An account's memories and candidates, as the person's page shows them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import Generic, NamedTuple, TypeVar
+from uuid import UUID
+
+from django.utils import timezone
+
+from memory.learning.rendering import mentioned, render_candidate
+from memory.models import Account, Candidate
+from memory.recall.eligibility import Held, Selection, Status
+
+T = TypeVar("T")
+
+PAGE = 20
+REMEMBERED = (Status.ACTIVE, Status.SCHEDULED)
+# A merged memory is in neither list, since its survivor stands for it.
+NO_LONGER_USED = (Status.EXPIRED, Status.FADED, Status.STALE)
+
+
+def last_day(valid_until: datetime | None) -> date | None:
+    """The end of a window is exclusive, and a person thinks of the last day inside it."""
+    if valid_until is None:
+        return None
+    return (valid_until - timedelta(microseconds=1) if valid_until.date() > date.min else valid_until).date()
+
+
+class Item(Held):
+    @property
+    def text(self) -> str:
+        return self.revision.content.text
+
+    @property
+    def last_day(self) -> date | None:
+        return last_day(self.revision.valid_until)
+
+    @property
+    def seen(self) -> str:
+        return f"{self.memory.id}:{self.revision.number}"
+
+
+class Question(NamedTuple):
+    id: UUID
+    text: str
+    quote: str
+    # The text that it would take the place of, or be merged with.
+    other: str
+    is_merge: bool
+    is_outdated: bool
+    first_day: date | None
+    last_day: date | None
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    rows: list[T]
+    # Where the next page starts, if there is one.
+    after: int | UUID | None
+
+
+def items(account: Account, statuses: Collection[Status], after: int | None = None, most: int = PAGE) -> Page[Item]:
+    found = Selection(account, statuses=statuses, newest_first=True, after=after).read(most + 1)
+    shown = [Item(*held) for held in found[:most]]
+    return Page(shown, shown[-1].memory.position if len(found) > most else None)
+
+
+def items_named(account: Account, ids: Collection[UUID]) -> list[Item]:
+    return [Item(*held) for held in Selection(account, statuses=(), ids=ids).read()]
+
+
+def questions(account: Account, after: UUID | None = None, most: int = PAGE, id: UUID | None = None) -> Page[Question]:
+    waiting = Candidate.objects.filter(
+        account=account, generation=account.generation, waiting=True, expires_at__gt=timezone.now()
+    )
+    waiting = waiting.filter(id__gt=after) if after else waiting
+    found = list((waiting.filter(id=id) if id else waiting).order_by("id")[: most + 1])
+    memories = mentioned(account, found[:most])
+    shown = [_question(candidate, memories) for candidate in found[:most]]
+    return Page(shown, shown[-1].id if len(found) > most else None)
+
+
+def _question(candidate: Candidate, memories: dict[UUID, Held]) -> Question:
+    fields = render_candidate(candidate, memories)
+    other, survivor = (memories.get(id) if id else None for id in (candidate.replaces_id, candidate.survivor_id))
+    return Question(
+        candidate.id,
+        survivor.revision.content.text if survivor else fields["text"],
+        fields["quote"],
+        other.revision.content.text if other else "",
+        is_merge=candidate.survivor_id is not None,
+        is_outdated=fields["outdated"],
+        first_day=candidate.valid_from.date() if candidate.valid_from else None,
+        last_day=last_day(candidate.valid_until),
+    )

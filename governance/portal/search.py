@@ -1,0 +1,36 @@
+"""The person's search. Unlike a model's recall it covers what is no longer used, and leaves out what is unrelated."""
+
+import numpy as np
+
+from governance.portal.reading import NO_LONGER_USED, PAGE, REMEMBERED, Item
+from memory.models import Account
+from memory.recall.deadline import Deadline
+from memory.recall.eligibility import Selection, Status
+from memory.recall.index import index_of
+from memory.recall.ranking import rank
+from memory.recall.search import confirmed
+from memory.recall.terms import query_terms
+from memory.recall.vectors import similarities
+
+# The cosine from which a text with no word in common is still shown.
+RELATED = 0.3
+# The index has no words of faded and stale memories. This many of the newest are read; the rest match by meaning.
+MOST_READ = 300
+
+
+def search(account: Account, words: str) -> list[Item]:
+    embedding, terms = Deadline().embed(words), query_terms(words)
+    with index_of(account) as index:
+        everything, ids = np.ones(len(index.slots), np.bool_), index.ids
+        keyword = index.terms.bm25(terms, index.slots["length"], everything)
+    best = float(keyword.max(initial=1))
+    for held in Selection(account, statuses=(Status.FADED, Status.STALE), newest_first=True).read(MOST_READ):
+        if held.memory.position < len(keyword) and (shared := {*terms} & {*held.revision.content.terms}):
+            keyword[held.memory.position] = best * len(shared) / len({*terms})
+    matching, vector = keyword > 0, None
+    if embedding is not None:
+        vector = similarities(account, account.key.mask.apply(embedding.vectors), embedding.space, len(everything))
+        matching |= vector >= RELATED
+    order = rank(matching, keyword, vector).best_first(matching)
+    listed = Selection(account, statuses=(*REMEMBERED, *NO_LONGER_USED))
+    return [Item(*held) for held in confirmed(listed, ids, order, PAGE)]

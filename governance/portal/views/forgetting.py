@@ -1,0 +1,66 @@
+"""Forgetting one or several: the preview, the commits, and what that did and did not reach."""
+
+from django.http import HttpResponse
+
+from governance.portal import reading
+from governance.portal.forms import Choosing, Forgetting, valid
+from governance.portal.visits import Visit, for_the_person, go
+from memory.commits.commands import parse_command
+from memory.commits.forget import reach
+from memory.commits.preview import preview_forget
+from memory.commits.transaction import Item, commit_batch
+from memory.errors import Refusal
+
+# The first page can offer 23, and the preview 20 look-alikes more.
+MOST = 50
+
+
+@for_the_person("GET", "POST")
+def forget(visit: Visit) -> HttpResponse:
+    return _preview(visit) if visit.posted is None else _forget(visit)
+
+
+def _preview(visit: Visit) -> HttpResponse:
+    ids = valid(Choosing(visit.request.GET)).cleaned_data["item"]
+    if not 0 < len(ids) <= MOST:
+        return go("home", "many" if ids else "none")
+    chosen = reading.items_named(visit.account, ids)
+    if not chosen:
+        return go("home", "gone")
+    preview = preview_forget(visit.account, [item.memory.id for item in chosen])
+    following = [reading.Item(*held) for held in preview.memories if held.memory.id not in ids]
+    similar = [reading.Item(*held) for held in preview.similar[: min(reading.PAGE, MOST - len(chosen))]]
+    return visit.show(
+        "forget",
+        chosen=chosen,
+        following=following[: reading.PAGE],
+        unlisted=len(following[reading.PAGE :]),
+        similar=similar,
+        shown=" ".join(item.memory.id.hex for item in [*chosen, *following, *similar]),
+    )
+
+
+def _forget(visit: Visit) -> HttpResponse:
+    form = valid(Forgetting(visit.posted))
+    chosen, shown = form.cleaned_data["item"], set(form.cleaned_data["shown"].split())
+    if len(chosen) > MOST:
+        return go("home", "many")
+    # A look-alike that was ticked may have dependents of its own, and others may have been derived meanwhile.
+    going = reading.items_named(visit.account, reach(visit.account.id, chosen))
+    if any(item.memory.id.hex not in shown for item in going):
+        return go("forget", "more", item=list(chosen))
+    items = [
+        Item(f"{form.commit_key}:{id}", parse_command({"action": "forget", "memory": id, "revision": revision}))
+        for id, revision in chosen.items()
+    ]
+    for result in commit_batch(visit.actor, items):
+        if isinstance(result, Refusal):
+            raise result
+    if left := reading.items_named(visit.account, chosen):
+        return go("forget", "left", item=[item.memory.id for item in left])
+    return go("forgotten")
+
+
+@for_the_person("GET")
+def forgotten(visit: Visit) -> HttpResponse:
+    return visit.show("forgotten")

@@ -11,28 +11,36 @@ import time
 import uuid
 from collections import Counter
 from pathlib import Path
+from typing import Any
+
+import httpx
 
 from benchmarks.harness import Json, print_table, require, temporary_folder
-from tests.support.agents import Agent, ok, over_http
 from tests.support.servers import Service
 
 SIDES = {"preference": "Stated preferences", "question": "Questions"}
 PATIENCE_SECONDS = 900
 
 
-def learn(agent: Agent, texts: list[str]) -> list[Json]:
+def call(api: httpx.Client, method: str, route: str, **options: Any) -> Json:
+    response = api.request(method, route, **options)
+    require(response.is_success, f"{route} answered {response.status_code}: {response.text[:300]}")
+    return response.json()
+
+
+def learn(api: httpx.Client, texts: list[str]) -> list[Json]:
     """The source of each text once it has ended. Each has an account to itself, so that none is a repeat."""
-    handed = []
+    handed = {}
     for text in texts:
-        person = agent.on(uuid.uuid4().hex)
-        handed.append((person, ok(person.post("/sources", "1", messages=[{"role": "user", "content": text}]), 202).id))
-    return [ended(person, id) for person, id in handed]
+        body = {"account": (account := uuid.uuid4().hex), "messages": [{"role": "user", "content": text}]}
+        handed[account] = call(api, "POST", "/sources", json=body, headers={"Idempotency-Key": "1"})["id"]
+    return [ended(api, account, id) for account, id in handed.items()]
 
 
-def ended(person: Agent, id: str) -> Json:
+def ended(api: httpx.Client, account: str, id: str) -> Json:
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while (source := ok(person.get(f"/sources/{id}"))).status == "pending":
-        require(time.monotonic() < deadline, f"a source stayed pending ({source.reason})")
+    while (source := call(api, "GET", f"/sources/{id}", params={"account": account}))["status"] == "pending":
+        require(time.monotonic() < deadline, f"a source stayed pending ({source['reason']})")
         time.sleep(0.2)
     return source
 
@@ -58,10 +66,11 @@ def main() -> None:
     require(items, "the file has no items")
 
     model = {name: value for name, value in os.environ.items() if name.startswith("KEEPWELL_LLM_")}
-    with temporary_folder() as home, Service(home, model) as service, over_http(service.url) as http:
-        agent = Agent(http, service.create_key("bench", "read,write,govern"), "bench")
-        ok(agent.request("PATCH", "/namespace", json={"learning": "shadow"}))
-        sources = {side: learn(agent, texts[side]) for side in SIDES}
+    with temporary_folder() as home, Service(home, model) as service:
+        headers = {"Authorization": f"Bearer {service.create_key('bench', 'read,write,govern')}"}
+        with httpx.Client(base_url=f"{service.url}/api/v1", headers=headers, timeout=60, trust_env=False) as api:
+            call(api, "PATCH", "/namespace", json={"learning": "shadow"})
+            sources = {side: learn(api, texts[side]) for side in SIDES}
     print("Proposer:", ", ".join({source["proposer"] for each in sources.values() for source in each} - {None}))
     heading = ("PrefEval", "Messages", "With a candidate", "Proposals discarded", "Dead")
     print_table(heading, [row(name, sources[side]) for side, name in SIDES.items()])

@@ -128,6 +128,7 @@ class Keepwell:
     delete_source = _blocking(Api.delete_source)
     propose = _blocking(Api.propose)
     list_candidates = _iterating(Api.list_candidates)
+    get_learning = _blocking(Api.get_learning)
 
     get_account = _blocking(Api.get_account)
     change_account = _blocking(Api.change_account)

@@ -52,6 +52,7 @@ def _idle(namespace: Namespace) -> QuerySet[Source]:
 
 
 def _reopen(account: LockedAccount, source: Source, fresh: bool) -> None:
+    assert source.job_id
     finish(Job.objects.filter(id=source.job_id, state=JobState.DEAD), JobState.CANCELLED, "A later job does its work.")
     if fresh:
         # A host's proposals are the source's input, and nobody could make them again.

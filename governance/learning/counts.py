@@ -1,7 +1,7 @@
 """Whether learning is any good, read from the audit events that it writes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
@@ -36,7 +36,7 @@ class Counts:
     discarded_by_reason: dict[str, int] = field(default_factory=dict)
     held_by_reason: dict[str, int] = field(default_factory=dict)
 
-    def add(self, group: dict[str, Any]) -> None:
+    def add(self, group: Mapping[str, Any]) -> None:
         name, count = (OUTCOMES | DECISIONS)[group["action"]], group["count"]
         setattr(self, name, getattr(self, name) + count)
         self.proposed += count if group["action"] in OUTCOMES else 0
@@ -85,13 +85,14 @@ class Tally:
         rows = Source.objects.filter(account__namespace=self.namespace)
         return count_sources(rows.filter(account=self.account) if self.account else rows)
 
-    def _groups(self) -> Iterator[dict[str, Any]]:
+    def _groups(self) -> Iterator[Mapping[str, Any]]:
         events = AuditEvent.objects.filter(namespace=self.namespace, at__gte=self.since)
         if self.account:
             events = events.filter(account_ref=self.account)
 
         def later(action: str) -> Count:
-            gone = events.filter(action=action, outcome="forgotten").values("subject")
+            # What retention deletes says nothing about a proposer.
+            gone = events.filter(action=action, outcome="forgotten").exclude(actor="upkeep").values("subject")
             return Count("id", filter=Q(action="proposal_activated", subject__in=gone))
 
         yield from (

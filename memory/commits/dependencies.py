@@ -16,15 +16,16 @@ DEPENDENTS = """
     WITH RECURSIVE derived(id) AS (
         SELECT unnest(%(parts)s::uuid[])
         UNION
-        SELECT next.id FROM derived, LATERAL (
-            SELECT m.id FROM memory_dependency d
+        SELECT edge.target FROM derived JOIN (
+            SELECT d.part_id, m.id FROM memory_dependency d
             JOIN memory_memory m ON m.id = d.memory_id AND (%(ever)s OR m.revision = d.revision)
-            WHERE d.account_id = %(account)s AND d.part_id = derived.id
+            WHERE d.account_id = %(account)s
             UNION ALL
-            SELECT id FROM memory_memory WHERE merged_into = derived.id
+            SELECT merged_into, id FROM memory_memory WHERE account_id = %(account)s AND merged_into IS NOT NULL
             UNION ALL
-            SELECT merged_into FROM memory_memory WHERE %(survivors)s AND id = derived.id AND merged_into IS NOT NULL
-        ) next
+            SELECT id, merged_into FROM memory_memory
+            WHERE %(survivors)s AND account_id = %(account)s AND merged_into IS NOT NULL
+        ) edge(source, target) ON edge.source = derived.id
     ) SELECT id FROM derived WHERE id <> ALL(%(parts)s)"""
 
 

@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from copy import copy
 from datetime import datetime
 from typing import Any, TypeVar
 from uuid import UUID
@@ -37,7 +36,9 @@ class LockedAccount:
         self.now = timezone.now()
         # Made before the lock was taken, by text.
         self.embeddings: dict[str, Embedding] = {}
-        self._stored = copy(row)
+        # The value digests that no revision of the account is known to have.
+        self.new_values: set[bytes] = set()
+        self._stored = vars(row).copy()
         self._new: list[models.Model] = []
         self._changed: dict[UUID, Memory] = {}
 
@@ -91,12 +92,18 @@ class LockedAccount:
 
     def flush(self) -> None:
         updates: list[models.Model] = [memory for memory in self._changed.values() if not memory._state.adding]
-        if any(getattr(self.row, f.attname) != getattr(self._stored, f.attname) for f in Account._meta.concrete_fields):
+        if vars(self.row) != self._stored:
             updates.append(self.row)
         sql.write(self._new, updates)
         for row in self._new:
             row._state.adding = False
-        self._stored, self._new, self._changed = copy(self.row), [], {}
+        self._stored, self._new, self._changed = vars(self.row).copy(), [], {}
+
+    @contextmanager
+    def plain_step(self) -> Iterator[None]:
+        """A change that only adds rows, and adds none if it fails, so that they can wait for a later flush."""
+        self.now = timezone.now()
+        yield
 
     @contextmanager
     def step(self, savepoint: bool) -> Iterator[None]:
@@ -108,7 +115,8 @@ class LockedAccount:
                 yield
                 self.flush()
         except Exception:
-            self.row, self._new, self._changed = copy(self._stored), [], {}
+            vars(self.row).update(self._stored)
+            self._new, self._changed = [], {}
             raise
 
 

@@ -104,6 +104,8 @@ def append(
 ) -> None:
     """Make `draft` the memory's current revision, in place of `after`."""
     key = account.row.key
+    digest = value_digest(account, draft.text)
+    account.new_values.discard(digest)
     memory.revision += 1
     # Another host's clock may be behind, and revisions must not overlap in time.
     memory.updated_at = max(account.now, memory.updated_at)
@@ -121,7 +123,7 @@ def append(
         supported_until=draft.supported_until,
         observed_at=draft.observed_at,
         created_at=memory.updated_at,
-        value_digest=value_digest(account, draft.text),
+        value_digest=digest,
         label_digests=[key.digest("label", label) for label in draft.labels],
         ciphertext=key.encrypt(vars(content), revision_place(memory.id, memory.revision)),
     )

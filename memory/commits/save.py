@@ -1,9 +1,10 @@
 """Save and supersede: the changes that make a new memory."""
 
+from memory import sql
 from memory.commits import dependencies
 from memory.commits.actors import Actor
 from memory.commits.admission import admit
-from memory.commits.commands import Save, Statement, Supersede
+from memory.commits.commands import Command, Save, Statement, Supersede
 from memory.commits.locking import LockedAccount
 from memory.commits.outcomes import Outcome
 from memory.commits.revisions import Draft, append, current_revision, raise_trust, renew, value_digest
@@ -11,6 +12,7 @@ from memory.errors import Invalid
 from memory.models import Kind, Memory, Trust
 from memory.recall.eligibility import Held, Selection, Status
 
+KNOWN = "SELECT value_digest FROM memory_revision WHERE account_id = %s AND value_digest = ANY(%s)"
 OPTIONAL = ("labels", "metadata", "valid_from", "valid_until", "observed_at", "thread", "depends_on")
 
 
@@ -22,6 +24,19 @@ def save(account: LockedAccount, command: Save, actor: Actor) -> Outcome:
     raise_trust(account, twin.memory, twin.revision, Trust(draft.trust))
     renew(account, twin.memory)
     return Outcome("saved", twin.memory)
+
+
+def look_ahead(account: LockedAccount, commands: list[Command]) -> None:
+    """Ask once which of the texts to be saved are new to the account. Those have no twin to look for."""
+    if digests := {value_digest(account, command.text) for command in commands if isinstance(command, Save)}:
+        account.new_values = digests - {digest for (digest,) in sql.query(KNOWN, [account.row.id, list(digests)])}
+
+
+def only_adds(account: LockedAccount, command: Command) -> bool:
+    """Whether it reads nothing that an earlier save could change, and can only be refused before it writes."""
+    if not isinstance(command, Save) or command.depends_on:
+        return False
+    return command.kind == Kind.EPISODE or value_digest(account, command.text) in account.new_values
 
 
 def supersede(account: LockedAccount, command: Supersede, actor: Actor) -> Outcome:
@@ -46,13 +61,14 @@ def _admitted(account: LockedAccount, command: Statement, actor: Actor, kind: st
 
 def _twin(account: LockedAccount, draft: Draft) -> Held | None:
     """A memory that already says the same. The same thing can happen twice, so an episode never has one."""
-    if draft.kind == Kind.EPISODE:
+    digest = value_digest(account, draft.text)
+    if draft.kind == Kind.EPISODE or digest in account.new_values:
         return None
     alike = Selection(
         account.row,
         statuses=(Status.ACTIVE, Status.SCHEDULED, Status.FADED),
         labels=draft.labels,
-        value_digest=value_digest(account, draft.text),
+        value_digest=digest,
         now=account.now,
     )
     twins = [held for held in alike.read() if Draft.of(held.revision).meaning == draft.meaning]

@@ -18,7 +18,7 @@ from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.preparation import Prepared, prepare
 from memory.commits.receipts import Answer
 from memory.commits.review import confirm, reject
-from memory.commits.save import save, supersede
+from memory.commits.save import look_ahead, only_adds, save, supersede
 from memory.commits.withdraw import withdraw
 from memory.errors import KeyReused, PartitionErased, Refusal
 from memory.models import Account, Receipt
@@ -28,7 +28,7 @@ CHANGES: dict[str, Callable[[LockedAccount, Any, Actor], Outcome]] = {
     for change in (save, supersede, replace, retract, forget, confirm, reject, revive, fade, merge, withdraw)
 }
 # A batch lets go of the account's lock this often, so that other writers get their turn.
-COMMITS_PER_TRANSACTION = 25
+COMMITS_PER_TRANSACTION = 50
 
 
 class Item(NamedTuple):
@@ -67,12 +67,15 @@ def _transact(actor: Actor, generation: int, items: list[Item], prepared: Prepar
         account.embeddings = prepared.embeddings
         # Look for receipts first: the memory that one corrected may have been forgotten since.
         answers = receipts.find(account.row, [item.key for item in items])
+        look_ahead(account, [item.command for item in items])
         made: dict[str, int] = {}
         refused: dict[int, Refusal] = {}
         for n, item in enumerate(items):
             if item.key not in answers and item.key not in made:
                 try:
-                    with account.step(savepoint=len(items) > 1):
+                    # Plain saves are written together at the end, which is most of a batch's speed.
+                    plain = actor.permit is None and only_adds(account, item.command)
+                    with account.plain_step() if plain else account.step(savepoint=len(items) > 1):
                         _make(account, actor, item, prepared)
                     made[item.key] = n
                 except Refusal as refusal:

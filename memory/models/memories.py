@@ -86,7 +86,9 @@ class Memory(AccountRow):
         constraints = [models.UniqueConstraint(fields=["account", "position"], name="memory_position")]
         indexes = [
             models.Index(fields=["account", "changed"], name="memory_changes"),
-            models.Index(fields=["merged_into"], name="memory_members", condition=models.Q(merged_into__isnull=False)),
+            models.Index(
+                fields=["account", "merged_into"], name="memory_members", condition=models.Q(merged_into__isnull=False)
+            ),
         ]
         verbose_name_plural = "memories"
 

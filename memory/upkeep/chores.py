@@ -46,13 +46,14 @@ class Chore:
         self.work.save(**{effect: self.work.checkpoint.get(effect, 0) + 1})
 
     def last_visit(self) -> Visit:
-        job = self.work.job
-        return Visit.objects.filter(account_id=job.account_id, handler=job.handler).first() or Visit()
+        return Visit.objects.filter(account_id=self.work.address.ref, handler=self.work.job.handler).first() or Visit()
 
     def note_visit(self, **progress: Any) -> None:
         with self.work.locked() as account:
-            own = {"account_id": account.row.id, "generation": account.row.generation}
-            Visit.objects.update_or_create(progress, **own, handler=self.work.job.handler)
+            row = account.row
+            Visit.objects.update_or_create(
+                progress, account=row, generation=row.generation, handler=self.work.job.handler
+            )
 
 
 def fingerprint(ids: str) -> str:

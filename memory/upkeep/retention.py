@@ -16,6 +16,7 @@ from memory.policy import Policy
 from memory.upkeep.chores import Chore
 
 AT_ONCE = 100
+IDLE_SINCE = Greatest("created_at", "valid_from", "memory__renewed_at", "memory__last_used_at")
 LASTING = Q(kind=Kind.RESPONSE_CONSTRAINT, trust=Trust.EXPLICIT)
 
 
@@ -58,7 +59,7 @@ def _until_done(chore: Chore, page: Callable[[], Iterable[Command]]) -> None:
 def _fades(revisions: QuerySet[Revision], most: int) -> list[Fade]:
     return [
         Fade(action="fade", memory=each.memory_id, revision=each.number, idle_since=idle_since(each.memory, each))
-        for each in revisions.select_related("memory").order_by("idle", "id")[: max(most, 0)]
+        for each in revisions.select_related("memory").order_by(IDLE_SINCE, "id")[: max(most, 0)]
     ]
 
 
@@ -70,7 +71,7 @@ def _deletions(account: Any, before: datetime) -> list[Withdraw]:
 def _current(account: Any) -> QuerySet[Revision]:
     """These only nominate. Each change decides for itself, under the account's lock."""
     return Revision.objects.filter(account=account, replaced_at=None).alias(
-        idle=Greatest("created_at", "valid_from", "memory__renewed_at", "memory__last_used_at"),
+        idle=IDLE_SINCE,
         ends=Least("valid_until", "supported_until"),
     )
 

@@ -1,31 +1,63 @@
 """Plain SQL for the paths that every request takes, where building an ORM query costs more than running it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import struct
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import chain
-from typing import Any, TypeVar
+from itertools import chain, count
+from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections
+import numpy as np
+import psycopg
+from cachetools import LRUCache
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Field, JSONField, Model
-from pydantic_core import from_json
+from django.db.models.base import ModelState
+from pgvector.django import VectorField
+from psycopg.adapt import Dumper
+from psycopg.pq import Format
+from psycopg.types.json import Jsonb
 
-M = TypeVar("M", bound=Model)
+Parameters = Sequence[Any] | Mapping[str, Any]
+Fields = Sequence["Field[Any, Any]"]
 # PostgreSQL takes 65,535, and plans a statement of many steps slowly.
 MOST_PARAMETERS = 4000
 ROWS_PER_INSERT = 200
-Parameters = Sequence[Any] | Mapping[str, Any]
+KEPT_CURSORS = 40
+KEPT_ROWS = 100
 
 
 def query(statement: str, parameters: Parameters = ()) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(statement, parameters)
-        rows: list[tuple[Any, ...]] = cursor.fetchall()
-        return rows
+    return _run(psycopg.Cursor, statement, parameters)
+
+
+def _run(kind: type[psycopg.Cursor[Any]], statement: str, parameters: Parameters) -> list[tuple[Any, ...]]:
+    """In Django's connection and transaction, on a cursor that has run the statement before and knows its types."""
+    database = connections[DEFAULT_DB_ALIAS]
+    database.ensure_connection()
+    raw = database.connection
+    if not hasattr(raw, "kept_cursors"):
+        raw.kept_cursors = LRUCache(KEPT_CURSORS)
+        raw.adapters.register_dumper(_Packed, _PackedDumper)
+    # psycopg knows a statement again by the identity of the string.
+    statement, cursor = raw.kept_cursors.pop(statement, None) or (statement, kind(raw))
+    cursor.format = Format.BINARY
+    wrapped = database.make_debug_cursor(cursor) if database.queries_logged else database.make_cursor(cursor)
+    wrapped.execute(statement, parameters)
+    rows: list[tuple[Any, ...]] = cursor.fetchall()
+    # A cursor holds on to its last result.
+    if len(rows) <= KEPT_ROWS and len(parameters) < MOST_PARAMETERS // 20:
+        raw.kept_cursors[statement] = statement, cursor
+    return rows
 
 
 @cache
-def _fields(model: type[Model]) -> tuple["Field[Any, Any]", ...]:
+def _fields(model: type[Model]) -> Fields:
     return tuple(model._meta.concrete_fields)
+
+
+@cache
+def _names(model: type[Model]) -> tuple[str, ...]:
+    return tuple(field.attname for field in _fields(model))
 
 
 @cache
@@ -35,19 +67,17 @@ def columns(model: type[Model], alias: str) -> str:
 
 
 def instances(row: Sequence[Any], *models: type[Model]) -> list[Any]:
-    """Split a row into one instance for each model (None where an outer join found none), then the other columns."""
+    """Split a row into one instance for each model, then the other columns."""
     found: list[Any] = []
     for model in models:
-        fields = _fields(model)
-        values, row = row[: len(fields)], row[len(fields) :]
-        if all(value is None for value in values):
-            found.append(None)
-            continue
-        values = [
-            from_json(value) if isinstance(field, JSONField) and value is not None else value
-            for field, value in zip(fields, values, strict=True)
-        ]
-        found.append(model.from_db(DEFAULT_DB_ALIAS, [], values))
+        names = _names(model)
+        # What Model.from_db arrives at, ten times as fast, for models that use no signals and no custom descriptors.
+        instance = model.__new__(model)
+        vars(instance).update(zip(names, row, strict=False))
+        instance._state = state = ModelState()
+        state.adding, state.db = False, DEFAULT_DB_ALIAS
+        found.append(instance)
+        row = row[len(names) :]
     return [*found, *row]
 
 
@@ -57,7 +87,9 @@ def write(inserts: Iterable[Model], updates: Iterable[Model] = ()) -> None:
     parameters: list[Any] = []
 
     def send() -> None:
-        query("WITH " + ", ".join(f"step{n} AS ({step})" for n, step in enumerate(steps)) + " SELECT", parameters)
+        pieces = ("WITH " + ", ".join(f"step{n} AS ({step})" for n, step in enumerate(steps)) + " SELECT").split("?")
+        numbered = "".join(f"{piece}${n}" for piece, n in zip(pieces[:-1], count(1))) + pieces[-1]
+        _run(psycopg.RawCursor, numbered, parameters.copy())
         steps.clear()
         parameters.clear()
 
@@ -75,22 +107,60 @@ def _inserts(rows: Iterable[Model]) -> Iterator[tuple[str, list[Any]]]:
     for row in rows:
         tables.setdefault(type(row), []).append(row)
     for model, all_rows in tables.items():
-        fields = [field for field in _fields(model) if field is not model._meta.auto_field]
-        names = ", ".join(f'"{field.column}"' for field in fields)
-        for start in range(0, len(all_rows), ROWS_PER_INSERT):
-            some = all_rows[start : start + ROWS_PER_INSERT]
-            places = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(some))
-            values = [value for row in some for value in _values(row, fields)]
-            yield f"INSERT INTO {model._meta.db_table} ({names}) VALUES {places}", values
+        start, places, read = _insert_plan(model)
+        for first in range(0, len(all_rows), ROWS_PER_INSERT):
+            some = all_rows[first : first + ROWS_PER_INSERT]
+            yield start + ", ".join([places] * len(some)), [value for row in some for value in read(row)]
 
 
 def _update(row: Model) -> tuple[str, list[Any]]:
-    meta = row._meta
-    fields = [field for field in _fields(type(row)) if not field.primary_key]
-    assignments = ", ".join(f'"{field.column}" = %s' for field in fields)
-    return f"UPDATE {meta.db_table} SET {assignments} WHERE {meta.pk.column} = %s", _values(row, [*fields, meta.pk])
+    statement, read = _update_plan(type(row))
+    return statement, read(row)
 
 
-def _values(row: Model, fields: Iterable["Field[Any, Any]"]) -> list[Any]:
-    database = connections[DEFAULT_DB_ALIAS]
-    return [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
+@cache
+def _insert_plan(model: type[Model]) -> tuple[str, str, Callable[[Model], list[Any]]]:
+    fields = [field for field in _fields(model) if field is not model._meta.auto_field]
+    names = ", ".join(f'"{field.column}"' for field in fields)
+    return f"INSERT INTO {model._meta.db_table} ({names}) VALUES ", f"({', '.join('?' * len(fields))})", _reader(fields)
+
+
+@cache
+def _update_plan(model: type[Model]) -> tuple[str, Callable[[Model], list[Any]]]:
+    meta = model._meta
+    fields = [field for field in _fields(model) if not field.primary_key]
+    assignments = ", ".join(f'"{field.column}" = ?' for field in fields)
+    return f"UPDATE {meta.db_table} SET {assignments} WHERE {meta.pk.column} = ?", _reader([*fields, meta.pk])
+
+
+def _reader(fields: Fields) -> Callable[[Model], list[Any]]:
+    """Gives a row's values as parameters. psycopg adapts all but JSON and vectors as they are."""
+    names = [field.attname for field in fields]
+    adapted: list[tuple[int, Callable[[Any], Any]]] = [
+        (n, _Packed.of if isinstance(field, VectorField) else Jsonb)
+        for n, field in enumerate(fields)
+        if isinstance(field, JSONField | VectorField)
+    ]
+
+    def read(row: Model) -> list[Any]:
+        values = list(map(vars(row).__getitem__, names))
+        for n, adapt in adapted:
+            values[n] = None if values[n] is None else adapt(values[n])
+        return values
+
+    return read
+
+
+class _Packed(bytes):
+    """A vector in pgvector's binary form. It is sent without a type, so the column's decides."""
+
+    @classmethod
+    def of(cls, vector: Any) -> "_Packed":
+        return cls(struct.pack(">HH", len(vector), 0) + np.asarray(vector, ">f4").tobytes())
+
+
+class _PackedDumper(Dumper):
+    format = Format.BINARY
+
+    def dump(self, obj: _Packed) -> bytes:
+        return obj

@@ -55,6 +55,7 @@ class AccountKey:
 
     def __init__(self, secret: bytes, generation: int) -> None:
         self.generation = generation
+        self.kept_at = float("-inf")
         self._secret = secret
         self._cipher = Cipher(derive(secret, "content"))
         self._digest_key = derive(secret, "digests")

@@ -1,6 +1,7 @@
 """The vault's keys: one for look-ups, which never changes, and one for each account and generation."""
 
 import os
+import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -48,7 +49,10 @@ class Vault:
             if secret is None:
                 raise Unavailable("The account's key is not in the vault.")
             key = AccountKey(secret, generation)
-        self._keys.keep(account, key)
+        # Every row that is opened comes here, and restarting the idle time costs more than opening one.
+        if (now := time.monotonic()) - key.kept_at > settings.IDLE_SECONDS / 100:
+            key.kept_at = now
+            self._keys.keep(account, key)
         return key
 
     def put_away(self, account: UUID) -> None:

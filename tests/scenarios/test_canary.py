@@ -11,7 +11,8 @@ import pytest
 from mcp import MCPError
 
 from config.embedded.postgres import program
-from tests.support.agents import ok, refused
+from tests.governance.portal.people import Person, listed, told
+from tests.support.agents import ok, over_http, refused
 from tests.support.embedding_server import EmbeddingServer
 from tests.support.mcp_clients import by_http, by_stdio
 from tests.support.model_server import ModelServer, Reply
@@ -109,6 +110,19 @@ def learning(stack, agent):
     set_policy(agent, learning="disabled")
     assert f"paints {CANARY}" in [candidate.text for candidate in ok(agent.get("/candidates")).results]
     assert all(stack.sql(rows) for rows in LEFT_BY_LEARNING)
+
+
+@door
+def the_persons_page(stack, agent):
+    person = Person.of(agent, over_http(stack.service.url))
+    assert told(person.add(f"grows {CANARY}")) == "added"
+    assert person.add(f"{CANARY} ghp_{'a1B2c3D4e' * 4}").status_code == 422
+    saved = agent.save(f"paints {CANARY}")
+    assert told(person.submit(f"/me/items/{saved.memory}", text=f"draws {CANARY}")) == "changed"
+    assert listed(person.search(CANARY))
+    assert told(person.forget(saved.memory)) == "/me/forgotten"
+    assert CANARY in person.submit("/me/settings", "/me/download").text
+    assert person.get(f"/me/open/{CANARY}").status_code == 410
 
 
 @door

@@ -8,7 +8,7 @@ export UV_SYSTEM_CERTS := 1
 export UV_PYTHON_DOWNLOADS := never
 export UV_PROJECT_ENVIRONMENT := .venv
 
-.PHONY: run test test-long lint messages
+.PHONY: run test test-long bench lint messages
 
 # exec, so that the SIGTERM that make passes on reaches the service and not a shell.
 run: .venv/.synced
@@ -20,6 +20,10 @@ test: lint
 
 test-long: .venv/.synced-dev
 	$(BIN)/pytest -m long
+
+bench: | $(UV)
+	$(UV) sync --locked --python $(PYTHON) --group bench --inexact
+	$(BIN)/python -m benchmarks.speed --chart docs/images/speed.png
 
 lint: .venv/.synced-dev
 	$(BIN)/ruff check .

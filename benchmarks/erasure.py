@@ -21,6 +21,7 @@ import psycopg
 from benchmarks import sentences
 from benchmarks.footprint import pss_megabytes
 from benchmarks.harness import Client, Json, print_machine, print_table, require, temporary_folder
+from benchmarks.timing import timed
 from config.home import Home
 from tests.support.servers import Service, processes
 
@@ -29,12 +30,6 @@ SAVES = 200
 POLL_SECONDS = 0.05
 # A smaller account is erased within its request, so its fence cannot be timed from outside.
 SMALLEST = 501
-
-
-def timed(call: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    call()
-    return (time.perf_counter() - started) * 1000
 
 
 def bare_delete(sql: psycopg.Connection, account: str) -> None:

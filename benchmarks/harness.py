@@ -26,6 +26,9 @@ class Client:
         self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=300)
         self.headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
 
+    def another(self) -> "Client":
+        return Client(self.connection.port, self.headers["Authorization"].removeprefix("Bearer "))
+
     def close(self) -> None:
         """The next request connects again."""
         self.connection.close()

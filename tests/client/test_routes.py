@@ -54,6 +54,7 @@ def use_learning(kw):
     assert [each.outcome for each in proposed.outcomes] == ["held", "held"]
     first, second = kw.list_candidates("bob", page_size=1)
     assert (kw.confirm("bob", first.id).outcome, kw.reject("bob", second.id).outcome) == ("saved", "rejected")
+    assert kw.get_learning("bob", days=2)["total"]["rejected"] == 1
     source = kw.add_source("bob", [{"role": "user", "content": "I keep bees."}])
     assert kw.get_source("bob", source.id).counts["messages"] == 1
     assert [each.id for each in kw.list_sources("bob")] == [proposed.id, source.id]

@@ -102,8 +102,10 @@ AXES_COOLOFF_TIME = timedelta(minutes=10)
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_VERBOSE = AXES_ENABLE_ADMIN = False
 AXES_LOCKOUT_TEMPLATE = "console/locked.html"
-# It stores the fields of a failed form, and the erasure form holds an account's name.
-AXES_SENSITIVE_PARAMETERS = ["account", "reference", "username", "ip_address"]
+AXES_USERNAME_CALLABLE = "governance.console.throttle.name_of"
+# It stores the fields of a failed form: the erasure's hold an account's name, and `next` may be a one-use link.
+AXES_SENSITIVE_PARAMETERS = ["account", "reference", "username", "ip_address", "next", "csrfmiddlewaretoken"]
+AXES_SENSITIVE_PARAMETERS += ["old_password", "new_password1", "new_password2"]
 
 # Database
 
@@ -145,6 +147,7 @@ EMBEDDING_TIMEOUT_SECONDS = env.float("KEEPWELL_EMBEDDING_TIMEOUT_SECONDS", defa
 EMBEDDING_PAUSE_SECONDS = env.float("KEEPWELL_EMBEDDING_PAUSE_SECONDS", default=2)
 EMBEDDING_QUERY_PREFIX = env.str("KEEPWELL_EMBEDDING_QUERY_PREFIX", default="")
 EMBEDDING_PASSAGE_PREFIX = env.str("KEEPWELL_EMBEDDING_PASSAGE_PREFIX", default="")
+EMBEDDING_FLOOR = min(env.float("KEEPWELL_EMBEDDING_FLOOR", default=0), 0.99)
 LANGUAGE = env.str("KEEPWELL_LANGUAGE", default="english")
 INDEX_MEGABYTES = env.int("KEEPWELL_INDEX_MEGABYTES", default=512)
 IDLE_SECONDS = env.float("KEEPWELL_IDLE_SECONDS", default=120)
@@ -204,5 +207,6 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "content_free"}},
     "root": {"handlers": ["stderr"], "level": env.str("KEEPWELL_LOG_LEVEL", default="WARNING")},
     # Django's request log and the MCP SDK's repeat what the caller sent, which may hold anything.
-    "loggers": {"django.request": {"level": "CRITICAL"}, "mcp": {"level": "CRITICAL"}},
+    # The CSRF log names the path, which may be a one-use link.
+    "loggers": {name: {"level": "CRITICAL"} for name in ("django.request", "django.security.csrf", "mcp")},
 }

@@ -1,12 +1,12 @@
 """The namespace's keys and staff. A new secret is drawn into the answer once, and never stored or sent in a cookie."""
 
-from datetime import date
+from datetime import date, timedelta
 from uuid import UUID
 
 from django import forms
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import IntegrityError
+from django.db import IntegrityError, transaction
 from django.http import HttpResponse
 from django.utils import timezone
 from pydantic import TypeAdapter
@@ -14,9 +14,10 @@ from pydantic import TypeAdapter
 from governance.console.desk import Desk, May, page
 from governance.console.staff import change_role, invite
 from governance.models import Role
-from governance.pages.forms import Day, Form, KeyedForm
+from governance.pages.forms import Day, KeyedForm
 from memory import credentials
 from memory.errors import NotFound
+from memory.models import AuditEvent
 from memory.values import EndInstant
 
 END_OF_DAY = TypeAdapter(EndInstant)
@@ -45,7 +46,7 @@ class NewKey(KeyedForm):
         return day
 
 
-class NewMember(Form):
+class NewMember(KeyedForm):
     role = forms.ChoiceField(choices=ROLES, initial=Role.REVIEWER, widget=forms.RadioSelect)
 
 
@@ -67,9 +68,8 @@ def keys(desk: Desk) -> HttpResponse:
         except IntegrityError:
             return desk.go("keys", problem="That key was made already. If you missed it, revoke it and make another.")
         form = NewKey()
-    return desk.render(
-        "keys", form=form, secret=secret, keys=desk.namespace.keys.order_by("-revoked_at", "-created_at")
-    )
+    listed = desk.namespace.keys.order_by("-revoked_at", "-created_at")
+    return desk.render("keys", 422 if form.errors else 200, form=form, secret=secret, keys=listed)
 
 
 @page(post=May.MANAGE)
@@ -86,7 +86,10 @@ def revoke(desk: Desk, id: UUID) -> HttpResponse:
 def staff(desk: Desk) -> HttpResponse:
     form, link = NewMember(desk.posted), None
     if form.is_valid():
-        path = invite(desk.namespace, form.cleaned_data["role"], desk.name)
+        path = _invite_once(desk, form.cleaned_data["role"], form.cleaned_data["key"])
+        if path is None:
+            return desk.go("staff", problem="That link was made already. If you missed it, cancel it and make another.")
+        form = NewMember()
         link = settings.PUBLIC_URL + path if settings.PUBLIC_URL else desk.request.build_absolute_uri(path)
     return desk.render(
         "staff",
@@ -99,9 +102,21 @@ def staff(desk: Desk) -> HttpResponse:
     )
 
 
+@transaction.atomic
+def _invite_once(desk: Desk, role: str, key: UUID) -> str | None:
+    """The audit event remembers the form's key, which it still does once the link is spent or cancelled."""
+    User.objects.select_for_update(no_key=True).get(id=desk.user.pk)
+    # No form outlives the session that it was drawn in.
+    since = timezone.now() - timedelta(seconds=settings.SESSION_COOKIE_AGE)
+    recent = AuditEvent.objects.filter(namespace=desk.namespace, at__gte=since)
+    made = recent.filter(action="invite_staff", subject=key).exists()
+    return None if made else invite(desk.namespace, role, desk.name, id=key)
+
+
 @page(post=May.MANAGE)
+@transaction.atomic
 def member(desk: Desk, id: int) -> HttpResponse:
-    membership = desk.namespace.memberships.filter(id=id).first()
+    membership = desk.namespace.memberships.select_for_update().filter(id=id).first()
     role = "" if "remove" in desk.request.POST else desk.request.POST.get("role")
     if membership is None:
         return desk.go("staff", problem="That person is no longer a member.")
@@ -109,6 +124,10 @@ def member(desk: Desk, id: int) -> HttpResponse:
         return desk.go("staff", problem="Ask another admin to change your own role.")
     if role not in ("", *Role.values):
         return desk.go("staff", problem="Choose one of the roles.")
+    if role == membership.role:
+        return desk.go("staff", done="They have that role.")
+    if role and desk.request.POST.get("was") != membership.role:
+        return desk.go("staff", problem="Nothing changed: someone else changed that role in the meantime.")
     change_role(membership.user, desk.namespace, role or "", desk.name)
     return desk.go("staff", done="The role was changed." if role else "The member was removed.")
 

@@ -88,6 +88,7 @@ def memories(desk: Desk, ref: UUID) -> HttpResponse:
         form=form,
         searched=bool(given.get("query")),
         filtered=any(given.values()),
+        paged=given.get("after") is not None,
         degraded=degraded,
         memories=found[:SHOWN],
         following=found[SHOWN - 1].memory.position if len(found) > SHOWN else None,

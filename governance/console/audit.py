@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, time
 
 from django import forms
+from django.contrib.auth.models import User
 from django.db import connection
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
 
 from governance.console.desk import Desk, May, page
+from governance.console.staff import subject_of
 from governance.pages.forms import Day, Form
 from memory.errors import Invalid
 from memory.models import AuditEvent
@@ -18,10 +20,11 @@ from memory.models import AuditEvent
 SHOWN = 50
 EXPORTED_AT_ONCE = 5000
 COLUMNS = ("at", "actor", "action", "outcome", "account_ref", "subject")
+NOT_A_REFERENCE = "Give the reference from the account's page, not its name."
 
 
 class Filters(Form):
-    account = forms.UUIDField(label="Account reference", required=False)
+    account = forms.UUIDField(label="Account reference", required=False, error_messages={"invalid": NOT_A_REFERENCE})
     action = forms.CharField(required=False, max_length=32)
     actor = forms.CharField(label="Actor starts with", required=False, max_length=200)
     since = Day(label="First day", required=False)
@@ -51,8 +54,13 @@ def log(desk: Desk) -> HttpResponse:
     if form.is_valid():
         events, after = form.events(desk), form.cleaned_data["after"]
         found = list(_older(events, events.filter(id=after).first() if after else None)[: SHOWN + 1])
+    about = [event.subject.int for event in found if event.subject and event.action in ("join_staff", "change_role")]
+    names = {subject_of(user.pk): user.username for user in User.objects.filter(id__in=about)}
     return desk.render(
-        "audit", form=form, events=found[:SHOWN], following=found[SHOWN - 1].id if found[SHOWN:] else None
+        "audit",
+        form=form,
+        events=[(event, event.subject and names.get(event.subject)) for event in found[:SHOWN]],
+        following=found[SHOWN - 1].id if found[SHOWN:] else None,
     )
 
 

@@ -33,6 +33,8 @@ def attempt(desk: Desk, account: UUID, key: str, **fields: Any) -> str:
         return CANDIDATE_IS[status]
     if answer.status in ("forgotten", "merged"):
         return f"The memory was {answer.status} in the meantime."
+    if fields.get("candidate"):
+        return "A memory that it is about changed in the meantime."
     if answer.receipt.details.get("field") == "depends_on":
         return "What that revision was derived from has changed since."
     return f"The memory changed in the meantime, and is now at revision {answer.revision}."

@@ -8,15 +8,17 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect
 
 from governance.models import Membership, Role
 from memory.accounts import Address
+from memory.api.problems import respond
 from memory.commits.actors import Actor
 from memory.errors import Forbidden, MethodNotAllowed, NotFound
 from memory.models import Account, AuditEvent, Namespace, Trust
@@ -108,20 +110,23 @@ View = Callable[..., HttpResponseBase]
 
 def page(get: May | None = None, post: May | None = None) -> Callable[[View], View]:
     """A console view, which takes a Desk. It answers only the methods for which a right is named."""
+    rights = {method: right for method, right in (("GET", get), ("HEAD", get), ("POST", post)) if right}
 
     def decorate(view: View) -> View:
-        @login_required
         @wraps(view)
         def at_desk(request: HttpRequest, namespace: str, **arguments: Any) -> HttpResponseBase:
-            assert isinstance(request.user, User)
+            if not isinstance(request.user, User):
+                return _to_sign_in(request, request.get_full_path() if get else reverse("console:home"))
             roles = roles_of(request.user)
             here = next((each for each in roles if each.name == namespace), None)
             if here is None:
                 raise NotFound("There is no such namespace.")
             desk = Desk(request, request.user, here, roles)
-            needed = {"GET": get, "POST": post}.get(request.method or "")
+            needed = rights.get(request.method or "")
             if needed is None:
-                raise MethodNotAllowed("This address is reached from a form on another page.")
+                refusal = respond(MethodNotAllowed("This address is reached from a form on another page."))
+                refusal["Allow"] = ", ".join(rights)
+                return refusal
             if needed not in desk.may:
                 raise Forbidden(
                     f"Your role here is {desk.role.label.lower()}, which does not allow this. Ask an admin."
@@ -131,3 +136,9 @@ def page(get: May | None = None, post: May | None = None) -> Callable[[View], Vi
         return at_desk
 
     return decorate
+
+
+def _to_sign_in(request: HttpRequest, afterwards: str) -> HttpResponse:
+    answer = redirect_to_login(afterwards)
+    # htmx would follow a redirect, find none of what it wanted there, and blank that part of the page.
+    return HttpResponseClientRedirect(answer.url) if "HX-Request" in request.headers else answer

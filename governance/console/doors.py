@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from django.contrib.auth import login, views
+from django.contrib import messages
+from django.contrib.auth import authenticate, login, views
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.forms import SetPasswordForm, UserCreationForm
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -13,15 +15,41 @@ from django.urls import reverse_lazy
 from django.utils import timezone
 
 from governance.console.desk import roles_of
+from governance.console.staff import subject_of
 from governance.models import Invitation, Membership
 from memory.credentials import hash_secret
 from memory.models import AuditEvent
 
+
+class NewPassword(PasswordChangeForm):
+    def __init__(self, request: HttpRequest, **options: Any) -> None:
+        super().__init__(**options)
+        self.request = request
+
+    def clean_old_password(self) -> str:
+        """Django's own check goes round the backends, and so round the throttle."""
+        password: str = self.cleaned_data["old_password"]
+        if authenticate(self.request, username=self.user.get_username(), password=password) != self.user:
+            raise ValidationError("This is not your password.")
+        return password
+
+
+class ChangePassword(views.PasswordChangeView):
+    form_class = NewPassword
+    template_name = "console/password.html"
+    success_url = reverse_lazy("console:home")
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return super().get_form_kwargs() | {"request": self.request}
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        messages.success(self.request, "Your password was changed, and your other sessions have ended.")
+        return super().form_valid(form)
+
+
 sign_in = views.LoginView.as_view(template_name="console/sign_in.html", redirect_authenticated_user=True)
 sign_out = views.LogoutView.as_view()
-change_password = views.PasswordChangeView.as_view(
-    template_name="console/password.html", success_url=reverse_lazy("console:home")
-)
+change_password = ChangePassword.as_view()
 
 
 @login_required
@@ -40,6 +68,9 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         return render(request, "console/join.html", status=410)
     data = request.POST if request.method == "POST" else None
     member = request.user if isinstance(request.user, User) and invitation.namespace_id else None
+    # An admin who tries out a link that they made would otherwise spend it, and demote themselves.
+    if member and invitation.namespace in roles_of(member):
+        return render(request, "console/join.html", {"invitation": invitation, "is_member": True})
     form: Any = None
     if invitation.user:
         form = SetPasswordForm(invitation.user, data)
@@ -58,10 +89,11 @@ def _admit(user: User, invitation: Invitation) -> None:
     if invitation.namespace:
         granted = {"role": invitation.role, "granted_at": timezone.now()}
         Membership.objects.update_or_create(user=user, namespace=invitation.namespace, defaults=granted)
-        AuditEvent.objects.create(
-            namespace=invitation.namespace, actor=f"staff:{user.username}", action="join_staff", outcome=invitation.role
-        )
-    user.is_staff = True
-    user.is_superuser |= invitation.namespace is None and invitation.user is None
-    user.save()
+        joined = {"actor": f"staff:{user.username}", "action": "join_staff", "outcome": invitation.role}
+        AuditEvent.objects.create(namespace=invitation.namespace, subject=subject_of(user.pk), **joined)
+    elif invitation.user is None:
+        if not User.objects.filter(is_superuser=True).exists():
+            # Every start so far has printed such a link into a log.
+            Invitation.objects.filter(namespace=None, user=None).exclude(id=invitation.id).delete()
+        User.objects.filter(id=user.pk).update(is_superuser=True)
     invitation.delete()

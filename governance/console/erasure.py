@@ -7,6 +7,7 @@ from django import forms
 from django.contrib.auth import authenticate
 from django.core.paginator import Paginator
 from django.http import HttpResponse
+from django.shortcuts import redirect
 from django.views.decorators.debug import sensitive_variables
 
 from governance.console.accounts import AccountName, heading
@@ -15,7 +16,7 @@ from governance.erasure import stores
 from governance.erasure.reports import OUTSIDE, kept, report_of
 from governance.erasure.requests import dry_run, request_erasure
 from governance.models import Erasure, ErasureStatus
-from governance.pages.forms import KeyedForm
+from governance.pages.forms import Form, KeyedForm
 from memory import accounts
 from memory.accounts import Address
 from memory.errors import KeyReused, NotFound
@@ -77,12 +78,19 @@ def erase(desk: Desk, ref: UUID) -> HttpResponse:
     )
 
 
+class OfAccount(Form):
+    account = forms.UUIDField()
+
+
 @page(get=May.LOOK, post=May.READ)
 def reports(desk: Desk) -> HttpResponse:
     form, erasures = AccountName(desk.posted), desk.namespace.erasures.defer("report").order_by("-requested_at")
     if form.is_valid():
-        erasures = erasures.filter(account_ref=Address.of(desk.namespace, form.cleaned_data["account"]).ref)
-    return desk.render("reports", form=form, page=Paginator(erasures, SHOWN).get_page(desk.request.GET.get("page")))
+        return redirect(f"{desk.url('reports')}?account={Address.of(desk.namespace, form.cleaned_data['account']).ref}")
+    chosen = OfAccount(desk.request.GET)
+    ref = chosen.cleaned_data["account"] if chosen.is_valid() else None
+    listed = Paginator(erasures.filter(account_ref=ref) if ref else erasures, SHOWN)
+    return desk.render("reports", form=form, ref=ref, page=listed.get_page(desk.request.GET.get("page")))
 
 
 @page(get=May.LOOK)
@@ -94,7 +102,12 @@ def report(desk: Desk, id: UUID) -> HttpResponse:
         shown["stores"] = [store | {"remaining": remaining[store["name"]]} for store in shown["stores"]]
     removed = sum(store["removed"] for store in shown["stores"])
     return desk.render(
-        "report", report=shown, removed=removed, total=removed + sum(s["remaining"] for s in shown["stores"])
+        "report",
+        report=shown,
+        removed=removed,
+        total=removed + sum(store["remaining"] or 0 for store in shown["stores"]),
+        touched=[store for store in shown["stores"] if store["removed"] or store["remaining"]],
+        untouched=[store["name"] for store in shown["stores"] if not (store["removed"] or store["remaining"])],
     )
 
 

@@ -1,60 +1,21 @@
 """One memory: all that is known of it, and the changes that staff can make."""
 
-from datetime import date, timedelta
-from typing import Any
-from uuid import UUID, uuid4
+from uuid import UUID
 
-from django import forms
 from django.http import HttpResponse
-from pydantic import TypeAdapter
 
 from governance.console.accounts import heading
 from governance.console.changes import attempt
 from governance.console.desk import Desk, May, page
-from governance.pages.forms import Day, KeyedForm, Prose
+from governance.console.edits import Change, Correction, Window, as_drawn
 from memory.commits.dependencies import dependents
 from memory.commits.preview import preview_forget
 from memory.errors import NotFound
-from memory.models import Account, Kind, Receipt, Revision, Use
+from memory.models import Account, Receipt, Revision, Use
 from memory.recall.eligibility import Held, Selection
 from memory.recall.rendering import render_evidence
-from memory.values import TEXT_CHARACTERS, EndInstant, Instant
 
 LISTED = 20
-EDGES: dict[str, TypeAdapter[Any]] = {"valid_from": TypeAdapter(Instant), "valid_until": TypeAdapter(EndInstant)}
-
-
-class Change(KeyedForm):
-    revision = forms.IntegerField(min_value=1, widget=forms.HiddenInput)
-
-
-class Correction(Change):
-    text = Prose(max_length=TEXT_CHARACTERS, strip=False)
-    kind = forms.ChoiceField(choices=Kind.choices)
-
-    def changes(self, held: Held) -> dict[str, Any]:
-        fields = {name: self.cleaned_data[name] for name in ("text", "kind")}
-        # Sending the text vouches for it, which someone who only changes the kind does not.
-        if held.revision.number == self.cleaned_data["revision"] and fields["text"] == held.revision.content.text:
-            del fields["text"]
-        return fields
-
-
-class Window(Change):
-    # A day that is left as it was drawn keeps the exact time behind it.
-    valid_from = Day(label="First day", required=False, show_hidden_initial=True)
-    valid_until = Day(label="Last day", required=False, show_hidden_initial=True)
-
-    def changes(self, held: Held) -> dict[str, Any]:
-        days: dict[str, date | None] = {
-            name: self.cleaned_data.get(name) for name in EDGES if name in self.changed_data
-        }
-        return {name: day and EDGES[name].validate_python(day.isoformat()) for name, day in days.items()}
-
-    def meaning(self, held: Held) -> dict[str, Any]:
-        """The instants that the form's days stand for."""
-        self.is_valid()
-        return {name: getattr(held.revision, name) for name in EDGES} | (self.changes(held) if self.is_bound else {})
 
 
 def _find(desk: Desk, ref: UUID, id: UUID) -> tuple[Account, Held | None]:
@@ -85,13 +46,7 @@ def _draw(desk: Desk, account: Account, held: Held, status: int = 200, **bound: 
         each.memory.id: each
         for each in Selection(account, statuses=(), ids=[*derived[:LISTED], *parts[:LISTED]]).read()
     }
-    initial = {
-        "revision": current.number,
-        "text": current.content.text,
-        "kind": current.kind,
-        "valid_from": current.valid_from and current.valid_from.date(),
-        "valid_until": current.valid_until and (current.valid_until - timedelta(microseconds=1)).date(),
-    }
+    initial = as_drawn(held)
     window = bound.get("window") or Window(initial=initial, auto_id="window_%s")
     assert isinstance(window, Window)
     return desk.render(
@@ -119,16 +74,13 @@ def correct(desk: Desk, ref: UUID, id: UUID, part: str) -> HttpResponse:
     if held is None:
         return desk.go("account", ref, problem="Nothing changed: the memory was forgotten or erased in the meantime.")
     if form.is_valid():
-        changes, revision = form.changes(held), form.cleaned_data["revision"]
-        if not changes or changes == {"kind": held.revision.kind}:
+        changes, revision = form.changes(), form.cleaned_data["revision"]
+        if not changes:
             return desk.go("memory", ref, id, done="There was nothing to change.")
         problem = attempt(desk, ref, form.commit_key, action="replace", memory=id, revision=revision, **changes)
         if not problem:
             return desk.go("memory", ref, id, done="The memory was corrected.")
-        # What was typed is kept, in a form that now starts from the memory as it stands.
-        data = desk.request.POST.copy()
-        data["key"], data["revision"] = str(uuid4()), str(held.revision.number)
-        form = type(form)(data, auto_id=form.auto_id)
+        form = form.rebased(held)
         form.add_error(None, f"Nothing changed. {problem}")
     return _draw(desk, *_held(desk, ref, id), 422, **{part: form})
 

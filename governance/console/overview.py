@@ -14,14 +14,15 @@ from governance.console.charts import bar_chart
 from governance.console.desk import Desk, May, page
 from governance.console.jobs import jobs_of
 from governance.console.review import waiting_candidates
+from governance.learning.counts import Tally, report
 from governance.models import ErasureStatus
 from governance.status import HUNG
 from memory.models import AuditEvent, JobState, Namespace
 from memory.policy import policy_of
 
 DAYS = 14
-COMMITS = {"Saved": "saved", "Corrected": "updated", "Forgotten": "forgotten"}
-LEARNING = {"Activated": "proposal_activated", "Held for review": "proposal_held", "Discarded": "proposal_discarded"}
+COMMITS = {"Saved": "saved", "Changed": "updated", "Forgotten": "forgotten"}
+LEARNING = {"Activated": "activated", "Held": "held", "Discarded": "discarded"}
 AGES = {"< 1 min": timedelta(minutes=1), "< 1 hour": timedelta(hours=1), "< 1 day": timedelta(days=1)}
 
 
@@ -37,21 +38,22 @@ def overview(desk: Desk) -> HttpResponse:
     jobs, candidates = jobs_of(desk), waiting_candidates(namespace)
     backlog = {"Candidates": _by_age(candidates, now), "Jobs": _by_age(jobs.filter(state=JobState.QUEUED), now)}
 
-    def daily(series: dict[str, str]) -> dict[str, list[int]]:
-        return {name: [day[counted] for day in counts] for name, counted in series.items()}
-
+    commits = {name: [day[outcome] for day in counts] for name, outcome in COMMITS.items()}
+    learned = _learned(Tally(namespace, DAYS, today=today.date()))
+    outcomes = {name: [getattr(day, field) for day in learned["days"]] for name, field in LEARNING.items()}
     learning = policy_of(namespace).learning
     no_learning = "Learning is disabled. An admin can switch it on under Policy." if learning == "disabled" else ""
     late = Q(state=JobState.QUEUED, created_at__lt=now - timedelta(seconds=settings.JOB_PATIENCE_SECONDS))
     return desk.render(
         "overview",
         learning=learning,
+        learned=learned,
         candidates=sum(backlog["Candidates"]),
         dead=jobs.filter(state=JobState.DEAD).count(),
         stuck=jobs.filter(HUNG | late).count(),
         failed=namespace.erasures.filter(status=ErasureStatus.FAILED).count(),
-        commits=bar_chart("Commits", labels, daily(COMMITS), "Nothing was committed in these days."),
-        outcomes=bar_chart("Learning outcomes", labels, daily(LEARNING), no_learning or "Nothing was proposed."),
+        commits=bar_chart("Commits", labels, commits, "Nothing was committed in these days."),
+        outcomes=bar_chart("Learning outcomes", labels, outcomes, no_learning or "Nothing was proposed."),
         backlog=bar_chart("Backlog by age", [*AGES, "Older"], backlog, "Nothing is waiting."),
     )
 
@@ -67,10 +69,16 @@ def _past_days(namespace: Namespace, days: list[datetime]) -> list[Counter[str]]
 
 def _day(namespace: Namespace, start: datetime) -> Counter[str]:
     events = AuditEvent.objects.filter(namespace=namespace, at__gte=start, at__lt=start + timedelta(days=1))
-    counted: Counter[str] = Counter()
-    for action, outcome, number in events.values_list("action", "outcome").annotate(number=Count("*")):
-        counted[action if action in LEARNING.values() else outcome] += number
-    return counted
+    return Counter(dict(events.filter(outcome__in=COMMITS.values()).values_list("outcome").annotate(n=Count("*"))))
+
+
+def _learned(tally: Tally) -> dict[str, Any]:
+    """A forget today changes the count of an earlier day, so all days are counted again, once a minute at most."""
+
+    def count() -> dict[str, Any]:
+        return report(tally) | {"days": list(tally.by_day().values())}
+
+    return cache.get_or_set(f"learned:{tally.namespace.id}:{tally.today}", count, 60) or {}
 
 
 def _by_age(rows: QuerySet[Any], now: datetime) -> list[int]:

@@ -1,20 +1,18 @@
 """The namespace's policy, as a form that is made from its schema and so has every field that the API has."""
 
+import re
 from functools import cache
-from itertools import groupby
 from typing import Any
 
 from django import forms
 from django.http import HttpResponse
 
 from governance.console.desk import Desk, May, page
+from governance.console.policy_words import SECTION_OF, SECTIONS, WORDS
 from governance.pages.forms import Form
 from governance.templatetags.pages import words
 from memory.errors import Invalid
 from memory.policy import Policy, change_policy, policy_of
-
-# Each section runs from the field named here to the next section's.
-SECTIONS = {"memory": "Switches", "learning": "Learning", "research_kinds": "Runs"}
 
 
 class Lines(forms.CharField):
@@ -31,12 +29,9 @@ class Lines(forms.CharField):
 def _field(name: str, described: dict[str, Any], definitions: dict[str, Any]) -> forms.Field:
     optional = {"type": "null"} in described.get("anyOf", ())
     shape = described["anyOf"][0] if optional else described
+    label, help_text = WORDS.get(name, (words(name), described.get("description", "").replace("`", "")))
     # Only what was changed on the page is sent on, so a stale tab undoes nobody else's change.
-    common = {
-        "label": words(name),
-        "help_text": described.get("description", "").replace("`", ""),
-        "show_hidden_initial": True,
-    }
+    common: dict[str, Any] = {"label": label, "help_text": help_text, "show_hidden_initial": True}
     if "enum" in shape:
         return forms.ChoiceField(choices=[(each, words(each)) for each in shape["enum"]], **common)
     if "$ref" in shape.get("items", {}):
@@ -73,9 +68,10 @@ def policy(desk: Desk) -> HttpResponse:
             return desk.go("policy", done="The policy was saved, and holds from the next request.")
         except Invalid as refusal:
             name, _, cause = refusal.detail.partition(": ")
+            name = re.split(r"\W", name)[0]
+            cause = "This is not in the form asked for." if "pattern" in cause else words(cause)
             form.add_error(name if name in form.fields else None, cause)
-    title, titled = "", []
+    sections: dict[str, list[forms.BoundField]] = {title: [] for title in SECTIONS}
     for field in form:
-        titled.append((title := SECTIONS.get(field.name, title), field))
-    sections = [(title, [field for _, field in group]) for title, group in groupby(titled, lambda each: each[0])]
-    return desk.render("policy", 422 if form.errors else 200, form=form, sections=sections)
+        sections.setdefault(SECTION_OF.get(field.name, "More"), []).append(field)
+    return desk.render("policy", 422 if form.errors else 200, form=form, sections=sections.items())

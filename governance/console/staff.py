@@ -3,6 +3,7 @@
 import secrets
 from datetime import timedelta
 from typing import Literal
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
@@ -18,10 +19,17 @@ from memory.models import AuditEvent, Namespace
 INVITATION_LIFE = timedelta(days=1)
 
 
-def invite(namespace: Namespace | None, role: str, actor: str, user: User | None = None) -> str:
+def subject_of(user_id: int) -> UUID:
+    """How an audit event names the member whom it is about."""
+    return UUID(int=user_id)
+
+
+def invite(namespace: Namespace | None, role: str, actor: str, user: User | None = None, id: UUID | None = None) -> str:
     """The path of a one-use link. Without a namespace it makes an owner, and with a user it sets their password."""
     secret = secrets.token_urlsafe(32)
     Invitation.objects.filter(expires_at__lte=timezone.now()).delete()
+    if user:
+        Invitation.objects.filter(user=user).delete()
     Invitation.objects.create(
         digest=hash_secret(secret),
         namespace=namespace,
@@ -31,7 +39,7 @@ def invite(namespace: Namespace | None, role: str, actor: str, user: User | None
         expires_at=timezone.now() + INVITATION_LIFE,
     )
     if namespace:
-        AuditEvent.objects.create(namespace=namespace, actor=actor, action="invite_staff", outcome=role)
+        AuditEvent.objects.create(namespace=namespace, actor=actor, action="invite_staff", outcome=role, subject=id)
     return reverse("console:join", args=[secret])
 
 
@@ -53,6 +61,7 @@ class RoleChange(Entry):
     def apply(self) -> None:
         if not self.namespace:
             User.objects.filter(username=self.username, date_joined__lte=self.at).update(is_active=False)
+            Invitation.objects.filter(user__username=self.username).delete()
         issued = Invitation.objects.filter(invited_by=f"staff:{self.username}")
         (issued.filter(namespace__name=self.namespace) if self.namespace else issued).delete()
         held = Membership.objects.filter(user__username=self.username, granted_at__lte=self.at)
@@ -62,10 +71,8 @@ class RoleChange(Entry):
                 membership.save()
             else:
                 membership.delete()
-            outcome = self.role or "removed"
-            AuditEvent.objects.create(
-                namespace_id=membership.namespace_id, actor=self.actor, action=self.kind, outcome=outcome
-            )
+            change = {"action": self.kind, "outcome": self.role or "removed", "subject": subject_of(membership.user_id)}
+            AuditEvent.objects.create(namespace_id=membership.namespace_id, actor=self.actor, **change)
 
 
 @transaction.atomic

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 
+from django.core.exceptions import SuspiciousOperation
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
@@ -43,7 +44,8 @@ class PagesMiddleware:
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return problems.handle(error) if _error_page(request) else None
+        # Django answers a request that is too large, or has too many fields, with 400.
+        return problems.handle(error) if _error_page(request) and not isinstance(error, SuspiciousOperation) else None
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:

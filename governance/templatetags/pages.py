@@ -3,7 +3,7 @@
 import json
 import re
 import uuid
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 from difflib import SequenceMatcher
 
 from django import template
@@ -41,11 +41,22 @@ def words(name: str) -> str:
 
 
 @register.filter
-def instant(time: datetime | str | None) -> str:
-    if not time:
+def instant(when: datetime | str | None) -> str:
+    if not when:
         return "—"
-    moment = (datetime.fromisoformat(time) if isinstance(time, str) else time).astimezone(UTC)
+    moment = (datetime.fromisoformat(when) if isinstance(when, str) else when).astimezone(UTC)
     return format_html('<time datetime="{}">{}</time>', moment.isoformat(), f"{moment.day} {moment:%b %Y, %H:%M} UTC")
+
+
+@register.filter
+def last_day(end: datetime) -> date:
+    """The last day in a window, whose end is exclusive."""
+    return date.fromordinal(max(end.toordinal() - (end.time() == time.min), 1))
+
+
+@register.filter
+def share(part: int, whole: int) -> str:
+    return f"{part / whole:.0%}" if whole else "—"
 
 
 @register.filter

@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from governance.console.staff import change_role, invite
+from governance.console.throttle import throttled_as
 
 ACTOR = "command line"
 
@@ -28,5 +29,5 @@ class Command(BaseCommand):
             self.stdout.write(f"Closed the account {username}.")
             return
         if user:
-            reset(username=username)
+            reset(username=throttled_as(username))
         self.stdout.write((settings.PUBLIC_URL or f"http://127.0.0.1:{settings.PORT}") + invite(None, "", ACTOR, user))

@@ -16,6 +16,7 @@ urlpatterns = [
     path("me/", include("governance.portal.urls")),
     path("me", RedirectView.as_view(url="/me/")),
     path("mcp", mcp.endpoint),
+    path("mem0/", include("integrations.mem0.urls")),
     path("healthz", health.alive),
     path("readyz", health.ready),
     path("", RedirectView.as_view(pattern_name="reference")),

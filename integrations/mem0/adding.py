@@ -1,0 +1,105 @@
+"""add: a save of each message, or with inference a source to learn from, whose id is the event's."""
+
+from typing import Any
+from uuid import UUID, uuid4
+
+from integrations.foreign_ids import origins
+from integrations.mem0 import filters, shapes
+from integrations.mem0.door import Call, as_uuid
+from integrations.mem0.records import public_id, records
+from integrations.mem0.retries import all_made, begin
+from memory import accounts
+from memory.accounts import Address
+from memory.api import reading
+from memory.commits.actors import Actor
+from memory.commits.commands import Save
+from memory.commits.requests import BATCH
+from memory.commits.secrets import find_secret
+from memory.errors import Invalid, NotFound, SecretRefused
+from memory.learning import sources
+from memory.learning.messages import said_by_the_person
+from memory.learning.rendering import render_sources
+from memory.models import Account, Scope, Source
+from memory.policy import policy_of
+from memory.recall.eligibility import Selection
+from memory.values import validated
+
+NOT_LEARNING = {
+    "learning_disabled": "infer: learning is disabled in this namespace, so nothing was added. "
+    "Pass infer=False to save the text as it is, or set the namespace's policy `learning` to `automatic`.",
+    "switched_off": "infer: memory or learning is switched off for this user, so nothing was added.",
+}
+STATUSES = {"pending": "PENDING", "done": "SUCCEEDED", "skipped": "SUCCEEDED", "dead": "FAILED", "cancelled": "FAILED"}
+
+
+def add(call: Call) -> dict[str, Any]:
+    asked = reading.body(call.request, shapes.Add)
+    named = filters.parse(asked.filters, **asked.entities)
+    if not named.plain:
+        raise Invalid("filters: in an add they can only name user_id, agent_id, app_id and run_id.")
+    return (_infer if asked.infer else _save)(call, call.address(named.user_id), asked, sorted(named.labels))
+
+
+def refuse_secrets(texts: list[str]) -> None:
+    """Before the first of several commits, so that none is made."""
+    if secret := next(filter(None, map(find_secret, texts)), None):
+        raise SecretRefused(f"text: it holds {secret}, and credentials are not stored. Nothing was changed.")
+
+
+def _save(call: Call, address: Address, asked: shapes.Add, labels: list[str]) -> dict[str, Any]:
+    spoken = (each for each in asked.messages if each.role.lower() in ("user", "human", "assistant", "ai"))
+    texts = [message.content for message in spoken if message.content.strip()]
+    if not 0 < len(texts) <= BATCH:
+        raise Invalid(f"messages: from 1 to {BATCH} of them must be text from the user or the assistant.")
+    shared = {"action": "save", "kind": "fact", "labels": labels, "metadata": asked.metadata}
+    shared |= {"observed_at": asked.timestamp, "valid_until": asked.expiration_date}  # type: ignore[dict-item]
+    saves = [validated(Save.model_validate, shared | {"text": text}) for text in texts]
+    refuse_secrets(texts)
+    answers = all_made(begin(call, address, [save.identity() for save in saves]).commit(enumerate(saves)))
+    ids = [answer.receipt.memory_id for answer in answers if answer.receipt.memory_id]
+    account = accounts.readable(address.ref)
+    imported = origins(account, ids) if account else {}
+    results = [_added(public_id(id, imported.get(id)), text) for id, text in zip(ids, texts, strict=True)]
+    return {"status": "SUCCEEDED", "message": "Memories stored.", "results": results}
+
+
+def _added(id: str, text: str) -> dict[str, Any]:
+    return {"id": id, "event": "ADD", "memory": text, "data": {"memory": text}}
+
+
+def _infer(call: Call, address: Address, asked: shapes.Add, labels: list[str]) -> dict[str, Any]:
+    # Before the key is spent, so that the same call works once learning is on.
+    if reason := sources.why_not_learning(accounts.unsealed(address.ref) or Account(), policy_of(address.namespace)):
+        raise Invalid(NOT_LEARNING[reason])
+    for name in ("metadata", "expiration_date"):
+        if getattr(asked, name):
+            raise Invalid(f"{name}: what is inferred cannot carry it, so nothing was added. Pass infer=False with it.")
+    if not said_by_the_person(asked.messages):
+        raise Invalid("messages: only the user's own words are learned from, and there are none.")
+    material = {"messages": asked.messages, "labels": labels, "observed_at": asked.timestamp}
+    request = validated(sources.NewSource.model_validate, {"account": str(address.ref), **material})
+    key = reading.optional_key(call.request) or uuid4()
+    source = sources.add_source(Actor(address, call.caller.name), f"mem0:{key}", request)
+    if source.reason in NOT_LEARNING:
+        raise Invalid(NOT_LEARNING[source.reason])
+    if source.reason == "secret":
+        raise SecretRefused("messages: they hold a credential, and credentials are not stored.")
+    return {"status": "PENDING", "message": "The messages are queued for learning.", "event_id": source.id}
+
+
+def event(call: Call, id: str) -> dict[str, Any]:
+    owner = Source.objects.filter(id=as_uuid(id), **call.reach).values_list("account_id", flat=True).first()  # type: ignore[misc]
+    account = owner and accounts.readable(owner)
+    if not account:
+        raise NotFound("event_id: there is no such event.")
+    (source,) = render_sources([sources.find_source(account, id)])
+    learned = [UUID(each["memory"]) for each in source["outcomes"] if each["outcome"] == "activated"]
+    readable = Scope.READ in call.caller.key.scopes
+    found = records(account, Selection(account, statuses=(), ids=learned).read()) if readable else []
+    return {
+        "id": source["id"],
+        "event_type": "ADD",
+        "status": STATUSES[source["status"]],
+        "results": [_added(record["id"], record["memory"]) for record in found],
+        **{name: source[name] for name in ("reason", "counts", "created_at")},
+    }

@@ -1,0 +1,51 @@
+"""Memories in mem0's form: as filters see them, and as answers show them."""
+
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from integrations.foreign_ids import Origin, origins
+from integrations.imports.rows import LABELLED
+from integrations.mem0.door import as_uuid
+from integrations.mem0.filters import Record
+from memory.models import Account
+from memory.recall.eligibility import Held
+
+
+def public_id(memory: UUID, origin: Origin | None) -> str:
+    """The id from mem0, if it had one. An id such as a row's number may be another user's too."""
+    return origin.id if origin and as_uuid(origin.id) else str(memory)
+
+
+def records(account: Account, found: Sequence[Held]) -> list[Record]:
+    imported = origins(account, [held.memory.id for held in found]) if found else {}
+    user_id = account.content.get("name")
+    return [_record(held, imported.get(held.memory.id)) | {"user_id": user_id} for held in found]
+
+
+def _record(held: Held, origin: Origin | None) -> Record:
+    memory, revision, content = held.memory, held.revision, held.revision.content
+    created_at = (origin and origin.created_at) or revision.observed_at or memory.created_at
+    first = revision.number == 1
+    return {
+        "id": public_id(memory.id, origin),
+        "memory_ids": [str(memory.id), *([origin.id] if origin else [])],
+        "memory": content.text,
+        **{
+            name: [label.partition(":")[2] for label in content.labels if label.startswith(f"{name}:")]
+            for name in LABELLED
+        },
+        "metadata": content.metadata,
+        "categories": (origin and origin.fields.get("categories")) or [],
+        "created_at": created_at,
+        "updated_at": ((origin and origin.updated_at) or created_at) if first else revision.created_at,
+        # The end is exclusive, and mem0 names the last day.
+        "expiration_date": revision.valid_until and (revision.valid_until - timedelta(microseconds=1)).date(),
+    }
+
+
+def shown(record: Record, fields: Collection[str] | None = None) -> dict[str, Any]:
+    whole = record | {name: next(iter(record[name]), None) for name in LABELLED}
+    del whole["memory_ids"]
+    return {name: value for name, value in whole.items() if not fields or name in fields or name == "id"}

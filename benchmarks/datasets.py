@@ -1,5 +1,6 @@
 """Reads the public data sets as accounts to load and questions to ask. Both are under CC BY-NC 4.0."""
 
+import argparse
 import json
 import re
 from dataclasses import dataclass
@@ -54,3 +55,18 @@ def prefeval(path: Path) -> list[Account]:
     items = json.loads(path.read_bytes())
     memories = [{"text": item["preference"], "kind": "preference"} for item in items]
     return [Account(memories, [Question(item["question"], frozenset({place})) for place, item in enumerate(items)])]
+
+
+def from_arguments(parser: argparse.ArgumentParser) -> tuple[argparse.Namespace, list[tuple[str, list[Account], int]]]:
+    """The options, and for each set that they name its name, its accounts and how many results count."""
+    parser.add_argument("--locomo", type=Path, help="data/locomo10.json of snap-research/LoCoMo, or a part of it")
+    parser.add_argument("--prefeval", type=Path, help="explicit_preference of amazon-science/PrefEval, as one list")
+    options = parser.parse_args()
+    chosen = [("LoCoMo", options.locomo, locomo, 10), ("PrefEval", options.prefeval, prefeval, 5)]
+    try:
+        sets = [(name, read(path), limit) for name, path, read, limit in chosen if path]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        parser.error(f"cannot read the data ({type(error).__name__}: {error})")
+    if not sets:
+        parser.error("give --locomo, --prefeval or both")
+    return options, sets

@@ -1,6 +1,7 @@
 """Every setting comes from the environment; docs/configuration.md describes each one."""
 
 from datetime import timedelta
+from ipaddress import ip_network
 from pathlib import Path
 
 from django.utils.functional import SimpleLazyObject
@@ -175,6 +176,16 @@ SWEEP_SECONDS = env.seconds("KEEPWELL_SWEEP_SECONDS", default=3)
 CATCH_UP_SECONDS = env.seconds("KEEPWELL_CATCH_UP_SECONDS", default=30)
 UPKEEP_SECONDS = env.seconds("KEEPWELL_UPKEEP_SECONDS", default=3600)
 AUDIT_SECONDS = env.seconds("KEEPWELL_AUDIT_SECONDS", default=24 * 3600)
+
+# Webhooks
+
+WEBHOOK_SECONDS = env.seconds("KEEPWELL_WEBHOOK_SECONDS", default=10)
+WEBHOOK_TIMEOUT_SECONDS = env.seconds("KEEPWELL_WEBHOOK_TIMEOUT_SECONDS", default=10)
+WEBHOOK_PRIVATE_NETWORKS = env.get_value(
+    "KEEPWELL_WEBHOOK_PRIVATE_NETWORKS",
+    cast=lambda listed: [ip_network(each.strip()) for each in listed.split(",") if each.strip()],
+    default=(),
+)
 
 # API
 

@@ -17,6 +17,7 @@ class IdleCache(Generic[T]):
     """Holds one value for each account. The least recently used go first, and none outlasts the idle time."""
 
     def __init__(self, capacity: int, size: Callable[[T], int] | None = None) -> None:
+        self.capacity = capacity
         self._values: TTLCache[UUID, T] = TTLCache(capacity, settings.IDLE_SECONDS, getsizeof=size)
         self._lock = threading.Lock()
         self._sweeper: threading.Thread | None = None

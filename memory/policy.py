@@ -6,7 +6,7 @@ from django.db import transaction
 from pydantic import Field
 
 from memory.models import Account, AuditEvent, Kind, Namespace
-from memory.values import TEXT_CHARACTERS, Flag, Shape, validated
+from memory.values import TEXT_CHARACTERS, Flag, Score, Shape, validated
 
 Kinds = Annotated[list[Kind], Field(max_length=20)]
 Budget = Annotated[int, Field(strict=True, ge=0, le=TEXT_CHARACTERS)]
@@ -55,6 +55,8 @@ class Policy(Shape):
     """The most preferences that a context carries whatever its query."""
     search_results: Count = 10
     """The most memories that a query adds to a context, or that `search_memory` returns."""
+    min_score: Score = 0.15
+    """A memory that scores less for the query is left out of both. 0 keeps the nearest, related or not."""
     tool_writes: Literal["quote", "intent"] = "quote"
     """`intent` turns quotes off, for agents that read untrusted text."""
     quoted_commits: Count = 3

@@ -7,7 +7,7 @@ from memory.models import Account
 from memory.recall.deadline import Deadline
 from memory.recall.eligibility import Selection, Status
 from memory.recall.index import index_of
-from memory.recall.ranking import rank
+from memory.recall.keywords import match
 from memory.recall.search import confirmed
 from memory.recall.terms import query_terms
 from memory.recall.vectors import similarities
@@ -21,8 +21,8 @@ MOST_READ = 300
 def search(account: Account, words: str) -> list[Item]:
     embedding, terms = Deadline().embed(words), query_terms(words)
     with index_of(account) as index:
-        everything, ids = np.ones(len(index.slots), np.bool_), index.ids
-        keyword = index.terms.bm25(terms, index.slots["length"], everything)
+        everything, ids = np.ones(index.catalogue.size, np.bool_), index.ids
+        keyword = match(index.catalogue, terms, everything).scores
     best = float(keyword.max(initial=1))
     for held in Selection(account, statuses=(Status.FADED, Status.STALE), newest_first=True).read(MOST_READ):
         if held.memory.position < len(keyword) and (shared := {*terms} & {*held.revision.content.terms}):
@@ -31,6 +31,8 @@ def search(account: Account, words: str) -> list[Item]:
     if embedding is not None:
         vector = similarities(account, account.key.mask.apply(embedding.vectors), embedding.space, len(everything))
         matching |= vector >= RELATED
-    order = rank(matching, keyword, vector).best_first(matching)
+    scores = keyword / best if vector is None else keyword / best + np.nan_to_num(vector)
+    order = np.flatnonzero(matching)[::-1]
+    order = order[np.argsort(-scores[order], kind="stable")]
     listed = Selection(account, statuses=(*REMEMBERED, *NO_LONGER_USED))
     return [Item(*held) for held in confirmed(listed, ids, order, PAGE)]

@@ -171,7 +171,7 @@ class RevisionPage(Page):
 class Result(Memory):
     score: float
     explain: dict[str, Any] | None = None
-    """If asked for: under `signals`, what each one added to the score."""
+    """If asked for: `signals`, what each added to the score, and `path`, the steps (`memory`, `via`) to it."""
 
     model_config = example(EXAMPLE_MEMORY | {"score": 0.87})
 

@@ -15,7 +15,7 @@ from memory.models import Scope
 from memory.runs import dispatch, lifecycle, permits
 from memory.runs.context import build_context
 from memory.runs.turns import Turn
-from memory.values import TEXT_CHARACTERS, Shape
+from memory.values import TEXT_CHARACTERS, Instant, Shape
 
 
 class ContextRequest(Shape):
@@ -23,6 +23,8 @@ class ContextRequest(Shape):
     """Usually the person's message. Without one the context is the profile alone, and nothing is embedded."""
     budget: Annotated[int, Field(strict=True, ge=0, le=10**9)] | None = None
     """In characters, frame included. By default the namespace's `context_budget`, which is 4,000."""
+    asked_at: Instant | None = None
+    """What "yesterday" or "last March" in the query is counted from. By default, now."""
 
 
 def of_a_run(name: str, summary: str, **options: Any) -> Callable[[F], F]:
@@ -71,7 +73,7 @@ class Contexts(RunEndpoint):
         turn, body = self.turn(id), reading.body(request, ContextRequest)
         turn.check_open()
         query = body.query and body.query.strip()
-        context = build_context(turn.visible, turn.policy, query, body.budget, reading.deadline(request))
+        context = build_context(turn.visible, turn.policy, query, body.budget, reading.deadline(request), body.asked_at)
         return answer(
             {
                 "id": turn.handles.context(context.items),

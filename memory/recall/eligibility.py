@@ -74,13 +74,19 @@ class Selection:
         return self.valid_at or self.known_at or self.now
 
     def read(self, limit: int | None = None) -> list[Held]:
+        return self.read_stamped(limit)[0]
+
+    def read_stamped(self, limit: int | None = None) -> tuple[list[Held], tuple[int, int] | None]:
+        """If it finds any, also the account's change stamp at the same moment."""
         source, parameters = self._source()
-        statement = f"SELECT {sql.columns(Memory, 'm')}, {sql.columns(Revision, 'r')}, {self._status} {source}"
+        columns = f"{sql.columns(Memory, 'm')}, {sql.columns(Revision, 'r')}, {self._status}, a.changes, a.token"
+        statement = f"SELECT {columns} {source}"
         if limit is not None:
             statement += f" ORDER BY m.position {'DESC' if self.newest_first else ''} LIMIT %(limit)s"
-        rows = (sql.instances(row, Memory, Revision) for row in sql.query(statement, parameters | {"limit": limit}))
-        found = [Held(memory, revision, Status(status)) for memory, revision, status in rows]
-        return sorted(found, key=lambda held: held.memory.position, reverse=self.newest_first)
+        rows = [sql.instances(row, Memory, Revision) for row in sql.query(statement, parameters | {"limit": limit})]
+        found = [Held(memory, revision, Status(status)) for memory, revision, status, _, _ in rows]
+        found.sort(key=lambda held: held.memory.position, reverse=self.newest_first)
+        return found, (rows[0][-2], rows[0][-1]) if rows else None
 
     def count(self) -> int:
         source, parameters = self._source()

@@ -6,6 +6,7 @@ not then arrive at the account's token, the database has another history (a rest
 """
 
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,34 +18,28 @@ from numpy.typing import NDArray
 
 from memory import sql
 from memory.idle import IdleCache
-from memory.models import Account, Kind, Trust
+from memory.models import Account
 from memory.models.memories import revision_place
+from memory.recall.catalogue import Catalogue, Entry, Mask
 from memory.recall.eligibility import CURRENT, ENDS, OF_THIS_GENERATION, STARTS, Selection
-from memory.recall.postings import Postings
+from memory.recall.matrix import Matrix
 from memory.recall.terms import analyser, terms
+from memory.recall.vectors import Scores, similarities
 
 CHANGES = f"""
-    SELECT a.changes, a.token, a.size, m.position, m.id, m.token, m.space, m.state = 'active',
-        date_part('epoch', {STARTS}), date_part('epoch', {ENDS}), r.kind, r.trust, r.number, r.ciphertext
+    SELECT a.changes, a.token, a.size, m.position, m.id, m.token, m.space, m.state = 'active', r.number, r.ciphertext,
+        r.kind, date_part('epoch', coalesce(r.observed_at, m.created_at)), r.trust,
+        date_part('epoch', {STARTS}), date_part('epoch', {ENDS}),
+        NULL,
+        CASE WHEN m.space = %(space)s THEN
+            (SELECT string_agg(vector_send(v.vector), '') FROM memory_vector v WHERE v.memory_id = m.id) END
     FROM memory_account a
-    LEFT JOIN memory_memory m ON {OF_THIS_GENERATION} AND m.changed > %s
+    LEFT JOIN memory_memory m ON {OF_THIS_GENERATION} AND m.changed > %(since)s
     LEFT JOIN memory_revision r ON {CURRENT}
-    WHERE a.id = %s AND a.generation = %s"""
+    WHERE a.id = %(account)s AND a.generation = %(generation)s"""
 
-KINDS = {kind: code for code, kind in enumerate(Kind.values)}
-TRUSTS = {trust: rank for rank, trust in enumerate(Trust.values)}
-SLOT = np.dtype(
-    [
-        ("token", "i8"),
-        ("starts", "f8"),
-        ("ends", "f8"),
-        ("length", "f4"),
-        ("space", "i2"),
-        ("kind", "i1"),
-        ("trust", "i1"),
-        ("active", "?"),
-    ]
-)
+# An account's vectors are fetched at this search. Fetching costs about as much as searching pgvector that often.
+BUSY_AT = 4
 
 
 class AccountIndex:
@@ -57,31 +52,53 @@ class AccountIndex:
 
     def _clear(self) -> None:
         self.changes = self.token = 0
+        self.catalogue = Catalogue()
+        self.matrix: Matrix | None = None
         self.ids: dict[int, UUID] = {}
-        self.terms = Postings()
-        self.labels = Postings()
-        self._spaces: dict[str, int] = {}
-        self._room = np.zeros(0, SLOT)
-        self.slots = self._room
+        self._positions: dict[UUID, int] = {}
+        self._tokens: dict[int, int] = {}
+        # The space of each active memory's vectors, and how many have each.
+        self._space_of: dict[int, str] = {}
+        self._spaces: Counter[str] = Counter()
+        self._searches: Counter[str] = Counter()
 
     @property
     def bytes(self) -> int:
-        return 2000 + self._room.nbytes + 200 * len(self.ids) + self.terms.bytes + self.labels.bytes
+        return 500 * len(self.ids) + self.catalogue.bytes + (self.matrix.nbytes if self.matrix else 0)
 
-    def matching(self, selection: Selection) -> NDArray[np.bool_]:
+    def matching(self, selection: Selection) -> Mask:
         """The positions that the database is expected to find eligible."""
-        slots, at = self.slots, selection.at.timestamp()
-        mask: NDArray[np.bool_] = slots["active"] & (slots["starts"] <= at) & (at < slots["ends"])
-        if selection.kinds:
-            mask &= np.isin(slots["kind"], [KINDS[kind] for kind in selection.kinds])
-        for label in selection.labels:
-            mask &= self.labels.having(label, len(slots))
-        return mask
+        return self.catalogue.matching(selection.at.timestamp(), selection.kinds, selection.labels)
 
     def unindexed(self, model: str, space: str | None) -> int:
         """How many memories lack a vector in this space or, when that is not known, from this model."""
-        good = [code for name, code in self._spaces.items() if name.startswith(model) and space in (None, name)]
-        return int((self.slots["active"] & ~np.isin(self.slots["space"], good)).sum())
+        return sum(n for name, n in self._spaces.items() if not (name.startswith(model) and space in (None, name)))
+
+    @contextmanager
+    def held(self, account: Account) -> Iterator["AccountIndex"]:
+        """No older than the row given, and for this thread alone."""
+        with self.lock:
+            self.update(account)
+            if self.matrix and self.bytes > indexes.capacity:
+                self.matrix = None
+            indexes.keep(account.id, self)
+            yield self
+
+    def similarities(self, account: Account, masked: NDArray[np.float32], space: str) -> Scores:
+        """The same from this process as from pgvector. Call it without the lock, which it holds only briefly."""
+        with self.held(account):
+            catalogue, since, size = self.catalogue, self.changes, self.catalogue.size
+            rows = self.matrix.rows() if self.matrix and self.matrix.space == space else None
+            self._searches[space] += 1
+            is_due = rows is None and self._searches[space] == BUSY_AT
+            room = min(indexes.capacity // 2, indexes.capacity - self.bytes)
+        if is_due and (matrix := Matrix.load(account, space, size, room)):
+            with self.lock:
+                if self.catalogue is catalogue:
+                    # What changed during the load is read again, this time with its vectors.
+                    self.matrix, self.changes = matrix, since
+            return self.similarities(account, masked, space)
+        return rows.similarities(masked, size) if rows else similarities(account, masked, space, size)
 
     def update(self, account: Account) -> None:
         if (self.changes, self.token) == (account.changes, account.token):
@@ -96,53 +113,61 @@ class AccountIndex:
 
     def _read_changes(self, account: Account) -> bool:
         """Returns whether they led to the account's stamp."""
-        rows = sql.query(CHANGES, [self.changes, account.id, account.generation])
-        if not rows or rows[0][2] < len(self.slots):
+        which = {"account": account.id, "generation": account.generation, "since": self.changes}
+        rows = sql.query(CHANGES, which | {"space": self.matrix.space if self.matrix else "-"})
+        if not rows or rows[0][2] < self.catalogue.size:
             return False
         changes, token, size = rows[0][:3]
-        if size > len(self._room):
-            self._room = np.concatenate([self._room, np.zeros(size + size // 4 - len(self._room), SLOT)])
-        self.slots = self._room[:size]
-        from_nothing = self.changes == 0
-        key, current_analyser = account.key, analyser()
-        for row in rows:
-            position, id, new_token, space, active, starts, ends, kind, trust, number, ciphertext = row[3:]
-            if id is None:
-                continue
-            content: dict[str, Any] = key.decrypt(ciphertext, revision_place(id, number)) if active else {}
-            words = content.get("terms", [])
-            if active and content["analyser"] != current_analyser:
-                words = terms(content["text"])
-            self.token ^= int(self.slots["token"][position]) ^ new_token
-            self.slots[position] = (
-                new_token,
-                -np.inf if starts is None else starts,
-                np.inf if ends is None else ends,
-                len(words),
-                self._spaces.setdefault(space, len(self._spaces)),
-                KINDS.get(kind, -1),
-                TRUSTS.get(trust, -1),
-                active,
-            )
-            self.ids[position] = id
-            self.terms.put(position, words)
-            self.labels.put(position, content.get("labels", []))
-        agrees = from_nothing or self.token == token
+        rows = [row[3:] for row in rows if row[4]]
+        if self.matrix:
+            self._replace_vectors(self.matrix, {row[0]: row[-1] for row in rows})
+        for position, id, new_token, space, active, *_ in rows:
+            self.token ^= self._tokens.get(position, 0) ^ new_token
+            self.ids[position], self._positions[id], self._tokens[position] = id, position, new_token
+            if position in self._space_of:
+                self._spaces[self._space_of.pop(position)] -= 1
+            if active:
+                self._space_of[position] = space
+                self._spaces[space] += 1
+        self.catalogue.put(size, dict(self._entries(account, rows)))
+        agrees = self.changes == 0 or self.token == token
         self.changes, self.token = changes, token
         return agrees
+
+    def _entries(self, account: Account, rows: list[tuple[Any, ...]]) -> Iterator[tuple[int, Entry | None]]:
+        key, current_analyser = account.key, analyser()
+        for position, id, _, _, active, number, ciphertext, kind, said, trust, starts, ends, links, _ in rows:
+            if not active:
+                yield position, None
+                continue
+            content = key.decrypt(ciphertext, revision_place(id, number))
+            text, thread, labels = content["text"], content["thread"], content["labels"]
+            words = content["terms"] if content["analyser"] == current_analyser else terms(text)
+            named = (self._positions.get(UUID(part["memory"])) for part in content["depends_on"])
+            parts = [part for part in named if part is not None]
+            yield position, Entry(text, words, kind, said, trust, starts, ends, thread, labels, parts, links or ())
+
+    def _replace_vectors(self, matrix: Matrix, packed: dict[int, Any]) -> None:
+        if known := [position for position in packed if position < self.catalogue.size]:
+            matrix.remove(known)
+        if given := {position: vectors for position, vectors in packed.items() if vectors}:
+            chunks = [len(vectors) // (4 + 4 * matrix.dimension) for vectors in given.values()]
+            matrix.add(np.repeat(list(given), chunks), b"".join(given.values()))
 
 
 indexes: IdleCache[AccountIndex] = IdleCache(settings.INDEX_MEGABYTES * 2**20, lambda index: index.bytes)
 
 
-@contextmanager
-def index_of(account: Account) -> Iterator[AccountIndex]:
-    """The account's index, no older than the row given, for this thread alone."""
+def index_for(account: Account) -> AccountIndex:
+    """The account's index, which may be behind or empty until it is held."""
     index = indexes.get(account.id)
     if index is None or index.generation != account.generation:
         index = AccountIndex(account.generation)
         indexes.keep(account.id, index)
-    with index.lock:
-        index.update(account)
-        indexes.keep(account.id, index)
+    return index
+
+
+@contextmanager
+def index_of(account: Account) -> Iterator[AccountIndex]:
+    with index_for(account).held(account) as index:
         yield index

@@ -1,72 +1,71 @@
-"""An inverted index over positions, and BM25 on it."""
+"""An inverted index over positions."""
 
-import math
 from array import array
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-K1 = 0.9
-B = 0.4
+Positions = NDArray[np.intp]
+# One string for each position takes a tenth of the memory that a tuple of words would.
+SEPARATOR = "\0"
 
 
 class Postings:
     def __init__(self) -> None:
-        self._lists: dict[str, tuple[array[int], array[int]]] = {}
-        self._words: dict[int, tuple[str, ...]] = {}
-        self._entries = 0
+        # For each word, pairs of a position and how often the word occurs there.
+        self._lists: dict[str, array[int]] = {}
+        self._words: dict[int, str] = {}
+        self._entries = self._characters = 0
 
     @property
     def bytes(self) -> int:
         """An estimate, on the high side."""
-        return 400 * len(self._lists) + 120 * len(self._words) + 80 * self._entries
+        return 300 * len(self._lists) + 170 * len(self._words) + 10 * self._entries + self._characters
 
-    def put(self, position: int, words: Iterable[str]) -> None:
-        """Index a position under these words, in place of any that it had."""
-        for word in self._words.pop(position, ()):
-            positions, counts = self._lists[word]
-            at = positions.index(position)
-            del positions[at], counts[at]
-            self._entries -= 1
-            if not positions:
+    def put(self, words_by_position: Mapping[int, Sequence[str]]) -> None:
+        """Index each position under its words, in place of any that it had."""
+        self._remove([position for position in words_by_position if position in self._words])
+        given = {position: words for position, words in words_by_position.items() if words}
+        if not given:
+            return
+        for position, words in given.items():
+            self._words[position] = joined = SEPARATOR.join(words)
+            self._characters += joined.__sizeof__()
+        every = list(chain.from_iterable(given.values()))
+        codes = {word: code for code, word in enumerate(dict.fromkeys(every))}
+        keys = np.fromiter(map(codes.__getitem__, every), np.int64, len(every)) << 32
+        keys, counts = np.unique(keys | np.repeat(list(given), list(map(len, given.values()))), return_counts=True)
+        pairs = np.column_stack([keys & 0xFFFFFFFF, counts]).astype(np.intc).tobytes()
+        ends = (8 * np.cumsum(np.bincount(keys >> 32))).tolist()
+        for word, start, end in zip(codes, [0, *ends], ends, strict=False):
+            self._lists.setdefault(word, array("i")).frombytes(pairs[start:end])
+        self._entries += len(keys)
+
+    def _remove(self, positions: list[int]) -> None:
+        if not positions:
+            return
+        gone = np.array(positions)
+        for word in {word for position in positions for word in self.words(position)}:
+            pairs = np.array(self._lists[word]).reshape(-1, 2)
+            kept = pairs[~np.isin(pairs[:, 0], gone)]
+            self._entries -= len(pairs) - len(kept)
+            if len(kept):
+                self._lists[word] = array("i", kept.tobytes())
+            else:
                 del self._lists[word]
-        counted = Counter(words)
-        for word, count in counted.items():
-            if word not in self._lists:
-                self._lists[word] = (array("i"), array("i"))
-            positions, counts = self._lists[word]
-            positions.append(position)
-            counts.append(count)
-        if counted:
-            self._words[position] = tuple(counted)
-            self._entries += len(counted)
+        self._characters -= sum(self._words.pop(position).__sizeof__() for position in positions)
 
-    def words(self, position: int) -> tuple[str, ...]:
-        return self._words.get(position, ())
+    def words(self, position: int) -> list[str]:
+        return self._words[position].split(SEPARATOR) if position in self._words else []
 
-    def having(self, word: str, size: int) -> NDArray[np.bool_]:
-        mask = np.zeros(size, np.bool_)
-        if word in self._lists:
-            mask[np.array(self._lists[word][0])] = True
-        return mask
+    def frequency(self, word: str) -> int:
+        return len(self._lists.get(word, ())) // 2
 
-    def bm25(self, query: Iterable[str], lengths: NDArray[np.float32], among: NDArray[np.bool_]) -> NDArray[np.float32]:
-        """Scores by position. Statistics come from `among` alone, so that nothing outside it shows in a score."""
-        scores = np.zeros(len(lengths), np.float32)
-        total = int(among.sum())
-        if not total:
-            return scores
-        mean_length = max(float(lengths[among].mean()), 1.0)
-        for word in dict.fromkeys(query):
-            if word not in self._lists:
-                continue
-            positions, counts = (np.array(values) for values in self._lists[word])
-            kept = among[positions]
-            positions, counts = positions[kept], counts[kept]
-            rarity = math.log(1 + (total - len(positions) + 0.5) / (len(positions) + 0.5))
-            scores[positions] += (
-                rarity * counts * (K1 + 1) / (counts + K1 * (1 - B + B * lengths[positions] / mean_length))
-            )
-        return scores
+    def holders(self, word: str, among: NDArray[np.bool_]) -> tuple[Positions, NDArray[np.intc]]:
+        """The positions that have the word, and how often each has it."""
+        pairs = np.array(self._lists.get(word, ()), np.intc)
+        positions, counts = pairs[::2].astype(np.intp), pairs[1::2]
+        kept = among[positions]
+        return (positions, counts) if kept.all() else (positions[kept], counts[kept])

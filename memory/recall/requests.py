@@ -11,7 +11,7 @@ from memory.recall.deadline import Deadline
 from memory.recall.eligibility import Selection
 from memory.recall.rendering import render
 from memory.recall.search import Hit, Mode, Recalled, recall
-from memory.values import PAGE, AccountName, Flag, Instant, Labels, Shape, Text, validated
+from memory.values import PAGE, AccountName, Flag, Instant, Labels, Score, Shape, Text, validated
 
 
 class Recall(Shape):
@@ -24,7 +24,12 @@ class Recall(Shape):
     """All of these."""
     valid_at: Instant | None = None
     """Search what was true then. By default, now."""
+    asked_at: Instant | None = None
+    """What "yesterday" or "last March" in the query is counted from. By default, now."""
+    min_score: Score | None = None
+    """Leave out what scores less. By default the best are returned however poor they are."""
     mode: Mode = "hybrid"
+    """`keyword` and `vector` use that channel alone, without associations or time."""
     explain: Flag = False
 
 
@@ -34,7 +39,9 @@ def answer_recall(caller: Caller, body: dict[str, Any], deadline: Deadline) -> d
     recalled = Recalled()
     if account := accounts.readable(caller.address(request.account).ref):
         selection = Selection(account, request.valid_at, kinds=request.kinds or (), labels=request.labels or ())
-        recalled = recall(selection, request.query, request.limit, request.mode, deadline)
+        recalled = recall(
+            selection, request.query, request.limit, request.mode, deadline, request.asked_at, request.min_score or 0.0
+        )
     return {
         "results": [_result(hit, request.explain) for hit in recalled.hits],
         "freshness": {"unindexed": recalled.unindexed, "pending_sources": account.pending_sources if account else 0},
@@ -45,5 +52,8 @@ def answer_recall(caller: Caller, body: dict[str, Any], deadline: Deadline) -> d
 def _result(hit: Hit, explain: bool) -> dict[str, Any]:
     result = render(hit.held) | {"score": round(hit.score, 4)}
     if explain:
-        result["explain"] = {"signals": {name: round(value, 4) for name, value in hit.signals.items()}}
+        result["explain"] = {
+            "signals": {name: round(value, 4) for name, value in hit.signals.items()},
+            "path": [step._asdict() for step in hit.path],
+        }
     return result

@@ -2,27 +2,46 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from datetime import datetime
+from typing import Literal, NamedTuple
 from uuid import UUID
 
 import numpy as np
-from numpy.typing import NDArray
+from django.conf import settings
 
 from memory.recall.deadline import Deadline
 from memory.recall.eligibility import Held, Selection
-from memory.recall.index import index_of
-from memory.recall.ranking import rank
+from memory.recall.index import index_for
+from memory.recall.postings import Positions
+from memory.recall.ranking import Query, Ranking, rank
 from memory.recall.terms import query_terms
-from memory.recall.vectors import model_tag, similarities
+from memory.recall.vectors import Scores, model_tag
+from memory.recall.weights import DIRECT_ONLY, WEIGHTS
 
 Mode = Literal["hybrid", "keyword", "vector"]
+
+
+class Step(NamedTuple):
+    """From this memory, by this kind of association."""
+
+    memory: UUID
+    via: str
 
 
 @dataclass(frozen=True)
 class Hit:
     held: Held
     score: float
-    signals: dict[str, float]
+    _ranking: Ranking = field(repr=False)
+    _ids: Mapping[int, UUID] = field(repr=False)
+
+    @property
+    def signals(self) -> dict[str, float]:
+        return self._ranking.signals(self.held.memory.position)
+
+    @property
+    def path(self) -> list[Step]:
+        return [Step(self._ids[position], via) for position, via in self._ranking.path(self.held.memory.position)]
 
 
 @dataclass(frozen=True)
@@ -34,34 +53,66 @@ class Recalled:
 
 
 def recall(
-    selection: Selection, query: str, limit: int = 10, mode: Mode = "hybrid", deadline: Deadline | None = None
+    selection: Selection,
+    query: str,
+    limit: int = 10,
+    mode: Mode = "hybrid",
+    deadline: Deadline | None = None,
+    asked_at: datetime | None = None,
+    min_score: float = 0.0,
 ) -> Recalled:
     account = selection.account
     embedding = None if mode == "keyword" else (deadline or Deadline()).embed(query)
-    by_words = mode != "vector" or embedding is None
-    words = query_terms(query) if by_words else []
-    with index_of(account) as index:
-        # Once the lock is let go, another thread may start the index again with a new mapping.
-        eligible, ids = index.matching(selection), index.ids
-        keyword = index.terms.bm25(words, index.slots["length"], eligible) if by_words else None
-        unindexed = index.unindexed(model_tag(), embedding.space if embedding else None)
-    vector = None
-    if embedding is not None:
-        vector = similarities(account, account.key.mask.apply(embedding.vectors), embedding.space, len(eligible))
-    ranking = rank(eligible, keyword, vector)
-    order = ranking.best_first(eligible if embedding else eligible & (ranking.scores > 0))
-    hits = [
-        Hit(
-            held,
-            float(ranking.scores[held.memory.position]),
-            {name: float(signal[held.memory.position]) for name, signal in ranking.signals.items()},
-        )
-        for held in confirmed(selection, ids, order, limit)
-    ]
-    return Recalled(hits, unindexed, [] if embedding or mode == "keyword" else ["vector"])
+    if mode == "hybrid":
+        read, weights = Query.read(query, asked_at or selection.now), WEIGHTS
+    else:
+        read, weights = Query(() if embedding else query_terms(query)), DIRECT_ONLY
+    index, cosines = index_for(account), None
+    if embedding:
+        cosines = index.similarities(account, account.key.mask.apply(embedding.vectors), embedding.space)
+    overruled: list[int] = []
+    while True:
+        with index.held(account):
+            # Once the lock is let go, another thread may start the index again with a new mapping.
+            eligible, ids, stamp = index.matching(selection), index.ids, (index.changes, index.token)
+            eligible[[position for position in overruled if position < len(eligible)]] = False
+            cosines = None if cosines is None else fitted(cosines, len(eligible))
+            ranking = rank(index.catalogue, eligible, read, cosines, settings.EMBEDDING_FLOOR, weights)
+            unindexed = index.unindexed(model_tag(), embedding.space if embedding else None)
+        order = ranking.best(limit, min_score).tolist() if limit else []
+        found, failed = _check(selection, ids, stamp, ranking, order)
+        if not failed:
+            hits = [Hit(found[position], ranking.scores.item(position), ranking, ids) for position in order]
+            return Recalled(hits, unindexed, [] if embedding or mode == "keyword" else ["vector"])
+        # An erasure leaves nothing to try again with.
+        if not found and not selection.count():
+            return Recalled()
+        overruled += failed
 
 
-def confirmed(selection: Selection, ids: Mapping[int, UUID], order: NDArray[np.intp], limit: int) -> Iterator[Held]:
+def fitted(cosines: Scores, size: int) -> Scores:
+    """A memory saved since the vectors were compared counts as one whose vector is owed."""
+    missing = size - len(cosines)
+    return np.pad(cosines, (0, missing), constant_values=np.nan) if missing > 0 else cosines[:size]
+
+
+def _check(
+    selection: Selection, ids: Mapping[int, UUID], stamp: tuple[int, int], ranking: Ranking, order: list[int]
+) -> tuple[dict[int, Held], set[int]]:
+    """The results as the database has them, and which of them or of their sources it no longer finds eligible."""
+    if not order:
+        return {}, set()
+    results, stamp_now = replace(selection, ids=[ids[position] for position in order]).read_stamped()
+    found = {held.memory.position: held for held in results}
+    failed = set(order) - found.keys()
+    # With the same stamp nothing has changed since the index was read, and so no source has.
+    if stamp_now != stamp and (sources := set().union(*map(ranking.sources, order)) - set(order)):
+        standing = replace(selection, ids=[ids[position] for position in sources]).read()
+        failed |= sources - {held.memory.position for held in standing}
+    return found, failed
+
+
+def confirmed(selection: Selection, ids: Mapping[int, UUID], order: Positions, limit: int) -> Iterator[Held]:
     """The first `limit` nominees that the database finds eligible at this moment."""
     while limit and len(order):
         nominees, order = order[:limit].tolist(), order[limit:]

@@ -7,8 +7,8 @@ import numpy as np
 
 from memory.models import Account, Revision, Vector
 from memory.recall.eligibility import Selection
-from memory.recall.index import index_of
-from memory.recall.search import confirmed
+from memory.recall.index import index_for, index_of
+from memory.recall.search import confirmed, fitted
 from memory.recall.vectors import Embedding, similarities
 
 # Plain paraphrases such as "Has diabetes" and "Is diabetic" score under 0.75 with the default model.
@@ -26,7 +26,7 @@ def look_alikes(account: Account, memory: UUID, excluding: Collection[UUID] = ()
     nominees = list(equal.exclude(memory_id=memory).order_by("id")[: MOST + len(excluding)])
     if chunks := list(Vector.objects.filter(**own, memory_id=memory).order_by("id")[:CHUNKS]):
         with index_of(account) as index:
-            size, by_position = len(index.slots), index.ids
+            size, by_position = index.catalogue.size, index.ids
         each = [similarities(account, np.asarray(chunk.vector, np.float32), chunk.space, size) for chunk in chunks]
         scores = np.fmax.reduce(each)
         near = np.flatnonzero(scores >= NEARLY_THE_SAME)
@@ -40,9 +40,11 @@ def look_alikes(account: Account, memory: UUID, excluding: Collection[UUID] = ()
 def near(selection: Selection, embedding: Embedding, most: int = 5) -> dict[UUID, float]:
     """The selected memories that say nearly the same as a text, most alike first, each with its cosine."""
     account = selection.account
-    with index_of(account) as index:
+    index = index_for(account)
+    scores = index.similarities(account, account.key.mask.apply(embedding.vectors[0]), embedding.space)
+    with index.held(account):
         eligible, ids = index.matching(selection), index.ids
-    scores = similarities(account, account.key.mask.apply(embedding.vectors[0]), embedding.space, len(eligible))
+    scores = fitted(scores, len(eligible))
     positions = np.flatnonzero(eligible & (scores >= NEARLY_THE_SAME))
     order = positions[np.argsort(-scores[positions], kind="stable")]
     return {held.memory.id: float(scores[held.memory.position]) for held in confirmed(selection, ids, order, most)}

@@ -1,9 +1,10 @@
-"""Turns text into the terms that keyword recall matches. Nothing is cached: a cache would outlive an erasure."""
+"""Turns text into the terms that keyword recall matches. No text is cached: a cache would outlive an erasure."""
 
 import re
 import threading
 import unicodedata
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 
 import Stemmer  # type: ignore[import-not-found]
@@ -93,6 +94,15 @@ def terms(text: str) -> list[str]:
 def query_terms(query: str) -> list[str]:
     """A query's terms without its stop words, unless it has no others. Memories keep theirs, for "The Who"."""
     return analyse(query, STOP_WORDS.get(settings.LANGUAGE, frozenset())) or terms(query)
+
+
+def stop_terms() -> frozenset[str]:
+    return _stop_terms(settings.LANGUAGE)
+
+
+@cache
+def _stop_terms(language: str) -> frozenset[str]:
+    return frozenset(terms(" ".join(STOP_WORDS.get(language, ()))))
 
 
 def analyse(text: str, skipped: frozenset[str]) -> list[str]:

@@ -50,7 +50,7 @@ def embed_texts(texts: Sequence[str]) -> dict[str, Embedding]:
 
 def similarities(account: Account, masked: NDArray[np.float32], space: str, size: int) -> Scores:
     """The cosine of each position's nearest chunk to a masked vector, or NaN where there is none."""
-    literal = "[" + ",".join(map("{:.7g}".format, masked.tolist())) + "]"
+    literal = "[" + ",".join(map("{:.9g}".format, masked.tolist())) + "]"
     ((packed_positions, distances),) = sql.query(SIMILARITIES, [literal, account.id, account.generation, space])
     scores = np.full(size, np.nan, np.float32)
     if packed_positions:

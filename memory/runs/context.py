@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 import numpy as np
 
@@ -46,6 +47,7 @@ def build_context(
     query: str | None = None,
     budget: int | None = None,
     deadline: Deadline | None = None,
+    asked_at: datetime | None = None,
 ) -> Context:
     """It only reads: use is counted when the context is dispatched."""
     context = Context(min(policy.context_budget if budget is None else budget, policy.max_context_budget))
@@ -54,7 +56,8 @@ def build_context(
     relevant: list[Held] = []
     others = [kind for kind in visible.kinds or Kind.values if kind != Kind.RESPONSE_CONSTRAINT]
     if query and others and policy.search_results:
-        recalled = recall(replace(visible, kinds=others), query, policy.search_results, deadline=deadline)
+        selection = replace(visible, kinds=others)
+        recalled = recall(selection, query, policy.search_results, "hybrid", deadline, asked_at, policy.min_score)
         relevant, context.degraded = [hit.held for hit in recalled.hits], recalled.degraded
     constraints, preferences, in_profile = _profile(
         visible, context.budget // SHORTEST_LINE, policy.profile_preferences
@@ -78,7 +81,7 @@ def _profile(visible: Selection, most_constraints: int, most_preferences: int) -
         for kind, most in ((Kind.RESPONSE_CONSTRAINT, most_constraints), (Kind.PREFERENCE, most_preferences)):
             if kind in (visible.kinds or Kind.values):
                 positions = np.flatnonzero(index.matching(replace(visible, kinds=[kind])))[::-1]
-                orders.append(positions[np.argsort(-index.slots["trust"][positions], kind="stable")][:most])
+                orders.append(positions[np.argsort(-index.catalogue["trust"][positions], kind="stable")][:most])
                 total += len(positions)
         ids = index.ids
     order = np.concatenate(orders) if orders else np.zeros(0, np.intp)

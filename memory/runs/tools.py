@@ -76,7 +76,9 @@ def search(
     visible: Selection | None, handles: Handles, policy: Policy, query: str, deadline: Deadline | None = None
 ) -> dict[str, Any]:
     """A failure to read is an error, so an empty list does mean that nothing was found."""
-    recalled = recall(visible, query, policy.search_results, deadline=deadline) if visible else Recalled()
+    recalled = Recalled()
+    if visible:
+        recalled = recall(visible, query, policy.search_results, deadline=deadline, min_score=policy.min_score)
     found = [hit.held for hit in recalled.hits]
     incomplete = bool(recalled.degraded or recalled.unindexed or not policy.search_results)
     return {

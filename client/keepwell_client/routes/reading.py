@@ -21,11 +21,14 @@ class Reading:
         kinds: Sequence[Kind] | None = None,
         labels: Sequence[str] | None = None,
         valid_at: Time | None = None,
+        asked_at: Time | None = None,
+        min_score: float | None = None,
         mode: Literal["hybrid", "keyword", "vector"] | None = None,
         explain: bool | None = None,
         deadline_ms: int | None = None,
     ) -> Recalled:
         options = given(limit=limit, kinds=kinds, labels=labels, valid_at=valid_at, mode=mode, explain=explain)
+        options |= given(asked_at=asked_at, min_score=min_score)
         call = Call("POST", "/recall", {"account": account, "query": query, **options}, deadline_ms=deadline_ms)
         return await self._courier.deliver(call, Recalled.of)
 

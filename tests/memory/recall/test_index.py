@@ -7,6 +7,7 @@ from memory import sql
 from memory.idle import IdleCache
 from memory.recall import index as module
 from memory.recall import search
+from memory.recall.catalogue import COLUMNS
 from memory.recall.eligibility import Selection
 from memory.recall.index import AccountIndex, index_of
 from memory.vault.keys import get_vault
@@ -17,9 +18,11 @@ TABLES = {"memory_account": "id"} | {f"memory_{n}": "account_id" for n in ("memo
 
 
 def contents(index):
-    slots = index.slots[["token", "starts", "ends", "length", "kind", "active"]].tolist()
-    words = [(sorted(index.terms.words(n)), sorted(index.labels.words(n))) for n in range(len(slots))]
-    return index.changes, index.token, index.ids, slots, words
+    held = index.catalogue
+    columns = [held[name].tolist() for name in COLUMNS if name != "thread"]
+    each = [(held.terms.words(n), held.labels.words(n), held.derivations.of(n)) for n in range(held.size)]
+    postings = {word: sorted(held.terms.holders(word, held["active"])[0]) for words, *_ in each for word in words}
+    return index.changes, index.token, index.ids, columns, each, postings, held.names
 
 
 def assert_agrees(agent):
@@ -55,7 +58,7 @@ def test_the_index_follows_every_kind_of_change_without_starting_again(agent):
 
     bees = checked(agent.save("keeps bees", labels=["hobby"], trust="automatic"))
     with index_of(account_of(agent)) as index:
-        terms = index.terms
+        catalogue = index.catalogue
     checked(agent.save("keeps bees", labels=["hobby"]))
     summary = checked(agent.save("likes animals", depends_on=[part(bees)]))
     bees = checked(agent.replace(bees, "keeps wasps"))
@@ -68,8 +71,9 @@ def test_the_index_follows_every_kind_of_change_without_starting_again(agent):
     )
     checked(agent.forget(bees.memory))
 
-    assert module.indexes.get(ref_of(agent)).terms is terms
-    assert (terms.words(0), terms.words(1), index.labels.words(0)) == ((), (), ())
+    assert module.indexes.get(ref_of(agent)).catalogue is catalogue
+    assert (catalogue.terms.words(0), catalogue.terms.words(1), catalogue.labels.words(0)) == ([], [], [])
+    assert not catalogue.terms.frequency("bee")
 
 
 @pytest.mark.parametrize("writes", [0, 1, 3], ids=["lower counter", "same counter", "higher counter"])
@@ -102,13 +106,16 @@ def test_the_database_overrules_an_index_that_is_behind(agent, monkeypatch):
 
 def test_a_recall_is_whole_even_if_another_thread_starts_the_index_again(agent, monkeypatch):
     agent.save("keeps bees")
-    rank = search.rank
 
-    def rank_while_it_is_emptied(*arguments):
-        module.indexes.get(ref_of(agent))._clear()
-        return rank(*arguments)
+    def after_emptying_it(function):
+        def wrapped(*arguments):
+            module.indexes.get(ref_of(agent))._clear()
+            return function(*arguments)
 
-    monkeypatch.setattr(search, "rank", rank_while_it_is_emptied)
+        return wrapped
+
+    monkeypatch.setattr(module, "similarities", after_emptying_it(module.similarities))
+    monkeypatch.setattr(search, "_check", after_emptying_it(search._check))
 
     assert agent.recall("bees") == ["keeps bees"]
 
@@ -136,7 +143,7 @@ def test_an_idle_process_lets_go_of_the_index_and_the_key(agent, monkeypatch, se
     agent.save("keeps bees")
     account = account_of(agent)
     with index_of(account) as index:
-        assert index.terms.words(0)
+        assert index.catalogue.terms.words(0)
         held = [weakref.ref(index), weakref.ref(account.key)]
     del index
 

@@ -1,0 +1,160 @@
+"""Measures what each of ranking's signals is worth, and what a threshold on the score keeps.
+
+It calls the product's embedder and ranking function in this process, and needs no database.
+"""
+
+import argparse
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+import django
+import numpy as np
+
+from benchmarks import datasets
+from benchmarks.harness import print_table
+
+THRESHOLDS = (0.1, 0.15, 0.2, 0.25, 0.3)
+SMALL = 5
+# Written by a model, to have nothing to do with anybody's life.
+UNRELATED = (
+    "What is the boiling point of nitrogen?",
+    "How do I reverse a linked list in C?",
+    "Convert 17 inches to centimetres.",
+    "Why do volcanoes erupt?",
+    "What is the capital of Mongolia?",
+    "Explain how a diesel engine works.",
+    "Solve 3x + 7 = 22.",
+    "Who signed the Treaty of Westphalia?",
+    "My printer shows error 0x61, what does that mean?",
+    "How far away is Neptune?",
+    "What does a mortgage amortisation table show?",
+    "Translate 'submarine' into Finnish.",
+    "How do enzymes lower activation energy?",
+    "Write a regular expression for postcodes.",
+    "What is the tensile strength of steel?",
+    "Which tectonic plates meet under Iceland?",
+    "How is a bill passed in the Senate?",
+    "Is 221 a prime number?",
+    "What voltage do railway overhead lines use?",
+    "Summarise the causes of inflation.",
+)
+
+
+@dataclass
+class Prepared:
+    """An account as ranking sees it."""
+
+    account: datasets.Account
+    embed: Callable[[str, bool], np.ndarray]
+
+    def __post_init__(self) -> None:
+        from memory.recall.catalogue import Catalogue, Entry
+        from memory.recall.terms import terms
+
+        self.now = datetime.now(UTC)
+        entries = {}
+        for place, each in enumerate(self.account.memories):
+            said = datetime.fromisoformat(each["observed_at"]) if "observed_at" in each else self.now
+            text = each["text"]
+            entries[place] = Entry(text, terms(text), each["kind"], said.timestamp(), thread=each.get("thread"))
+        self.catalogue = Catalogue()
+        self.catalogue.put(len(entries), entries)
+        chunks = [self.embed(each["text"], False) for each in self.account.memories]
+        self.vectors, self.firsts = np.concatenate(chunks), np.cumsum([0, *map(len, chunks[:-1])])
+
+    def ranking(self, text: str, weights=None, words: bool = True, vectors: bool = True):
+        from django.conf import settings
+
+        from memory.recall.ranking import Query, rank
+        from memory.recall.weights import WEIGHTS
+
+        cosines = np.maximum.reduceat(np.vecdot(self.vectors, self.embed(text, True)), self.firsts) if vectors else None
+        query = Query.read(text, self.now) if words else Query()
+        eligible = self.catalogue["active"]
+        return rank(self.catalogue, eligible, query, cosines, settings.EMBEDDING_FLOOR, weights or WEIGHTS)
+
+    def shares(self, limit: int, least: float = 0.0, **how) -> list[float]:
+        return [
+            len(question.evidence & set(self.ranking(question.text, **how).best(limit, least).tolist()))
+            / len(question.evidence)
+            for question in self.account.questions
+        ]
+
+
+def embedder() -> Callable[[str, bool], np.ndarray]:
+    from functools import cache
+
+    from memory.recall.embedders import get_embedder
+
+    return cache(lambda text, asks: get_embedder().embed_query(text) if asks else get_embedder().embed_texts([text])[0])
+
+
+def ablate(sets: dict[str, tuple[list[Prepared], int]]) -> None:
+    from memory.recall.weights import DIRECT_ONLY, SIGNALS, WEIGHTS
+
+    variants = {
+        "Everything": {},
+        **{f"Without `{name}`": {"weights": replace(WEIGHTS, **{name: 0.0})} for name in SIGNALS},
+        "Keywords and vectors only": {"weights": DIRECT_ONLY},
+        "Without vectors, as when the embedder is down": {"vectors": False},
+        "Keywords alone": {"weights": DIRECT_ONLY, "vectors": False},
+        "Vectors alone": {"weights": DIRECT_ONLY, "words": False},
+    }
+    rows, whole = [], {}
+    for label, how in variants.items():
+        row = [label]
+        for name, (accounts, limit) in sets.items():
+            each = [account.shares(limit, **how) for account in accounts]
+            means = [np.mean(shares) for shares in each]
+            row.append(f"{np.concatenate(each).mean():.3f}")
+            if len(accounts) > 1:
+                change = np.subtract(means, whole.setdefault(name, means))
+                row.append(f"{(change < 0).sum()}, {(change > 0).sum()}" if how else "")
+        rows.append(row)
+    heading = ["Ranking"]
+    for name, (accounts, limit) in sets.items():
+        heading += [f"{name} recall@{limit}", *["Accounts worse, better"] * (len(accounts) > 1)]
+    print_table(heading, rows)
+
+
+def small_accounts(whole: Prepared, count: int = 100) -> list[Prepared]:
+    """A few memories each, with the questions about them."""
+    chooser, made = random.Random(0), []
+    for _ in range(count):
+        asked = chooser.sample(whole.account.questions, SMALL)
+        memories = [whole.account.memories[min(question.evidence)] for question in asked]
+        questions = [datasets.Question(question.text, frozenset({n})) for n, question in enumerate(asked)]
+        made.append(Prepared(datasets.Account(memories, questions), whole.embed))
+    return made
+
+
+def thresholds(sets: dict[str, tuple[Sequence[Prepared], int]]) -> None:
+    rows = []
+    for name, (accounts, limit) in sets.items():
+        for suffix, how in (("", {}), (", embedder down", {"vectors": False})):
+            found = []
+            for account in accounts:
+                for question in account.account.questions:
+                    ranking = account.ranking(question.text, **how)
+                    found += [ranking.scores[at] for at in ranking.best(limit).tolist() if at in question.evidence]
+            best = [account.ranking(text, **how).scores.max() for account in accounts for text in UNRELATED]
+            cells = [f"{np.mean(np.array(found) >= at):.0%}, {np.mean(np.array(best) < at):.0%}" for at in THRESHOLDS]
+            rows.append([name + suffix, *cells])
+    print_table(["Evidence kept, unrelated queries with no result", *map(str, THRESHOLDS)], rows)
+
+
+def main() -> None:
+    chosen = datasets.from_arguments(argparse.ArgumentParser(description=__doc__))[1]
+    django.setup()
+    embed = embedder()
+    sets = {name: ([Prepared(each, embed) for each in accounts], limit) for name, accounts, limit in chosen}
+    ablate(sets)
+    if "PrefEval" in sets:
+        sets[f"PrefEval, {SMALL} memories an account"] = (small_accounts(sets["PrefEval"][0][0]), SMALL)
+    thresholds(sets)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+"""How well each memory fits the periods that a query names."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.recall.catalogue import Catalogue, Mask
+from memory.recall.periods import Period
+
+DAY = 86_400
+# People speak of a thing a little before it happens, and for longer afterwards.
+BEFORE = 3 * DAY
+AFTER = 14 * DAY
+# For a fact or a preference, the day on which it was said tells little, and so does its being true at the time.
+SLIGHT = 0.3
+
+
+def fit(catalogue: Catalogue, episodes: Mask, periods: Sequence[Period]) -> NDArray[np.float32]:
+    """From 0 to 1: it was said then, it began or ended then, or its validity window takes the period in."""
+    windowed = np.flatnonzero(np.isfinite(catalogue["starts"]) | np.isfinite(catalogue["ends"]))
+    starts, ends = catalogue["starts"][windowed], catalogue["ends"][windowed]
+    said, valid = np.zeros(catalogue.size), np.zeros(len(windowed))
+    for period in periods:
+        start, end = period.start.timestamp(), period.end.timestamp()
+        near = np.flatnonzero((catalogue["said"] > start - BEFORE) & (catalogue["said"] < end + AFTER))
+        times = catalogue["said"][near]
+        closeness = np.minimum(1, 1 + np.minimum((times - start) / BEFORE, (end - times) / AFTER))
+        said[near] = np.maximum(said[near], period.weight * closeness)
+        overlap = (starts < end) & (start < ends)
+        valid = np.maximum(valid, period.weight * overlap * np.where((start <= starts) | (ends <= end), 1, SLIGHT))
+    said *= np.where(episodes, 1, SLIGHT)
+    said[windowed] = np.maximum(said[windowed], valid)
+    return said.astype(np.float32)

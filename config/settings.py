@@ -202,7 +202,10 @@ REST_FRAMEWORK: dict[str, object] = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Keepwell",
     "VERSION": "1",
-    "DESCRIPTION": "Long-term memory for AI agents: durable commits, hybrid recall, and forgetting that holds.",
+    "DESCRIPTION": (
+        "Long-term memory for AI agents: durable commits, hybrid recall, and forgetting that holds.\n\n"
+        "Make a key with `keepwell key create --namespace NAME`, and paste it under Authorize."
+    ),
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",

@@ -57,6 +57,10 @@ class MethodNotAllowed(Refusal):
     status, code, title = 405, "method_not_allowed", "Method not allowed"
 
 
+class NotAcceptable(Refusal):
+    status, code, title = 406, "not_acceptable", "Not acceptable"
+
+
 class Conflict(Refusal):
     status, code, title = 409, "conflict", "Conflict"
 

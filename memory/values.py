@@ -42,6 +42,8 @@ def _describe(error: Any) -> str:
         "missing": "this field is required",
         "extra_forbidden": "there is no such field",
         "model_type": "must be a JSON object",
+        "uuid_parsing": "must be an id as the service gave it, a UUID",
+        "uuid_type": "must be an id as the service gave it, a UUID",
         "dict_type": "must be a JSON object",
         "string_unicode": "holds half of a surrogate pair, which is not text",
     }.get(error["type"]) or error["msg"].removeprefix("Value error, ")

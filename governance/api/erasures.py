@@ -19,7 +19,7 @@ from memory.api.memories import AccountPage
 from memory.commits.requests import ForAccount
 from memory.errors import NotFound
 from memory.models import Scope
-from memory.values import Flag, validated
+from memory.values import Flag, Instant, validated
 
 
 def _one_line(text: str) -> str:
@@ -33,6 +33,8 @@ class ErasureRequest(ForAccount):
     """True closes the account for good. False lets it start again, empty. No request unseals."""
     reference: Annotated[str, Field(strict=True, max_length=200), AfterValidator(_one_line)] | None = None
     """Such as a ticket number. It stays readable in the report, so keep personal data out of it."""
+    issued_at: Instant | None = None
+    """When it was first asked for. An unsealed erasure that was issued before the latest one is refused."""
     dry_run: Flag = False
     """Only count what would go. It changes nothing, and needs no Idempotency-Key."""
 
@@ -117,7 +119,12 @@ class Erasures(Endpoint):
             return answer(dry_run(address, body.sealed))
         key = reading.idempotency_key(request)
         erasure = request_erasure(
-            address, key, sealed=body.sealed, actor=self.caller.name, reference=body.reference or ""
+            address,
+            key,
+            sealed=body.sealed,
+            actor=self.caller.name,
+            reference=body.reference or "",
+            issued_at=body.issued_at,
         )
         response = answer(report_of(erasure), 202 if erasure.status == ErasureStatus.RUNNING else 200)
         response["Location"] = f"{request.path}/{erasure.id}"

@@ -1,6 +1,7 @@
 """Asking for an erasure. The fence goes up in the request; the rest is a job."""
 
 import time
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -28,7 +29,14 @@ def erasure_id(account: UUID, key: str) -> UUID:
 
 
 def request_erasure(
-    address: Address, key: str, *, sealed: bool, actor: str, reference: str = "", wait: bool = False
+    address: Address,
+    key: str,
+    *,
+    sealed: bool,
+    actor: str,
+    reference: str = "",
+    issued_at: datetime | None = None,
+    wait: bool = False,
 ) -> Erasure:
     """Fence the account, or find the erasure that this key began. With `wait`, do the work here whatever its size."""
     id = erasure_id(address.ref, key)
@@ -39,6 +47,8 @@ def request_erasure(
             if (erasure.asked_sealed, erasure.reference) != (sealed, reference):
                 raise KeyReused("Idempotency-Key: it already names a different erasure of this account.")
             return erasure
+        # A late request must not take what was written after a later erasure, unless it is to close the account.
+        account.check_issued(None if sealed else issued_at)
         stores.check_all_can_delete(address.ref)
         # Behind a fence the size is 0, however much is left to delete.
         small = account.row.size <= SMALL and not account.row.erasing

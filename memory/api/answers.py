@@ -60,7 +60,7 @@ class Receipt(Described):
     current: Current | None
     """How the memory stands now."""
     field: str | None = None
-    """After a conflict, what was out of date: `revision`, or `depends_on`, and then `memory` is that part."""
+    """After a conflict, what was out of date: `revision`, `depends_on`, or a link's end. `memory` is that one."""
     candidate: UUID | None = None
     """After a decision on a candidate, that candidate."""
     superseded: UUID | None = None
@@ -103,6 +103,16 @@ class Problem(Described):
     key: str | None = None
     """In a batch, the key of the commit."""
 
+    model_config = example(
+        {
+            "type": "urn:keepwell:problem:invalid",
+            "title": "Invalid request",
+            "status": 422,
+            "code": "invalid",
+            "detail": "text: this field is required.",
+        }
+    )
+
 
 class BatchResults(Described):
     results: list[Receipt | Problem]
@@ -143,8 +153,10 @@ class Evidence(Described):
 class MemoryInFull(Memory):
     evidence: list[Evidence]
     """The person's own words behind each revision that has any."""
+    links: list[UUID]
+    """The memories that it is linked with."""
 
-    model_config = example(EXAMPLE_MEMORY | {"evidence": []})
+    model_config = example(EXAMPLE_MEMORY | {"evidence": [], "links": []})
 
 
 class Page(Described):

@@ -9,13 +9,9 @@ from psycopg.errors import LockNotAvailable
 from pydantic_core import to_json
 from rest_framework import exceptions
 
-from memory.errors import Internal, Invalid, MethodNotAllowed, NotFound, Refusal, SetupError, Unavailable
+from memory.errors import Internal, Invalid, MethodNotAllowed, NotAcceptable, NotFound, Refusal, SetupError, Unavailable
 
 logger = logging.getLogger(__name__)
-
-
-class NotAcceptable(Refusal):
-    status, code, title = 406, "not_acceptable", "Not acceptable"
 
 
 def respond(refusal: Refusal) -> HttpResponse:
@@ -57,7 +53,9 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return respond(NotFound("There is no such route. None ends in a slash, and /api/v1/docs lists them."))
+    return respond(
+        NotFound("There is no such route. None ends in a slash, an id in one is a UUID, and /api/v1/docs lists them.")
+    )
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

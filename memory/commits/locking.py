@@ -36,6 +36,7 @@ class LockedAccount:
         self.now = timezone.now()
         # Made before the lock was taken, by text.
         self.embeddings: dict[str, Embedding] = {}
+        self.value_digests: dict[str, bytes] = {}
         # The value digests that no revision of the account is known to have.
         self.new_values: set[bytes] = set()
         self._stored = vars(row).copy()

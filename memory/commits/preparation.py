@@ -1,6 +1,7 @@
 """The slow work of a commit, done before the account is locked. None of it is needed for the commit to succeed."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -22,19 +23,34 @@ class Prepared:
     similar: dict[UUID, list[UUID]] = field(default_factory=dict)
 
 
-def prepare(account: Account | None, commands: Sequence[Command]) -> Prepared:
-    texts, room = [], EMBEDDED_CHARACTERS
-    for text in dict.fromkeys(filter(None, (_text(account, command) for command in commands))):
-        room -= len(text)
-        # A credential is about to be refused, and must not go to an embedding provider first.
-        if room >= 0 and not find_secret(text):
-            texts.append(text)
-    similar = {
-        command.memory: look_alikes(account, command.memory, excluding=reach(account.id, [command.memory]))
-        for command in commands
-        if isinstance(command, Forget) and account and account.has_key
-    }
-    return Prepared(embed_texts(texts), similar)
+def prepare(account: Account | None, shares: Sequence[Sequence[Command]]) -> Generator[Prepared, None, None]:
+    """For each transaction's share of the commands. Later shares are embedded while earlier ones are written."""
+    texts = _to_embed(account, shares)
+    # It starts no thread until it is given work.
+    pool = ThreadPoolExecutor(1)
+    try:
+        embedded = pool.map(embed_texts, texts) if len(texts) > 1 else map(embed_texts, texts)
+        for commands, embeddings in zip(shares, embedded, strict=True):
+            similar = {
+                command.memory: look_alikes(account, command.memory, excluding=reach(account.id, [command.memory]))
+                for command in commands
+                if isinstance(command, Forget) and account and account.has_key
+            }
+            yield Prepared(embeddings, similar)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _to_embed(account: Account | None, shares: Sequence[Sequence[Command]]) -> list[list[str]]:
+    chosen: list[list[str]] = [[] for _ in shares]
+    room = EMBEDDED_CHARACTERS
+    for commands, texts in zip(shares, chosen, strict=True):
+        for text in dict.fromkeys(filter(None, (_text(account, command) for command in commands))):
+            room -= len(text)
+            # A credential is about to be refused, and must not go to an embedding provider first.
+            if room >= 0 and not find_secret(text):
+                texts.append(text)
+    return chosen
 
 
 def _text(account: Account | None, command: Command) -> str | None:

@@ -67,7 +67,9 @@ class Draft:
 
 
 def value_digest(account: LockedAccount, text: str) -> bytes:
-    return account.row.key.digest("value", normalise(text))
+    if text not in account.value_digests:
+        account.value_digests[text] = account.row.key.digest("value", normalise(text))
+    return account.value_digests[text]
 
 
 def current_revision(account: LockedAccount, memory: Memory, seen: int) -> Revision:

@@ -1,6 +1,7 @@
 """The write path. Every change to a memory, from any door, goes through `commit` or `commit_batch`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -12,6 +13,7 @@ from memory.commits.commands import Command, Forget
 from memory.commits.correct import replace, retract
 from memory.commits.fading import fade, revive
 from memory.commits.forget import forget, remaining
+from memory.commits.links import link, unlink
 from memory.commits.locking import LockedAccount, lock_for_writing
 from memory.commits.merge import merge
 from memory.commits.outcomes import Outcome, Outdated
@@ -26,7 +28,7 @@ from memory.models import Account, Receipt
 CHANGES: dict[str, Callable[[LockedAccount, Any, Actor], Outcome]] = {
     change.__name__: change
     for change in (save, supersede, replace, retract, forget, confirm, reject, revive, fade, merge, withdraw)
-}
+} | {"link": link, "unlink": unlink}
 # A batch lets go of the account's lock this often, so that other writers get their turn.
 COMMITS_PER_TRANSACTION = 50
 
@@ -55,10 +57,14 @@ def commit_batch(actor: Actor, items: Sequence[Item]) -> list[Answer | Refusal]:
         stored = receipts.find(account, [item.key for item in items])
         results = {n: _replay(account, stored[item.key], item) for n, item in enumerate(items) if item.key in stored}
     waiting = [n for n in range(len(items)) if n not in results]
-    prepared = prepare(account, [items[n].command for n in waiting])
-    for start in range(0, len(waiting), COMMITS_PER_TRANSACTION):
-        share = waiting[start : start + COMMITS_PER_TRANSACTION]
-        results.update(zip(share, _transact(actor, generation, [items[n] for n in share], prepared), strict=True))
+    shares = [
+        waiting[start : start + COMMITS_PER_TRANSACTION] for start in range(0, len(waiting), COMMITS_PER_TRANSACTION)
+    ]
+    if shares:
+        with closing(prepare(account, [[items[n].command for n in share] for share in shares])) as preparations:
+            for share, prepared in zip(shares, preparations, strict=True):
+                made = _transact(actor, generation, [items[n] for n in share], prepared)
+                results.update(zip(share, made, strict=True))
     return [results[n] for n in range(len(items))]
 
 

@@ -194,3 +194,14 @@ def test_a_store_that_is_not_empty_is_reported_and_the_account_stays_fenced(agen
     mended = finish(agent, failed)
     assert (mended.status, counts(mended, "removed")) == ("verified", FILLED)
     assert not any(model.objects.filter(account_id=ref_of(agent)).exists() for model in (Memory, Vector))
+
+
+def test_a_late_request_does_not_erase_what_was_written_after_a_later_erasure(agent):
+    issued_at = now()
+    ok(agent.post("/erasures", "later", sealed=False))
+    agent.save("starts again")
+
+    refused(agent.post("/erasures", "late", sealed=False, issued_at=issued_at), 410, "partition_erased")
+
+    assert agent.list() == ["starts again"]
+    assert ok(agent.post("/erasures", "late seal", sealed=True, issued_at=issued_at)).sealed

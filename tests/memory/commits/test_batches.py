@@ -64,3 +64,26 @@ def test_a_batchs_issued_at_holds_for_commits_without_their_own(agent):
     late, new = ok(agent.post("/commits/batch", commits=commits, issued_at=before)).results
 
     assert (late.code, new.outcome) == ("value_forgotten", "saved")
+
+
+def test_a_long_batch_folds_its_own_repeats_and_is_searchable_on_return(agent):
+    texts = [f"owns parcel number {n}" for n in range(120)]
+
+    receipts = agent.save_all([texts[0], *texts, "plays the oboe", texts[119].upper()])
+
+    assert receipts[0].memory == receipts[1].memory
+    assert receipts[-1].memory == receipts[-3].memory
+    assert agent.list(limit=500) == [*texts, "plays the oboe"]
+    found = agent.search("woodwind instrument", mode="vector", limit=1)
+    assert (found.results[0].text, found.freshness.unindexed) == ("plays the oboe", 0)
+
+
+def test_a_save_that_is_refused_between_others_of_a_batch_leaves_nothing(agent):
+    agent.forget(agent.save("keeps bees").memory)
+    saves = [{"text": "likes tea"}, {"text": "Keeps bees.", "trust": "automatic"}, {"text": "likes jazz"}]
+
+    results = agent.batch(*({"action": "save", **fields} for fields in saves))
+
+    assert [result.get("code") for result in results] == [None, "value_forgotten", None]
+    assert agent.list() == ["likes tea", "likes jazz"]
+    assert agent.recall("likes", mode="keyword") == ["likes jazz", "likes tea"]

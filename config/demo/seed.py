@@ -122,6 +122,7 @@ def _live_a_little(dragon: _Player) -> Json:
     dragon.save("Is looking after a cousin's egg", valid_from=_day(-12), valid_until=_day(45))
     dragon.propose("Night flights suit me best. When is the moon full?", "Prefers to fly at night", decision="save")
     dragon.turn("Find me somewhere to have dinner near home.")
+    dragon.turn("Can I fly at night with the egg, and write sonnets when I land?")
     return tea
 
 

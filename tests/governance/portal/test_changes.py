@@ -7,6 +7,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from tests.governance.erasing import trigger
 from tests.governance.portal.people import Person, fade, listed, preview, propose, told
 from tests.memory.helpers import part
 from tests.support.agents import ok, refused
@@ -155,6 +156,15 @@ def test_a_double_click_erases_once_and_only_that_browser_gets_the_report(agent,
     assert json.loads(person.get("/me/report.json").text) == report
     assert told(elsewhere.get("/me/report.json")) == "/me/"
     assert (agent.list(), agent.recall("bees"), neighbour.list()) == ([], [], ["plays chess"])
+
+
+def test_an_erasure_that_could_not_be_verified_says_so(agent, person):
+    account = ok(agent.get("/account")).account_ref
+    with trigger("BEFORE DELETE ON governance_portalsession", f"OLD.account_id = '{account}'", "RETURN NULL"):
+        person.submit("/me/erase", understood="on")
+
+    assert told(person.get()) == "/me/report"
+    assert "Erasing is not finished" in person.get("/me/report").text
 
 
 def test_policy_takes_erasure_off_the_page(agent, person):

@@ -97,7 +97,7 @@ def test_adding_changing_confirming_and_reviving_on_a_phone(agent, new_page):
     page.get_by_label("What should the assistant remember?").fill("Answer briefly")
     page.get_by_label("How I want the assistant to answer").check()
     page.get_by_role("button", name="Save").dblclick()
-    expect(row(page, "briefly")).to_contain_text(re.compile("You asked for this.*Never used", re.S))
+    expect(row(page, "briefly")).to_contain_text(re.compile("You asked for this.*No use recorded", re.S))
     assert trusts(agent) == {
         "Takes milk in tea": "confirmed",
         "Collects teaspoons": "explicit",

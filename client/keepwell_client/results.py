@@ -99,6 +99,7 @@ class Memory(Result):
 
 class MemoryInFull(Memory):
     evidence: list[Evidence]
+    links: list[str]
 
 
 class Revision(Memory):
@@ -269,3 +270,22 @@ class SigningKey(Result):
     algorithm: str
     key_id: str
     public_key: str
+
+
+class Webhook(Result):
+    id: str
+    url: str
+    events: list[str]
+    status: str
+    failures: int
+    created_at: datetime
+    secret: str | None = field(default=None, repr=False)
+
+
+class Delivery(Result):
+    id: str
+    payload: Json
+    status: str
+    attempts: int
+    attempted_at: datetime | None
+    result: str | None

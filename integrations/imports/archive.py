@@ -18,6 +18,7 @@ from memory.values import AccountName, Instant, RevisionNumber, validated
 # Ids and offsets alone: no content is written to disk.
 SCHEMA = """
     CREATE TABLE memory (id PRIMARY KEY, state, result, cause, survivor, outdated, late);
+    CREATE TABLE link (offset);
     CREATE TABLE foreign_id (memory, offset, PRIMARY KEY (memory, offset));
     CREATE TABLE revision (
         line INTEGER PRIMARY KEY, offset, memory, number, settled, here, revision_here, own, UNIQUE (memory, number))"""
@@ -80,6 +81,11 @@ class ForeignIdRecord(Fields):
     content: Origin | None
 
 
+class LinkRecord(Fields):
+    memory_id: UUID
+    target_id: UUID
+
+
 class Placed(NamedTuple):
     """Where a revision of the export stands in the account."""
 
@@ -124,6 +130,9 @@ class Archive:
             waits = "SELECT 1 FROM memory WHERE id = ? AND (late OR survivor IS NOT NULL)"
             is_late = any(self._one(waits, part.memory) for part in parts)
             self._one("UPDATE memory SET late = ?2 WHERE id = ?1", revision.memory_id, is_late)
+        elif record.get("record") == "link":
+            validated(LinkRecord.model_validate, record)
+            self._index.execute("INSERT INTO link VALUES (?)", [offset])
         elif record.get("record") == "foreign_id":
             link = validated(ForeignIdRecord.model_validate, record)
             self._one("INSERT INTO foreign_id VALUES (?, ?)", link.memory_id, offset)
@@ -150,6 +159,10 @@ class Archive:
     def foreign_ids(self, memory: UUID) -> Iterator[ForeignIdRecord]:
         for (offset,) in self._index.execute("SELECT offset FROM foreign_id WHERE memory = ?", [memory.hex]):
             yield ForeignIdRecord.model_validate(self._read(offset))
+
+    def links(self) -> Iterator[LinkRecord]:
+        for (offset,) in self._index.execute("SELECT offset FROM link"):
+            yield LinkRecord.model_validate(self._read(offset))
 
     def _read(self, offset: int) -> document.Json:
         self._file.seek(offset)

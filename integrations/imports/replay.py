@@ -6,6 +6,7 @@ from uuid import UUID
 from integrations import foreign_ids
 from integrations.imports.archive import Archive, Placed, RevisionRecord
 from integrations.imports.histories import WITHOUT_ITS_PARTS, Judge, commit_key
+from integrations.imports.links import import_links
 from integrations.imports.report import CHANGED, Report, Result, Verdict
 from integrations.imports.target import BATCH, Target, made
 from memory.commits.commands import Command, Part, Replace, Save
@@ -39,6 +40,8 @@ class Replay:
             else:
                 self._done(revision, WITHOUT_ITS_PARTS)
         self._flush()
+        if not self.dry_run:
+            import_links(self.archive, self.target)
 
     def _keep_opt_outs(self) -> None:
         """A move switches nothing on, and yields to what the person has chosen here."""

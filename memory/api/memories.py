@@ -13,7 +13,7 @@ from memory.api.paging import Paged
 from memory.commits.requests import ForAccount
 from memory.credentials import Caller
 from memory.errors import NotFound
-from memory.models import Kind, Revision, Scope
+from memory.models import Kind, Link, Revision, Scope
 from memory.recall.eligibility import Held, Selection, Status
 from memory.recall.rendering import render, render_evidence
 from memory.recall.requests import Recall, answer_recall
@@ -60,7 +60,7 @@ class OneMemory(Endpoint):
     def get(self, request: Request, id: UUID) -> HttpResponse:
         """In any status. A forgotten memory answers 404."""
         held = held_memory(self.caller, reading.query(request, ForAccount).account, id)
-        return answer(render(held) | {"evidence": render_evidence(held.memory)})
+        return answer(render(held) | {"evidence": render_evidence(held.memory), "links": Link.others(held.memory)})
 
 
 class Revisions(Endpoint):

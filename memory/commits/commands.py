@@ -166,6 +166,30 @@ class Revive(Command):
     revision: RevisionNumber
 
 
+class Pair(Command):
+    memory: UUID
+    to: UUID
+    """The other memory."""
+
+    @model_validator(mode="after")
+    def _names_two(self) -> Self:
+        if self.memory == self.to:
+            raise ValueError("to must be another memory than memory")
+        return self
+
+
+class Connect(Pair):
+    """State that two memories belong together, so that a recall which finds one is led to the other."""
+
+    action: Literal["link"]
+
+
+class Disconnect(Pair):
+    """Remove the link between two memories, if there is one."""
+
+    action: Literal["unlink"]
+
+
 class Fade(Command):
     """Take a memory out of use until it is revived."""
 
@@ -198,7 +222,7 @@ class Withdraw(Command):
 # Those that a caller may send. Only Keepwell itself fades, merges and withdraws.
 COMMANDS: dict[str, type[Command]] = {
     get_args(command.model_fields["action"].annotation)[0]: command
-    for command in (Save, Replace, Supersede, Retract, Forget, Confirm, Reject, Revive)
+    for command in (Save, Replace, Supersede, Retract, Forget, Confirm, Reject, Revive, Connect, Disconnect)
 }
 
 

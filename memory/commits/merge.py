@@ -2,6 +2,7 @@
 
 from memory.commits.actors import Actor
 from memory.commits.commands import Merge, Part
+from memory.commits.links import hand_over
 from memory.commits.locking import LockedAccount
 from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.revisions import Draft, current_revision, raise_trust
@@ -25,6 +26,7 @@ def join(account: LockedAccount, command: Merge, agreed: bool) -> Outcome:
         raise Invalid("into: the texts differ, so a person must agree to the merge.")
     raise_trust(account, survivor, staying, Trust(leaving.trust))
     _inherit(survivor, member, leaving)
+    hand_over(account, member, survivor)
     account.touch(survivor)
     # Every member names the survivor itself, so that no chain has to be followed.
     account.rows(Memory).filter(merged_into=member.id).update(merged_into=survivor.id)

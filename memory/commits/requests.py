@@ -39,11 +39,11 @@ def receipt_or_conflict(answer: Answer) -> dict[str, Any]:
         raise Conflict(f"candidate: it is {receipt['candidate_status']}, and nothing was changed.", receipt=receipt)
     if answer.receipt.outcome == "conflict":
         standing = f"Memory {answer.receipt.memory_id} is {answer.status} at revision {answer.revision}"
-        cause = "revision: it is not the current one"
+        cause, end = "revision: it is not the current one", "to" if receipt.get("field") == "to" else "memory"
         if answer.status in ("forgotten", "merged"):
-            cause = f"memory: it is {answer.status}"
+            cause = f"{end}: it is {answer.status}"
         if survivor := receipt.get("merged_into"):
-            cause = f"memory: it was merged into {survivor}"
+            cause = f"{end}: it was merged into {survivor}"
         if receipt.get("field") == "depends_on":
             cause = "depends_on: a part has changed or ended since it was read"
         raise Conflict(f"{cause}, and nothing was changed. {standing}.", receipt=receipt)

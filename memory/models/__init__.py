@@ -4,6 +4,7 @@ from memory.models.candidates import Candidate
 from memory.models.evidence import Evidence
 from memory.models.jobs import Job, JobState, Schedule
 from memory.models.ledger import AppliedEntry, Deployment
+from memory.models.links import Link
 from memory.models.memories import Content, Dependency, Kind, Memory, Revision, State, Trust, Vector
 from memory.models.namespaces import ApiKey, Namespace, Scope
 from memory.models.receipts import Receipt, Tombstone
@@ -26,6 +27,7 @@ __all__ = [
     "Job",
     "JobState",
     "Kind",
+    "Link",
     "Memory",
     "Mode",
     "ModelCalls",

@@ -30,7 +30,8 @@ CHANGES = f"""
     SELECT a.changes, a.token, a.size, m.position, m.id, m.token, m.space, m.state = 'active', r.number, r.ciphertext,
         r.kind, date_part('epoch', coalesce(r.observed_at, m.created_at)), r.trust,
         date_part('epoch', {STARTS}), date_part('epoch', {ENDS}),
-        NULL,
+        (SELECT array_agg((SELECT t.position FROM memory_memory t WHERE t.id = l.target_id))
+            FROM memory_link l WHERE l.memory_id = m.id),
         CASE WHEN m.space = %(space)s THEN
             (SELECT string_agg(vector_send(v.vector), '') FROM memory_vector v WHERE v.memory_id = m.id) END
     FROM memory_account a

@@ -57,6 +57,13 @@ class Commits:
         """Bring a faded memory back."""
         return await self.commit(account, "revive", memory=memory, revision=revision, **delivery)
 
+    async def link(self, account: str, memory: Id, to: Id, **delivery: Unpack[Delivery]) -> Receipt:
+        """State that two memories belong together, so that a recall which finds one is led to the other."""
+        return await self.commit(account, "link", memory=memory, to=to, **delivery)
+
+    async def unlink(self, account: str, memory: Id, to: Id, **delivery: Unpack[Delivery]) -> Receipt:
+        return await self.commit(account, "unlink", memory=memory, to=to, **delivery)
+
     async def forget(
         self, account: str, memory: Id, revision: int | None = None, **delivery: Unpack[Delivery]
     ) -> Receipt:

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from typing import Literal
 
-from keepwell_client.calls import Call, Id, given, segment, write
+from keepwell_client.calls import Call, Id, Time, given, segment, write
 from keepwell_client.delivery import Courier
 from keepwell_client.results import (
     Context,
@@ -46,9 +46,16 @@ class Runs:
         return await self._courier.deliver(Call("GET", f"/runs/{segment(run)}"), RunRecord.of)
 
     async def get_context(
-        self, run: Id, query: str | None = None, *, budget: int | None = None, deadline_ms: int | None = None
+        self,
+        run: Id,
+        query: str | None = None,
+        *,
+        budget: int | None = None,
+        asked_at: Time | None = None,
+        deadline_ms: int | None = None,
     ) -> Context:
-        call = Call("POST", f"/runs/{segment(run)}/context", given(query=query, budget=budget), deadline_ms=deadline_ms)
+        body = given(query=query, budget=budget, asked_at=asked_at)
+        call = Call("POST", f"/runs/{segment(run)}/context", body, deadline_ms=deadline_ms)
         return await self._courier.deliver(call, Context.of)
 
     async def dispatch(self, run: Id, context: str | Sequence[str], *, key: str | None = None) -> Dispatched:

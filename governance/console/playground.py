@@ -28,9 +28,10 @@ class Trial(AccountName):
 @page(get=May.READ, post=May.READ)
 def playground(desk: Desk, ref: UUID | None = None) -> HttpResponse:
     form = Trial(desk.posted)
-    if ref and not form.is_bound:
-        desk.audit("view_account_names", ref := desk.account(ref).id)
-        form.initial["account"] = desk.account(ref).content.get("name")
+    named = desk.account(ref) if ref else None
+    if named and not form.is_bound:
+        desk.audit("view_account_names", named.id)
+        form.initial["account"] = named.content.get("name")
     if not form.is_valid():
         return desk.render("playground", form=form)
     given, policy = form.cleaned_data, policy_of(desk.namespace)
@@ -41,11 +42,15 @@ def playground(desk: Desk, ref: UUID | None = None) -> HttpResponse:
     desk.audit("view_playground", account.id)
     kinds = policy.research_kinds if given["run"] == "research" else policy.direct_kinds
     is_on = memory_is_on(account, policy)
+    recalled = recall(Selection(account), given["query"], mode=given["mode"])
+    passed = Selection(account, ids=[step.memory for hit in recalled.hits for step in hit.path]).read()
+    revisions = {held.memory.id: held.revision for held in passed}
     return desk.render(
         "playground",
         form=form,
         ref=account.id,
-        recalled=recall(Selection(account), given["query"], mode=given["mode"]),
+        recalled=recalled,
+        results=[(hit, [(step, revisions.get(step.memory)) for step in hit.path]) for hit in recalled.hits],
         context=build_context(Selection(account, kinds=kinds) if is_on and kinds else None, policy, given["query"]),
         is_on=is_on,
     )

@@ -13,6 +13,7 @@ from governance.console import (
     policy,
     review,
     timeline,
+    webhooks,
 )
 
 app_name = "console"
@@ -47,6 +48,8 @@ of_a_namespace = [
     path("audit.csv", audit.download, name="audit-download"),
     path("keys", access.keys, name="keys"),
     path("keys/<uuid:id>/revoke", access.revoke, name="revoke"),
+    path("webhooks", webhooks.webhooks, name="webhooks"),
+    path("webhooks/<uuid:id>", webhooks.webhook, name="webhook"),
     path("staff", access.staff, name="staff"),
     path("staff/<int:id>", access.member, name="member"),
     path("staff/invitations/<int:id>/cancel", access.cancel_invitation, name="cancel-invitation"),

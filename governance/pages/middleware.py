@@ -44,7 +44,7 @@ class PagesMiddleware:
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        # Django answers a request that is too large, or has too many fields, with 400.
+        # A request that is too large, or has too many fields, goes on to Django's handler for bad requests.
         return problems.handle(error) if _error_page(request) and not isinstance(error, SuspiciousOperation) else None
 
 

@@ -19,7 +19,7 @@ MOST_COMPARED = 3000
 TONES = {
     "good": {"active", "verified", "done", "saved", "updated", "explicit", "confirmed", "reviewed", "delivered"},
     "wait": {"scheduled", "running", "queued", "pending", "waiting", "automatic", "erasing", "fenced", "invited"},
-    "bad": {"failed", "dead", "conflict", "hung", "outdated", "stale"},
+    "bad": {"failed", "failing", "dead", "conflict", "hung", "outdated", "stale"},
 }
 
 

@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from itertools import count
 from typing import Annotated
-from weakref import WeakSet
+from weakref import WeakKeyDictionary
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.http import HttpRequest, HttpResponse
 from pydantic import Field, TypeAdapter, ValidationError
 
 from governance.console.staff import RoleChange
 from governance.erasure.entries import Fence, SpentKeys, Verified
+from governance.webhooks.managing import WebhookDeletion
+from memory import sql
 from memory.accounts import Address
 from memory.api.problems import handle
 from memory.commits.forget import Forgetting
@@ -19,7 +22,7 @@ from memory.commits.review import Rejection
 from memory.commits.withdraw import Withdrawing
 from memory.commits.withdrawals import Withdrawal, is_under_way, mark_applied
 from memory.credentials import Revocation
-from memory.errors import SetupError
+from memory.errors import SetupError, Unavailable
 from memory.jobs.work import Work
 from memory.learning.sources import SourceDeletion
 from memory.models import AppliedEntry, Deployment, Namespace
@@ -38,6 +41,7 @@ AnyEntry = (
     | Fence
     | SpentKeys
     | Verified
+    | WebhookDeletion
 )
 ENTRIES: TypeAdapter[AnyEntry] = TypeAdapter(Annotated[AnyEntry, Field(discriminator="kind")])
 
@@ -92,7 +96,9 @@ def _apply(number: int, entry: AnyEntry) -> None:
         if entry.concerns(account.row):
             entry.restore_receipts(account)
             entry.apply(account)
-            account.audit(entry.actor, entry.kind, "caught up")
+            # Dated as the decision was, which is how webhooks find the memories that it removed.
+            account.now = entry.at
+            account.audit(entry.actor, entry.kind, "caught up", entry.erasure if isinstance(entry, Verified) else None)
         mark_applied(number)
 
 
@@ -100,24 +106,42 @@ def catch_up_job(work: Work) -> None:
     work.save(applied=catch_up())
 
 
-_known: WeakSet[object] = WeakSet()
+# The database that each connection led to when the ledger was last applied through it.
+_known: WeakKeyDictionary[object, object] = WeakKeyDictionary()
+INCARNATION = """
+    SELECT pg_postmaster_start_time(), oid, pg_relation_filenode('memory_appliedentry')
+    FROM pg_database WHERE datname = current_database()"""
 
 
-def catch_up_on_new_connection() -> None:
+def _incarnation() -> object:
+    """A pooler keeps a connection open across a failover or a restore. Either of them changes this."""
+    return sql.query(INCARNATION) if settings.DATABASE_POOLER == "transaction" else None
+
+
+def catch_up_on_new_connection() -> object:
     """A new connection may lead to a database that was restored or failed over, so the ledger is applied first."""
     connection.ensure_connection()
-    if connection.connection not in _known:
+    raw, incarnation = connection.connection, _incarnation()
+    if raw not in _known or _known[raw] != incarnation:
         catch_up()
-        _known.add(connection.connection)
+        _known[raw] = incarnation
+    return incarnation
 
 
 def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
     def caught_up(request: HttpRequest) -> HttpResponse:
-        if request.path not in ("/healthz", "/api/v1/docs", "/api/v1/openapi.json"):
-            try:
-                catch_up_on_new_connection()
-            except Exception as error:
-                return handle(error)
-        return get_response(request)
+        if request.path in ("/healthz", "/api/v1/docs", "/api/v1/openapi.json"):
+            return get_response(request)
+        try:
+            incarnation = catch_up_on_new_connection()
+        except Exception as error:
+            return handle(error)
+        response = get_response(request)
+        try:
+            if response.status_code < 500 and _incarnation() != incarnation:
+                raise Unavailable("The database changed during the request. Send it again, a write with the same key.")
+        except Exception as error:
+            return handle(error)
+        return response
 
     return caught_up

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from governance.api import erasures, exports, learning, namespace, portal
+from governance.api import erasures, exports, learning, namespace, portal, webhooks
 
 urlpatterns = [
     path("erasures", erasures.Erasures.as_view()),
@@ -10,4 +10,9 @@ urlpatterns = [
     path("portal-links", portal.PortalLinks.as_view()),
     path("learning", learning.Learning.as_view()),
     path("namespace", namespace.NamespacePolicy.as_view()),
+    path("webhooks", webhooks.Webhooks.as_view()),
+    path("webhooks/<uuid:id>", webhooks.OneWebhook.as_view()),
+    path("webhooks/<uuid:id>/secret", webhooks.Secret.as_view()),
+    path("webhooks/<uuid:id>/resend", webhooks.Resend.as_view()),
+    path("webhooks/<uuid:id>/deliveries", webhooks.Deliveries.as_view()),
 ]

@@ -74,10 +74,20 @@ def use_governance(kw):
     assert report.signature["key_id"] in [key.key_id for key in kw.list_signing_keys()]
 
 
+def use_webhooks(kw):
+    """Nothing happens in the namespace while it exists, so nothing is sent."""
+    made = kw.create_webhook("https://hooks.invalid/", events=["memory.forgotten"])
+    assert kw.change_webhook(made.id, paused=True).status == "paused"
+    assert made.secret != kw.rotate_webhook_secret(made.id).secret
+    assert (kw.resend_webhook(made.id), list(kw.list_deliveries(made.id, status="failed"))) == (0, [])
+    assert [(each.id, each.secret) for each in kw.list_webhooks()] == [(made.id, None)]
+    kw.delete_webhook(made.id)
+
+
 def test_the_client_reaches_every_operation_of_the_schema(flaky, proxy):
     paths = ok(proxy.upstream.get("/api/v1/openapi.json")).paths
 
-    for use in (use_memories, use_a_run, use_learning, use_governance):
+    for use in (use_memories, use_a_run, use_learning, use_governance, use_webhooks):
         use(flaky)
 
     called = {(seen.method, ID.sub("ID", seen.path)) for seen in proxy.seen} - {("GET", "/healthz")}

@@ -13,6 +13,9 @@ OUR_PACKAGES = {"config", "governance", "integrations", "memory"}
 ACCOUNT_FREE = {
     "governance.Invitation",
     "governance.Membership",
+    "governance.Tally",
+    "governance.Unannounced",
+    "governance.Webhook",
     "memory.AppliedEntry",
     "memory.Deployment",
     "memory.ModelCalls",

@@ -14,6 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from config.embedded.postgres import Postgres
 from governance import startup
+from governance.metrics.sharing import sharing
 from memory.errors import SetupError
 from memory.recall.terms import analyser
 
@@ -31,6 +32,7 @@ def reachable() -> Iterator[None]:
     server = embedded()
     with server.held() if server else nullcontext():
         with _connect() as direct:
+            _check_pooler(direct)
             _ensure_pgvector(direct)
         try:
             yield
@@ -43,12 +45,12 @@ def prepared() -> Iterator[None]:
     """Holds a database that memories can be read from and written to."""
     with reachable():
         if _has_migrations_to_apply():
-            with _connect() as direct:
-                _take_migration_lock(direct)
+            with _connect() as direct, _migration_lock(direct):
                 call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
         analyser()
         startup.prepare()
-        yield
+        with sharing():
+            yield
 
 
 def disconnect() -> None:
@@ -65,14 +67,21 @@ def _connect() -> psycopg.Connection[Any]:
         raise SetupError(f"Cannot reach the database ({' '.join(cause.split())}): check DATABASE_URL.") from error
 
 
+def _check_pooler(direct: psycopg.Connection[Any]) -> None:
+    """A pooler makes up the process id that it gives a client. Its mode cannot be seen from here."""
+    pooled = direct.execute("SELECT pg_backend_pid()").fetchone() != (direct.info.backend_pid,)
+    if pooled and settings.DATABASE_POOLER == "none":
+        raise SetupError("DATABASE_URL leads to a pooler: set KEEPWELL_DATABASE_POOLER to transaction or session.")
+
+
 def _ensure_pgvector(direct: psycopg.Connection[Any]) -> None:
     found = direct.execute("SELECT installed_version FROM pg_available_extensions WHERE name = 'vector'").fetchone()
     if found is None:
         raise SetupError("The database server has no pgvector: install that extension there, or unset DATABASE_URL.")
     if found[0] is None:
-        _take_migration_lock(direct)
         try:
-            direct.execute("CREATE EXTENSION IF NOT EXISTS vector")
+            with _migration_lock(direct):
+                direct.execute("CREATE EXTENSION IF NOT EXISTS vector")
         except psycopg.errors.InsufficientPrivilege as error:
             raise SetupError(
                 "pgvector is not enabled in the database: have a superuser run CREATE EXTENSION vector in it."
@@ -84,7 +93,18 @@ def _has_migrations_to_apply() -> bool:
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
-def _take_migration_lock(direct: psycopg.Connection[Any]) -> None:
-    """Held until the connection closes. Polled, since a waiting statement would block CREATE INDEX CONCURRENTLY."""
-    while direct.execute("SELECT pg_try_advisory_lock(%s::int, %s::int)", MIGRATION_LOCK).fetchone() != (True,):
+@contextmanager
+def _migration_lock(direct: psycopg.Connection[Any]) -> Iterator[None]:
+    """A transaction's lock, since behind a pooler a session's would stay with a connection that others go on to use.
+
+    Polled, since a waiting statement would block CREATE INDEX CONCURRENTLY.
+    """
+    while True:
+        with direct.transaction():
+            taken = direct.execute("SELECT pg_try_advisory_xact_lock(%s::int, %s::int)", MIGRATION_LOCK).fetchone()
+            if taken == (True,):
+                # This also ends the snapshot of the statement above, which would block that too.
+                direct.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+                yield
+                return
         time.sleep(0.1)

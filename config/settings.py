@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "governance.metrics.requests.middleware",
     "django.middleware.security.SecurityMiddleware",
     "governance.api.shortcut.middleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -53,9 +54,20 @@ MIDDLEWARE = [
     "axes.middleware.AxesMiddleware",
 ]
 
+# Behind a proxy
+
+TLS_PROXY = env.choice("KEEPWELL_TLS_PROXY", "false", "true") == "true"
+PUBLIC_URL = env.public_url(https=TLS_PROXY)
+if TLS_PROXY:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
+    # These are asked of each host, and not through the proxy.
+    SECURE_REDIRECT_EXEMPT = ["^(healthz|readyz|metrics)$"]
+    SECURE_HSTS_SECONDS = env.int("KEEPWELL_HSTS_SECONDS", default=365 * 24 * 3600)
+
 # Pages
 
-PUBLIC_URL = env.str("KEEPWELL_PUBLIC_URL", default="").rstrip("/")
 PORT = env.str("KEEPWELL_PORT", default="") or "8000"
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
@@ -81,6 +93,8 @@ TEMPLATES = [
     }
 ]
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+# No form takes a file, and Django would spool one to disk.
+FILE_UPLOAD_HANDLERS: list[str] = []
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 LANGUAGE_CODE = "en"
@@ -98,6 +112,8 @@ AUTH_PASSWORD_VALIDATORS = [
 # By name alone: behind a proxy every attempt comes from one address.
 AXES_LOCKOUT_PARAMETERS = ["username"]
 SILENCED_SYSTEM_CHECKS = ["axes.W006"]
+# Whether browsers preload HSTS is for the owner of the whole domain to decide.
+SILENCED_SYSTEM_CHECKS += ["security.W021"]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=10)
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
@@ -113,12 +129,13 @@ AXES_SENSITIVE_PARAMETERS += ["old_password", "new_password1", "new_password2"]
 WEB_PROCESSES = env.count("KEEPWELL_WEB_PROCESSES", default=1)
 WEB_THREADS = env.count("KEEPWELL_WEB_THREADS", default=8)
 WORKER_THREADS = env.count("KEEPWELL_WORKER_THREADS", default=4)
+DATABASE_POOLER = env.choice("KEEPWELL_DATABASE_POOLER", "none", "session", "transaction")
 DATABASES = {"default": env.database(default=HOME.database_url)}
 DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
 DATABASES["default"].setdefault("OPTIONS", {}).update(
     connect_timeout=5,
     server_side_binding=True,
-    prepare_threshold=2,
+    prepare_threshold=None if DATABASE_POOLER == "transaction" else 2,
     pool={
         "min_size": 1,
         # A worker's every job has a heartbeat beside it.
@@ -128,6 +145,15 @@ DATABASES["default"].setdefault("OPTIONS", {}).update(
     },
 )
 LOCK_WAIT_SECONDS = env.float("KEEPWELL_LOCK_WAIT_SECONDS", default=10)
+
+# Overload
+
+WEB_CONNECTIONS = env.count("KEEPWELL_WEB_CONNECTIONS", default=4096)
+WEB_WAITING = env.count("KEEPWELL_WEB_WAITING", default=256)
+WEB_WAIT_SECONDS = env.seconds("KEEPWELL_WEB_WAIT_SECONDS", default=10)
+BODY_SECONDS = env.seconds("KEEPWELL_BODY_SECONDS", default=30)
+ACCOUNT_THREADS = max(WEB_THREADS // 4, 1)
+ACCOUNT_WAITING = max(WEB_WAITING // 4, 1)
 
 # Vault
 
@@ -214,6 +240,10 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],
 }
 
+# Operations
+
+METRICS_KEY = env.str("KEEPWELL_METRICS_KEY", default="").strip()
+METRICS_SECONDS = env.seconds("KEEPWELL_METRICS_SECONDS", default=5)
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

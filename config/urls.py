@@ -3,6 +3,7 @@ from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 
 from governance import health
+from governance.metrics.views import metrics
 from integrations.mcp import views as mcp
 from memory.api import problems
 
@@ -17,6 +18,7 @@ urlpatterns = [
     path("me", RedirectView.as_view(url="/me/")),
     path("mcp", mcp.endpoint),
     path("mem0/", include("integrations.mem0.urls")),
+    path("metrics", metrics),
     path("healthz", health.alive),
     path("readyz", health.ready),
     path("", RedirectView.as_view(pattern_name="reference")),

@@ -47,6 +47,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     django.setup()
     from config.celery import THREADS, app, stopping
+    from governance.metrics.sharing import sharing
 
     def start_scheduler(**_: object) -> None:
         threading.Thread(target=schedule, args=[stopping], name="scheduler", daemon=True).start()
@@ -58,7 +59,8 @@ def main() -> None:
     # Requests come first for the processor. Not before now, so that a restart on a busy machine is quick.
     os.nice(5)
     # One thread more than the queues can use, to turn away the wake-ups of a queue that is being drained.
-    app.Worker(pool_cls="threads", concurrency=sum(THREADS.values()) + 1, quiet=True, **options).start()
+    with sharing():
+        app.Worker(pool_cls="threads", concurrency=sum(THREADS.values()) + 1, quiet=True, **options).start()
 
 
 if __name__ == "__main__":

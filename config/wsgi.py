@@ -1,23 +1,33 @@
 """The WSGI application. Importing it does the slow work, so that the first request doesn't."""
 
 import os
+from wsgiref.types import WSGIApplication
+from contextlib import ExitStack
+from multiprocessing.util import Finalize
 
 from django.core.wsgi import get_wsgi_application
 from django.db import connection
 from django.urls import get_resolver
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
-application = get_wsgi_application()
 
 
-def _warm_up() -> None:
+def _load() -> WSGIApplication:
+    django = get_wsgi_application()
+
+    from config.shedding import Gate
     from governance import startup
+    from governance.metrics.sharing import sharing
     from memory.recall import embedders
 
     startup.prepare()
     embedders.warm_up()
     _ = get_resolver().url_patterns
     connection.close()
+    until_exit = ExitStack()
+    until_exit.enter_context(sharing())
+    # The web server's processes are multiprocessing's children, which skip `atexit`.
+    Finalize(None, until_exit.close, exitpriority=0)
 
 
 _warm_up()

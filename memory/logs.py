@@ -1,15 +1,45 @@
-"""Logging that cannot repeat what a caller sent."""
+"""Logging as one JSON object a line, in a way that cannot repeat what a caller sent."""
 
+import json
 import logging
 import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from types import MappingProxyType
 from typing import Any
+
+# Their messages quote paths, hosts and user names, and a path may hold a link's token.
+QUOTING = ("django.request", "django.security", "axes")
+
+_fields: ContextVar[Mapping[str, Any]] = ContextVar("log fields", default=MappingProxyType({}))
+
+
+@contextmanager
+def about(**fields: Any) -> Iterator[None]:
+    """Add ids to all that this thread logs meanwhile."""
+    token = _fields.set({**_fields.get(), **fields})
+    try:
+        yield
+    finally:
+        _fields.reset(token)
 
 
 class ContentFreeFormatter(logging.Formatter):
     """Gives an exception's type and stack but not its message, which may quote a memory."""
 
-    def __init__(self) -> None:
-        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "message": "A request was refused." if record.name.startswith(QUOTING) else record.getMessage(),
+            **_fields.get(),
+        }
+        if record.exc_info:
+            line["exception"] = self.formatException(record.exc_info)
+        return json.dumps(line, default=str)
 
     def formatException(self, ei: Any) -> str:
         lines: list[str] = []

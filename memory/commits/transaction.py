@@ -11,6 +11,7 @@ from memory.commits import digests, receipts
 from memory.commits.actors import Actor
 from memory.commits.commands import Command, Forget
 from memory.commits.correct import replace, retract
+from memory.commits.counting import count_commit
 from memory.commits.fading import fade, revive
 from memory.commits.forget import forget, remaining
 from memory.commits.links import link, unlink
@@ -48,6 +49,18 @@ def commit(actor: Actor, key: str, command: Command) -> Answer:
 
 def commit_batch(actor: Actor, items: Sequence[Item]) -> list[Answer | Refusal]:
     """Each item stands or falls alone, in order. Only a refusal of the whole account is raised."""
+    try:
+        results = _commit_all(actor, items)
+    except Refusal as refusal:
+        for item in items:
+            count_commit(item.command.action, refusal)
+        raise
+    for item, result in zip(items, results, strict=True):
+        count_commit(item.command.action, result)
+    return results
+
+
+def _commit_all(actor: Actor, items: Sequence[Item]) -> list[Answer | Refusal]:
     account = accounts.find(actor.address.ref)
     generation = actor.generation or (account.generation if account else 1)
     results: dict[int, Answer | Refusal] = {}

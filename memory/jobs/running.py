@@ -10,6 +10,7 @@ from django.db import InterfaceError, OperationalError
 from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
+from memory import logs, tallies
 from memory.errors import PartitionErased, Refusal, SetupError, Unavailable
 from memory.jobs.kinds import kinds
 from memory.jobs.leases import claim, from_now, heartbeat
@@ -26,7 +27,9 @@ def drain(may_go_on: Callable[[], bool] = lambda: True, **which: Any) -> int:
     """Run due jobs, all or those that match, until none is left. Returns how many attempts were made."""
     attempts = 0
     while may_go_on() and (job := claim(**which)):
-        run(job)
+        tallies.count("job_attempts", job.handler)
+        with logs.about(job_id=job.id, job=job.handler):
+            run(job)
         attempts += 1
     return attempts
 

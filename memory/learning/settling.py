@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import F, Q
 
+from memory import tallies
 from memory.commits.actors import Actor
 from memory.commits.admission import forgotten_forms
 from memory.commits.commands import Command, Save
@@ -27,6 +28,8 @@ def settle(lesson: Lesson, slot: str, proposed: Any, messages: list[SourceMessag
     except Discard as discard:
         with lesson.locked() as account:
             lesson.note(account, slot, "discarded", str(discard))
+        if str(discard) == "forgotten":
+            tallies.count("blocked_resurrections", "learning")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,29 @@
+"""/metrics. Its figures span every namespace, so it takes the operator's key and no namespace's."""
+
+import hmac
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from governance.metrics.families import Deployment
+from governance.metrics.sharing import share
+from memory.api.endpoints import bearer_token
+from memory.api.problems import handle
+from memory.credentials import hash_secret
+from memory.errors import MethodNotAllowed, Unauthenticated
+
+
+@csrf_exempt
+def metrics(request: HttpRequest) -> HttpResponse:
+    try:
+        if not hmac.compare_digest(hash_secret(bearer_token(request)), hash_secret(settings.METRICS_KEY)):
+            raise Unauthenticated("Authorization: this route takes only the key that is set as KEEPWELL_METRICS_KEY.")
+        if request.method != "GET":
+            raise MethodNotAllowed("This route takes GET.")
+        share()
+        body = generate_latest(Deployment())
+    except Exception as error:
+        return handle(error)
+    return HttpResponse(body, CONTENT_TYPE_PLAIN_0_0_4, headers={"Cache-Control": "no-store"})

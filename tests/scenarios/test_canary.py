@@ -15,8 +15,10 @@ from tests.governance.portal.people import Person, listed, told
 from tests.support.agents import ok, over_http, refused
 from tests.support.embedding_server import EmbeddingServer
 from tests.support.mcp_clients import by_http, by_stdio
+from tests.support.mem0_clients import client_for, exceptions, keyed
 from tests.support.model_server import ModelServer, Reply
 from tests.support.queues import Sender, client_of, consuming
+from tests.support.receiver import Receiver
 from tests.support.runs import open_run, set_policy
 from tests.support.servers import Service, wait_until
 from tests.support.stack import QUICK, Stack, is_indexed
@@ -166,6 +168,38 @@ def mcp_clients(stack, agent):
         agent.http.post("/mcp", json=notice, headers={"Authorization": f"Bearer {key}", **headers})
 
 
+@door
+def mem0s_client(stack, agent):
+    client, ids = client_for(stack.service.url, agent.key), {"user_id": agent.account, "agent_id": CANARY}
+    with keyed(client, f"{CANARY}-mem0"):
+        id = client.add(f"tames {CANARY}", infer=False, metadata={CANARY: CANARY}, **ids)["results"][0]["id"]
+    client.update(id, text=f"tamed {CANARY}")
+    assert client.search(CANARY, filters=ids | {"metadata": {CANARY: CANARY}})["results"][0]["id"] == id
+    assert agent.account in [user["name"] for user in client.users()["results"]]
+    with pytest.raises(exceptions.MemoryNotFoundError):
+        client.get(CANARY)
+    with pytest.raises(exceptions.ValidationError):
+        client.delete_all(filters={CANARY: CANARY}, **ids)
+    assert client.delete_all(filters=ids)["deleted"] == 1
+    client.delete_users(user_id=f"{CANARY}/other")
+    client.client.close()
+
+
+@door
+def a_webhook_and_the_metrics(stack, agent):
+    with Receiver() as receiver:
+        made = ok(agent.request("POST", "/webhooks", json={"url": f"http://127.0.0.1:{receiver.port}/?t={CANARY}"}))
+        agent.forget(agent.replace(agent.save(f"tells {CANARY}"), f"told {CANARY}").memory)
+        wait_until(lambda: "memory.forgotten" in [event["type"] for event in receiver.events(made.secret)])
+        assert CANARY not in str(receiver.events(made.secret))
+        ok(agent.request("PATCH", f"/webhooks/{made.id}", json={"paused": True}))
+    agent.http.post(f"/me/{CANARY}", headers={"X-Request-ID": CANARY, "Origin": f"https://{CANARY}.example"})
+    agent.http.post(f"/console/join/{CANARY}")
+    figures = agent.http.get("/metrics", headers={"Authorization": "Bearer operator"}).text
+    assert "keepwell_commits_total{" in figures
+    assert CANARY not in figures
+
+
 def spellings(word):
     """As text, as PostgreSQL prints bytes, and in base64 at each alignment."""
     raw = word.encode()
@@ -202,6 +236,8 @@ def stack(tmp_path):
     with EmbeddingServer() as embedder, ModelServer() as model:
         # At this level the log names the embedder's address, which puts the control there.
         env = embedder.environment(EMBEDDING_URL=embedder.url.replace("//", f"//{CONTROL}@"), LOG_LEVEL="DEBUG")
+        env |= {"KEEPWELL_WEBHOOK_PRIVATE_NETWORKS": "127.0.0.1", "KEEPWELL_WEBHOOK_SECONDS": "1"}
+        env |= {"KEEPWELL_METRICS_KEY": "operator"}
         with Service(tmp_path / "home", QUICK | env | model.environment()) as service:
             stack = Stack(service, embedder)
             stack.model = model

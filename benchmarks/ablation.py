@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks import datasets
 from benchmarks.harness import print_table
 
-THRESHOLDS = (0.1, 0.15, 0.2, 0.25, 0.3)
+THRESHOLDS = (0.1, 0.15, 0.18, 0.25, 0.3)
 SMALL = 5
 # Written by a model, to have nothing to do with anybody's life.
 UNRELATED = (
@@ -94,9 +94,13 @@ def embedder() -> Callable[[str, bool], np.ndarray]:
 def ablate(sets: dict[str, tuple[list[Prepared], int]]) -> None:
     from memory.recall.weights import DIRECT_ONLY, SIGNALS, WEIGHTS
 
+    # Neither data set has these.
+    tested = [name for name in SIGNALS if name not in ("derivation", "link")]
+    of_threads = ("neighbour", "answer", "passage", "thread")
     variants = {
         "Everything": {},
-        **{f"Without `{name}`": {"weights": replace(WEIGHTS, **{name: 0.0})} for name in SIGNALS},
+        **{f"Without `{name}`": {"weights": replace(WEIGHTS, **{name: 0.0})} for name in tested},
+        "Without all four signals of threads": {"weights": replace(WEIGHTS, **dict.fromkeys(of_threads, 0.0))},
         "Keywords and vectors only": {"weights": DIRECT_ONLY},
         "Without vectors, as when the embedder is down": {"vectors": False},
         "Keywords alone": {"weights": DIRECT_ONLY, "vectors": False},

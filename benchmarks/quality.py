@@ -1,8 +1,11 @@
-"""Measures, through HTTP and for each recall mode, the mean share of a question's evidence among the results."""
+"""Measures, through HTTP and for each recall mode, the mean share of a question's evidence among the results.
+
+With --mem0, which needs the `bench` dependency group, mem0 answers the same questions in this process.
+"""
 
 import argparse
 import statistics
-from pathlib import Path
+from importlib.metadata import version
 
 from benchmarks import datasets
 from benchmarks.harness import Client, keepwell, print_table
@@ -10,15 +13,36 @@ from benchmarks.harness import Client, keepwell, print_table
 MODES = ("hybrid", "keyword", "vector")
 
 
+def share(question: datasets.Question, ids: list[str], results: list[dict]) -> float:
+    return len({ids[place] for place in question.evidence} & {each["id"] for each in results}) / len(question.evidence)
+
+
 def shares(client: Client, name: str, accounts: list[datasets.Account], limit: int) -> dict[str, list[float]]:
     found: dict[str, list[float]] = {mode: [] for mode in MODES}
     for number, account in enumerate(accounts):
         ids = client.load(f"{name}-{number}", account.memories)
         for question in account.questions:
-            wanted = {ids[place] for place in question.evidence}
             for mode in MODES:
                 results = client.recall(f"{name}-{number}", question.text, mode=mode, limit=limit)
-                found[mode].append(len(wanted & {result["id"] for result in results}) / len(wanted))
+                found[mode].append(share(question, ids, results))
+    return found
+
+
+def mem0_shares(sets: list[tuple[str, list[datasets.Account], int]]) -> dict[str, list[float]]:
+    """Each account has a database to itself, so that mem0's shared index loses no result to other accounts."""
+    from benchmarks.peers import FP32, MiniLM, mem0
+    from tests.support.servers import fresh_database, postgres_server
+
+    embedder, found = MiniLM(FP32), {name: [] for name, _, _ in sets}
+    with postgres_server() as server:
+        for name, accounts, limit in sets:
+            for account in accounts:
+                with fresh_database(server) as url, mem0(url, embedder) as peer:
+                    added = (peer.add(each["text"], user_id="ada", infer=False) for each in account.memories)
+                    ids = [answer["results"][0]["id"] for answer in added]
+                    for question in account.questions:
+                        results = peer.search(question.text, filters={"user_id": "ada"}, top_k=limit)["results"]
+                        found[name].append(share(question, ids, results))
     return found
 
 
@@ -28,23 +52,18 @@ def mean_and_error(values: list[float]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--locomo", type=Path, help="data/locomo10.json of snap-research/LoCoMo, or a part of it")
-    parser.add_argument("--prefeval", type=Path, help="explicit_preference of amazon-science/PrefEval, as one list")
-    options = parser.parse_args()
-    chosen = [("LoCoMo", options.locomo, datasets.locomo, 10), ("PrefEval", options.prefeval, datasets.prefeval, 5)]
-    try:
-        sets = [(name, read(path), limit) for name, path, read, limit in chosen if path]
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        parser.error(f"cannot read the data ({type(error).__name__}: {error})")
-    if not sets:
-        parser.error("give --locomo, --prefeval or both")
-
-    rows = []
+    parser.add_argument("--mem0", action="store_true", help="also measure mem0, without a language model")
+    options, sets = datasets.from_arguments(parser)
     with keepwell() as client:
-        for name, accounts, limit in sets:
-            found = shares(client, name, accounts, limit)
-            rows.append((f"{name} recall@{limit}", len(found["hybrid"]), *map(mean_and_error, found.values())))
-    print_table(("Mean ± standard error", "Questions", *MODES), rows)
+        found = {name: shares(client, name, accounts, limit) for name, accounts, limit in sets}
+    if options.mem0:
+        for name, values in mem0_shares(sets).items():
+            found[name][f"mem0 {version('mem0ai')}"] = values
+    rows = [
+        (f"{name} recall@{limit}", len(found[name]["hybrid"]), *map(mean_and_error, found[name].values()))
+        for name, _, limit in sets
+    ]
+    print_table(("Mean ± standard error", "Questions", *found[sets[0][0]]), rows)
 
 
 if __name__ == "__main__":

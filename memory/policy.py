@@ -55,7 +55,7 @@ class Policy(Shape):
     """The most preferences that a context carries whatever its query."""
     search_results: Count = 10
     """The most memories that a query adds to a context, or that `search_memory` returns."""
-    min_score: Score = 0.15
+    min_score: Score = 0.18
     """A memory that scores less for the query is left out of both. 0 keeps the nearest, related or not."""
     tool_writes: Literal["quote", "intent"] = "quote"
     """`intent` turns quotes off, for agents that read untrusted text."""

@@ -79,7 +79,7 @@ class Surroundings:
 
 def surroundings(
     catalogue: Catalogue, line: Positions, direct: Scores, promise: Scores, keywords: Keywords, weights: Weights
-) -> Surroundings:
+) -> Surroundings | None:
     """`line` has only eligible episodes, so a thread reads as if the others had never been in it."""
     threads, last = catalogue["thread"], len(line) - 1
 
@@ -90,6 +90,9 @@ def surroundings(
         return np.where(inside, around, places[:, None])
 
     seeds = best(promise[line], THREAD_SEEDS)
+    seeds = seeds[promise[line[seeds]] > 0]
+    if not len(seeds):
+        return None
     windows = line[windows_at(np.unique(windows_at(seeds)))]
     positions, seeds = windows[:, 2], line[seeds]
     given = np.zeros(len(direct), np.float32)

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from memory import sql
 from memory.idle import IdleCache
+from memory.lanes import lane
 from memory.models import Account
 from memory.models.memories import revision_place
 from memory.recall.catalogue import Catalogue, Entry, Mask
@@ -26,6 +27,7 @@ from memory.recall.matrix import Matrix
 from memory.recall.terms import analyser, terms
 from memory.recall.vectors import Scores, similarities
 
+# The planner is kept from seeing the range, and takes it for narrow. So it plans once, and not after every write.
 CHANGES = f"""
     SELECT a.changes, a.token, a.size, m.position, m.id, m.token, m.space, m.state = 'active', r.number, r.ciphertext,
         r.kind, date_part('epoch', coalesce(r.observed_at, m.created_at)), r.trust,
@@ -35,12 +37,15 @@ CHANGES = f"""
         CASE WHEN m.space = %(space)s THEN
             (SELECT string_agg(vector_send(v.vector), '') FROM memory_vector v WHERE v.memory_id = m.id) END
     FROM memory_account a
-    LEFT JOIN memory_memory m ON {OF_THIS_GENERATION} AND m.changed > %(since)s
-    LEFT JOIN memory_revision r ON {CURRENT}
+    LEFT JOIN memory_memory m ON {OF_THIS_GENERATION}
+        AND m.changed > (SELECT %(since)s::bigint) AND m.changed < (SELECT 9223372036854775807)
+    LEFT JOIN LATERAL (SELECT * FROM memory_revision r WHERE {CURRENT} LIMIT 1) r ON true
     WHERE a.id = %(account)s AND a.generation = %(generation)s"""
 
 # An account's vectors are fetched at this search. Fetching costs about as much as searching pgvector that often.
 BUSY_AT = 4
+# Holding every decrypted memory at once would take much room, and make the garbage collector walk them all.
+OPENED_AT_ONCE = 500
 
 
 class AccountIndex:
@@ -62,10 +67,11 @@ class AccountIndex:
         self._space_of: dict[int, str] = {}
         self._spaces: Counter[str] = Counter()
         self._searches: Counter[str] = Counter()
+        self._bytes = self.catalogue.bytes
 
     @property
     def bytes(self) -> int:
-        return 500 * len(self.ids) + self.catalogue.bytes + (self.matrix.nbytes if self.matrix else 0)
+        return self._bytes + (self.matrix.nbytes if self.matrix else 0)
 
     def matching(self, selection: Selection) -> Mask:
         """The positions that the database is expected to find eligible."""
@@ -78,7 +84,7 @@ class AccountIndex:
     @contextmanager
     def held(self, account: Account) -> Iterator["AccountIndex"]:
         """No older than the row given, and for this thread alone."""
-        with self.lock:
+        with lane("index", account.id), self.lock:
             self.update(account)
             if self.matrix and self.bytes > indexes.capacity:
                 self.matrix = None
@@ -130,7 +136,9 @@ class AccountIndex:
             if active:
                 self._space_of[position] = space
                 self._spaces[space] += 1
-        self.catalogue.put(size, dict(self._entries(account, rows)))
+        for start in range(0, len(rows) or 1, OPENED_AT_ONCE):
+            self.catalogue.put(size, dict(self._entries(account, rows[start : start + OPENED_AT_ONCE])))
+        self._bytes = 500 * len(self.ids) + self.catalogue.bytes
         agrees = self.changes == 0 or self.token == token
         self.changes, self.token = changes, token
         return agrees

@@ -146,8 +146,7 @@ def rank(
     for factor in factors.values():
         boost *= factor
     around, rows = None, {}
-    if len(line):
-        around = surroundings(catalogue, line, direct, scores * boost, keywords, weights)
+    if len(line) and (around := surroundings(catalogue, line, direct, scores * boost, keywords, weights)):
         scores[around.positions] += IN_A_THREAD * sum(around.signals.values())
         rows = {position: row for row, position in enumerate(around.positions.tolist())}
     reached = spread(catalogue, eligible, direct, set(query.words), weights)

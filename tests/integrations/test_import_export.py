@@ -187,3 +187,13 @@ def test_a_dry_run_writes_nothing_and_a_real_one_makes_the_namespace(agent, brin
 
     bring(fresh, file)
     assert Agent.of_namespace(agent.http, fresh.namespace).recall("bees") == ["Keeps bees"]
+
+
+def test_a_move_keeps_links(agent, outsider, bring):
+    bees, invoice = agent.save_all(["Keeps bees", "Invoice 4471"])
+    ok(agent.commit("link", memory=bees.memory, to=invoice.memory))
+
+    bring(outsider, export(agent))
+
+    one, other = held(outsider)
+    assert outsider.read(one.id).links == [other.id]

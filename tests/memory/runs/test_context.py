@@ -136,7 +136,7 @@ def test_nothing_found_is_told_from_could_not_read(agent, embedder):
     agent.save("keeps bees", kind="fact")
     assert run.search("honey").status == "found"
 
-    with patch.object(Selection, "read", side_effect=OperationalError):
+    with patch.object(Selection, "read_stamped", side_effect=OperationalError):
         refused(run.tool("search_memory", query="bees"), 503, "unavailable")
         refused(run.post("context", query="bees"), 503, "unavailable")
     embedder.mode = "hanging"

@@ -53,4 +53,5 @@ def playground(desk: Desk, ref: UUID | None = None) -> HttpResponse:
         results=[(hit, [(step, revisions.get(step.memory)) for step in hit.path]) for hit in recalled.hits],
         context=build_context(Selection(account, kinds=kinds) if is_on and kinds else None, policy, given["query"]),
         is_on=is_on,
+        min_score=policy.min_score,
     )

@@ -30,7 +30,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "max_context_budget": ("Most characters in a context", "A larger budget is cut to this."),
         "profile_preferences": ("Preferences in every context", "The most that it carries whatever the query."),
         "search_results": ("Results for a query", "The most that a query adds to a context, or a tool returns."),
-        "min_score": ("Lowest score for a result", "From 0 to 1. A memory that scores less is left out of a context."),
+        "min_score": ("Lowest score for a result", "From 0 to 1. A weaker match is left out of contexts and tools."),
         "tool_writes": ("A model's write needs", "Choose intent for agents that read untrusted text."),
         "quoted_commits": ("Quoted commits in a run", "How many one run may make on the strength of a quote."),
         "run_seconds": ("Seconds that a run stays open", ""),

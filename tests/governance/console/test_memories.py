@@ -5,6 +5,7 @@ from tests.governance.console.helpers import ref
 from tests.governance.erasing import erase
 from tests.memory.helpers import part
 from tests.memory.upkeep.helpers import fade
+from tests.support.agents import ok
 
 
 @pytest.fixture
@@ -142,5 +143,8 @@ def test_the_playground_shows_scores_and_the_context_and_counts_no_use(agent, re
 
     assert page.all("a.said") == ["keeps bees"]
     assert float(page.soup.meter["value"]) == pytest.approx(agent.search("bees").results[0].score, abs=0.001)
-    assert "keeps bees" in page.soup.pre.get_text()
     assert agent.read(saved.memory).uses == 0
+    run = ok(agent.post("/runs", "run", mode="research", user_message="bees"))
+    context = ok(agent.request("POST", f"/runs/{run.id}/context", json={"query": "bees"}))
+    assert "keeps bees" in context.text
+    assert page.soup.pre.get_text() == context.text

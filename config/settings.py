@@ -144,6 +144,7 @@ DATABASES["default"].setdefault("OPTIONS", {}).update(
         "reconnect_timeout": 2,
     },
 )
+IDLE_TRANSACTION_SECONDS = env.seconds("KEEPWELL_IDLE_TRANSACTION_SECONDS", default=30)
 LOCK_WAIT_SECONDS = env.float("KEEPWELL_LOCK_WAIT_SECONDS", default=10)
 
 # Overload

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
-from psycopg.errors import LockNotAvailable
+from psycopg.errors import IdleInTransactionSessionTimeout, LockNotAvailable
 from pydantic_core import to_json
 from rest_framework import exceptions
 
@@ -34,7 +34,8 @@ def as_refusal(error: Exception) -> Refusal:
         return NotAcceptable("Accept: this route has none of those formats.")
     if isinstance(error.__cause__, LockNotAvailable):
         return Unavailable("The account is busy with other writes. Send the request again with the same key.")
-    if isinstance(error, OperationalError | InterfaceError):
+    was_ended = isinstance(error.__cause__, IdleInTransactionSessionTimeout)
+    if was_ended or isinstance(error, OperationalError | InterfaceError):
         logger.warning("The database is unavailable: %s", type(error.__cause__ or error).__name__)
         return Unavailable("The database is unavailable. Send the request again, a write with the same key.")
     if isinstance(error, SetupError):

@@ -14,6 +14,7 @@ from django.db import Error, connection, transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
+from memory.abandonment import limit_idling
 from memory.jobs.kinds import kinds
 from memory.jobs.queueing import finish
 from memory.models import Job, JobState
@@ -33,6 +34,7 @@ def due() -> QuerySet[Job]:
 def claim(**which: Any) -> Job | None:
     while True:
         with transaction.atomic():
+            limit_idling()
             job = due().filter(**which).order_by("due_at").select_for_update(skip_locked=True).first()
             if job is None:
                 return None

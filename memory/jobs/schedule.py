@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.db.models.functions import Now
 
+from memory.abandonment import limit_idling
 from memory.jobs.kinds import JobKind, kinds
 from memory.jobs.leases import due, from_now
 from memory.jobs.queueing import enqueue
@@ -20,6 +21,7 @@ def enqueue_recurring() -> None:
     waiting = set(Schedule.objects.filter(due_at__gt=Now()).values_list("handler", flat=True))
     for kind in (kind for name, kind in recurring.items() if name not in waiting):
         with transaction.atomic():
+            limit_idling()
             Schedule.objects.bulk_create([Schedule(handler=kind.name)], ignore_conflicts=True)
             if Schedule.objects.filter(handler=kind.name, due_at__lte=Now()).update(due_at=from_now(kind.every or 0)):
                 enqueue_unless_under_way(kind)

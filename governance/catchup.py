@@ -14,10 +14,11 @@ from governance.console.staff import RoleChange
 from governance.erasure.entries import Fence, SpentKeys, Verified
 from governance.webhooks.managing import WebhookDeletion
 from memory import sql
+from memory.abandonment import limit_idling
 from memory.accounts import Address
 from memory.api.problems import handle
-from memory.commits.forget import Forgetting
-from memory.commits.locking import lock
+from memory.commits.forget import Forgetting, describe, reach, receipts_of
+from memory.commits.locking import LockedAccount, lock
 from memory.commits.review import Rejection
 from memory.commits.withdraw import Withdrawing
 from memory.commits.withdrawals import Withdrawal, is_under_way, mark_applied
@@ -25,7 +26,7 @@ from memory.credentials import Revocation
 from memory.errors import SetupError, Unavailable
 from memory.jobs.work import Work
 from memory.learning.sources import SourceDeletion
-from memory.models import AppliedEntry, Deployment, Namespace
+from memory.models import AppliedEntry, Deployment, Namespace, Receipt
 from memory.switches import Switching
 from memory.vault import ledger
 from memory.vault.keys import get_vault
@@ -85,6 +86,7 @@ def _parse(number: int, data: bytes) -> AnyEntry:
 def _apply(number: int, entry: AnyEntry) -> None:
     if not isinstance(entry, Withdrawal):
         with transaction.atomic():
+            limit_idling()
             entry.apply()
             mark_applied(number)
         return
@@ -93,13 +95,33 @@ def _apply(number: int, entry: AnyEntry) -> None:
         # The transaction that wrote the entry held this lock, and may have committed while we waited.
         if AppliedEntry.objects.filter(number=number).exists():
             return
-        if entry.concerns(account.row):
+        if entry.concerns(account.row) and not _was_refused_since(entry, account):
             entry.restore_receipts(account)
+            if isinstance(entry, Forgetting) and (sequel := _sequel(entry, account)):
+                sequel.record()
             entry.apply(account)
             # Dated as the decision was, which is how webhooks find the memories that it removed.
             account.now = entry.at
             account.audit(entry.actor, entry.kind, "caught up", entry.erasure if isinstance(entry, Verified) else None)
         mark_applied(number)
+
+
+def _was_refused_since(entry: Withdrawal, account: LockedAccount) -> bool:
+    """Its transaction failed, and its commit came again and got a conflict, which says that nothing was changed."""
+    conflicts = account.rows(Receipt).filter(outcome="conflict", committed_at__gt=entry.at)
+    # The receipt of the commit that made the decision is the last.
+    return bool(entry.receipts) and conflicts.filter(key_hash=entry.receipts[-1].key_hash).exists()
+
+
+def _sequel(entry: Forgetting, account: LockedAccount) -> Forgetting | None:
+    """A forget that is finished late also takes what its memories gained meanwhile, which the ledger must learn."""
+    ids = reach(account.row.id, [each.id for each in entry.memories])
+    held, keys = describe(account.row, ids), {receipt.key_hash for receipt in entry.receipts}
+    gained = [receipt for receipt in receipts_of(account, ids) if receipt.key_hash not in keys]
+    if held and gained:
+        # The entry's own receipts stay last, so that the two stand or fall together.
+        return entry.model_copy(update={"memories": held, "receipts": [*gained, *entry.receipts]})
+    return None
 
 
 def catch_up_job(work: Work) -> None:

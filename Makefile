@@ -8,7 +8,7 @@ export UV_SYSTEM_CERTS := 1
 export UV_PYTHON_DOWNLOADS := never
 export UV_PROJECT_ENVIRONMENT := .venv
 
-.PHONY: run test test-long bench lint messages
+.PHONY: run test test-long faults bench lint messages
 
 # exec, so that the SIGTERM that make passes on reaches the service and not a shell.
 run: .venv/.synced
@@ -24,6 +24,10 @@ test-long: .venv/.synced-dev
 bench: | $(UV)
 	$(UV) sync --locked --python $(PYTHON) --group bench --inexact
 	$(BIN)/python -m benchmarks.speed --chart docs/images/speed.png
+
+SEED ?= 1
+faults: .venv/.synced-dev
+	$(BIN)/python -m tests.faults --seed $(SEED) --operations 100000 --faults 200
 
 lint: .venv/.synced-dev
 	$(BIN)/ruff check .

@@ -1,0 +1,209 @@
+"""Judges a history. It reports only what no order of the concurrent and unanswered requests could explain."""
+
+from collections import defaultdict
+from math import inf
+from typing import NamedTuple
+
+from tests.faults.history import READS, WRITES, Ending, Fault, Op
+
+PROPERTIES = {
+    "lost": "No acknowledged commit is lost",
+    "twice": "No commit is applied twice",
+    "overwritten": "No correction replaces a revision that it did not name",
+    "returned": "No forgotten text returns",
+    "unerased": "No erased text returns",
+    "sealed": "A sealed account takes and serves nothing",
+    "crossed": "Nothing crosses accounts",
+    "unsettled": "Every job, source, erasure and ledger entry is settled",
+    "internal": "No request is answered with 500",
+}
+
+
+class Violation(NamedTuple):
+    property: str
+    what: str
+    evidence: tuple = ()
+
+
+class Erasure(NamedTuple):
+    began: float
+    acknowledged: float
+    verified: float
+    first: Op
+
+
+def check(events):
+    restores = [each for each in events if isinstance(each, Fault) and each.backup is not None]
+    ops = sorted((each for each in events if isinstance(each, Op)), key=lambda op: op.end)
+    found = []
+    for own in grouped(ops, lambda op: op.account).values():
+        account = Account(own, restores)
+        for name in PROPERTIES.keys() - {"unsettled"}:
+            found.extend(Violation(name, what, evidence) for what, *evidence in getattr(account, name)())
+    endings = [each for each in events if isinstance(each, Ending)]
+    if not endings:
+        found.append(Violation("unsettled", "the run did not reach its end"))
+    found.extend(Violation("unsettled", f"{what}: {n}") for each in endings for what, n in each.unsettled.items() if n)
+    return sorted(found, key=lambda violation: violation.property)
+
+
+def grouped(items, by):
+    groups = defaultdict(list)
+    for item in items:
+        groups[by(item)].append(item)
+    return groups
+
+
+def first_end(ops):
+    return min((op.end for op in ops), default=inf)
+
+
+class Account:
+    """One account's operations, in the order of their ends. Each property is a method that yields its violations."""
+
+    def __init__(self, ops, restores):
+        self.ops, self.restores = ops, restores
+        self.reads = [op for op in ops if op.action in READS]
+        self.requests = list(grouped((op for op in ops if op.key), lambda op: op.key).values())
+        self.writes = grouped((op for op in ops if op.action in WRITES), lambda op: op.text)
+        self.corrections = grouped((op for op in ops if op.action == "replace"), lambda op: op.memory)
+        self.erasures = [
+            Erasure(
+                min(op.start for op in deliveries),
+                first_end(op for op in deliveries if op.ok),
+                first_end(op for op in deliveries if op.code == "verified"),
+                deliveries[0],
+            )
+            for deliveries in self.requests
+            if deliveries[0].action == "erase"
+        ]
+        # Whatever showed that a revision was stored: its receipt, or a read.
+        self.witnesses = defaultdict(list)
+        for op in ops:
+            if op.ok and op.action in WRITES:
+                self.witnesses[op.receipt[1], op.receipt[2], None if op.action == "learn" else op.text].append(op)
+            for held in op.found:
+                self.witnesses[tuple(held)].append(op)
+
+    def may_be_undone(self, op, before=inf):
+        """Whether a restore that began before that time may have had a backup without what `op` saw."""
+        return any(each.backup < op.end and op.start < each.end and each.start < before for each in self.restores)
+
+    def share_a_database(self, one, other):
+        return not (self.may_be_undone(one, other.end) or self.may_be_undone(other, one.end))
+
+    def lost(self):
+        forgettable = self._forgettable()
+        for read in self.reads:
+            if read.action == "recall" or read.status not in (200, 404, 410):
+                continue
+            shown = {id: (revision, text) for id, revision, text in read.found}
+            for (id, revision, text), witnesses in self.witnesses.items():
+                if witnesses[0].end > read.start or not self._must_show(read, id, revision, text):
+                    continue
+                if id in shown and (shown[id][0] > revision or shown[id] == (revision, text)):
+                    continue
+                if forgettable.get(id, inf) < read.end:
+                    continue
+                if witness := next((each for each in witnesses if self._binds(each, read)), None):
+                    yield f"revision {revision} of {id} is missing", witness, read
+
+    def _forgettable(self):
+        """From when each memory may be gone. A forget that was refused for good must have no effect."""
+        since = {}
+        for deliveries in (each for each in self.requests if each[0].action == "forget"):
+            refused = any(op.code == "conflict" and not self.may_be_undone(op) for op in deliveries)
+            if not refused or any(op.ok for op in deliveries):
+                id = deliveries[0].memory
+                since[id] = min(since.get(id, inf), *(op.start for op in deliveries))
+        return since
+
+    def _must_show(self, read, id, revision, text):
+        if read.action == "list":
+            return text is not None
+        if read.action == "search":
+            corrections = self.corrections.get(id, ())
+            return text == read.text and not any(op.revision >= revision and op.start < read.end for op in corrections)
+        return id == read.memory
+
+    def _binds(self, witness, read):
+        erasable = any(each.began < read.end and each.acknowledged > witness.start for each in self.erasures)
+        return witness.end < read.start and not erasable and not self.may_be_undone(witness, read.end)
+
+    def twice(self):
+        for deliveries in self.requests:
+            receipts = [op for op in deliveries if op.receipt]
+            for n, later in enumerate(receipts):
+                for earlier in receipts[:n]:
+                    differ = earlier.receipt != later.receipt or earlier.replayed is later.replayed is False
+                    if differ and self.share_a_database(earlier, later):
+                        yield "one key had two effects", earlier, later
+                        break
+        for read in self.reads:
+            if len({text for _, _, text in read.found}) < len(read.found):
+                yield "one write made two memories", read
+
+    def overwritten(self):
+        made = [op for op in self.ops if op.action == "replace" and op.ok]
+        for op in made:
+            if op.receipt[2] != op.revision + 1:
+                yield f"a correction of revision {op.revision} made revision {op.receipt[2]}", op
+        for first, *rivals in grouped(made, lambda op: (op.memory, op.revision)).values():
+            for rival in rivals:
+                if rival.key != first.key and self.share_a_database(first, rival):
+                    yield "two corrections of one revision both succeeded", first, rival
+
+    def returned(self):
+        forgets = {op.memory: op for op in reversed(self.ops) if op.action == "forget" and op.ok}
+        texts = {text: forgets[id] for id, _, text in self.witnesses if id in forgets}
+        for read in self.reads:
+            for id, _, text in read.found:
+                forget = forgets.get(id) or (None if self._may_be_said_anew(text) else texts.get(text))
+                if forget and forget.end < read.start:
+                    yield f"{text!r} was read after its forget", forget, read
+
+    def _may_be_said_anew(self, text):
+        """An erasure takes the tombstones with it, and bars only what was issued before it or has left a key."""
+        return any(
+            each.began < op.issued < each.acknowledged if op.issued is not None else self.may_be_undone(op)
+            for each in self.erasures
+            for op in self.writes.get(text, ())
+        )
+
+    def unerased(self):
+        for erasure in self.erasures:
+            gone = {
+                text
+                for text, writes in self.writes.items()
+                if all(self._precedes(each, erasure) for each in grouped(writes, lambda op: op.key).values())
+            }
+            for read in (each for each in self.reads if each.start > erasure.acknowledged):
+                for text in gone.intersection(text for _, _, text in read.found):
+                    yield f"{text!r} was read after its erasure", erasure.first, read
+
+    def _precedes(self, deliveries, erasure):
+        if deliveries[0].issued is not None and deliveries[0].issued < erasure.began:
+            return True
+        # With no time of issue and its receipt lost in a restore, nothing tells a redelivery from a new request.
+        return any(
+            op.ok and op.end < erasure.began and not self.may_be_undone(op, erasure.verified) for op in deliveries
+        )
+
+    def sealed(self):
+        since = min((each.acknowledged for each in self.erasures if each.first.sealed), default=inf)
+        for op in self.ops:
+            if op.start > since and op.action != "erase" and (op.ok or op.receipt):
+                yield f"a {op.action} was served after the seal", op
+
+    def crossed(self):
+        """No two accounts are ever sent the same text."""
+        for read in self.reads:
+            for _, _, text in read.found:
+                if text is not None and not any(op.start < read.end for op in self.writes.get(text, ())):
+                    yield f"{text!r} had not been sent to this account", read
+        for op in self.ops:
+            if op.code == "idempotency_key_reused":
+                yield "a key was taken, though this account had used it for nothing else", op
+
+    def internal(self):
+        return (("a request failed inside the service", op) for op in self.ops if op.status == 500)

@@ -1,0 +1,177 @@
+"""Two web processes, two workers and a queue consumer, on one PostgreSQL, one Valkey and one bucket."""
+
+import base64
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import redis
+
+from config.embedded.packages import VALKEY
+from config.embedded.postgres import program
+from tests.faults.database import Database
+from tests.faults.guards import copy_source
+from tests.faults.links import Link
+from tests.support.bucket import bucket_server
+from tests.support.model_server import ModelServer, Reply
+from tests.support.servers import Service, free_port, wait_until
+
+NAMESPACES = ("north", "south")
+# Every wait is cut short, so that a fault of a second or two outlasts it.
+SECONDS = {
+    "DATABASE_WAIT": 1,
+    "LOCK_WAIT": 1,
+    "IDLE_TRANSACTION": 1.5,
+    "VAULT_TIMEOUT": 2,
+    "LLM_TIMEOUT": 1.5,
+    "JOB_LEASE": 1.5,
+    "JOB_BACKOFF": 0.1,
+    "JOB_PAUSE": 0.5,
+    "SWEEP": 0.5,
+    "CATCH_UP": 2,
+    "QUEUE_REDELIVERY": 1.5,
+}
+SET_UP = f"""
+from memory import credentials, policy
+from memory.accounts import namespace_named
+from memory.recall import embedders
+embedders.download()
+for name in {NAMESPACES}:
+    print(credentials.create_key(name, ["read", "write", "govern"], actor="faults"))
+    policy.change_policy(namespace_named(name), dict(learning="automatic", model_calls_per_day=10**9), "faults")
+"""
+
+
+class Process:
+    """A process group, which is started again whenever it is found dead."""
+
+    def __init__(self, command, env, log):
+        self.command, self.env, self.log = list(map(str, command)), env, log
+        self._process = None
+        self._lock = threading.Lock()
+
+    def revive(self):
+        with self._lock:
+            if self._process is None or self._process.poll() is not None:
+                self.signal(signal.SIGKILL)
+                with self.log.open("ab") as log:
+                    streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+                    self._process = subprocess.Popen(self.command, env=self.env, process_group=0, **streams)
+
+    def signal(self, number):
+        if self._process:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, number)
+
+    def kill(self):
+        with self._lock:
+            self.signal(signal.SIGKILL)
+            if self._process:
+                self._process.wait()
+            self._process = None
+
+
+class Cluster:
+    def __init__(self, stack, logs, without, megabytes):
+        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="keepwell-"))).resolve()
+        copy_source(self.folder / "source", without)
+        self.bucket = stack.enter_context(bucket_server())
+        self.database = stack.enter_context(Database(self.folder / "database", megabytes))
+        self.model_hangs = False
+        self.model = stack.enter_context(ModelServer(self._propose))
+        broker_port, self.ports = free_port(), {"web-1": free_port(), "web-2": free_port()}
+        self.broker = stack.enter_context(redis.Redis("127.0.0.1", broker_port, socket_timeout=5, retry=None))
+        upstreams = {"database": self.database.socket, "broker": broker_port, "vault": self.bucket.port}
+        self.links = {name: stack.enter_context(Link(upstream)) for name, upstream in upstreams.items()}
+        self.env = self._environment()
+        self.keys = dict(zip(NAMESPACES, self.keepwell("shell", "-v0", "-c", SET_UP).split(), strict=True))
+
+        # What `keepwell web` and `keepwell worker` supervise. Without the supervisor a restart takes half as long.
+        python = [sys.executable, "-P", "-m"]
+        valkey = [VALKEY.program("valkey-server"), "--bind", "127.0.0.1", "--port", broker_port, "--save", ""]
+        commands = {
+            "broker": [*valkey, "--dir", self.folder],
+            **{name: [*python, "config.web", "127.0.0.1", port] for name, port in self.ports.items()},
+            **{name: [*python, "config.worker"] for name in ("worker-1", "worker-2")},
+            "consumer": [*python, "config.cli", "consume"],
+        }
+        self.processes = {name: Process(command, self.env, logs / f"{name}.log") for name, command in commands.items()}
+        for process in self.processes.values():
+            process.log.write_text("")
+            stack.callback(process.kill)
+        over = threading.Event()
+        keeper = threading.Thread(target=self._keep_alive, args=[over], daemon=True)
+        keeper.start()
+        stack.callback(keeper.join)
+        stack.callback(over.set)
+
+    def _environment(self):
+        settings = {
+            "VAULT_URL": "s3://plain/vault",
+            "VAULT_ENDPOINT": f"http://127.0.0.1:{self.links['vault'].port}",
+            "BROKER_URL": f"redis://127.0.0.1:{self.links['broker'].port}/0",
+            "MASTER_KEY": base64.b64encode(os.urandom(32)).decode(),
+            "RATE_LIMIT": 0,
+            "WEB_THREADS": 4,
+            "WORKER_THREADS": 2,
+            **{f"{name}_SECONDS": seconds for name, seconds in SECONDS.items()},
+        }
+        env = {f"KEEPWELL_{name}": str(value) for name, value in settings.items()} | self.model.environment()
+        env["PYTHONPATH"] = str(self.folder / "source")
+        env["PATH"] = f"{program('pg_dump').parent}{os.pathsep}{os.environ['PATH']}"
+        url = f"postgres://keepwell@127.0.0.1:{self.links['database'].port}/keepwell?sslmode=disable&gssencmode=disable"
+        return Service(self.folder / "home", env, database_url=url).env
+
+    def _keep_alive(self, over):
+        while not over.wait(0.2):
+            for process in self.processes.values():
+                process.revive()
+
+    def _propose(self, request):
+        said = json.loads(request["messages"][-1]["content"])["messages"]
+        proposals = [{"decision": "save", "kind": "fact", "text": text, "quote": text} for text in said]
+        return Reply(json.dumps({"proposals": proposals}), hang=self.model_hangs)
+
+    def keepwell(self, *arguments):
+        """An operator's command. It reaches the database directly, and waits as long as it does by default."""
+        env = {name: value for name, value in self.env.items() if not name.endswith("_SECONDS")}
+        command = [sys.executable, "-P", "-m", "config.cli", *map(str, arguments)]
+        env["DATABASE_URL"] = self.database.url
+        done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=600)
+        assert done.returncode == 0, f"keepwell {arguments[0]} failed: {done.stderr}"
+        return done.stdout
+
+    def is_serving(self, name):
+        with suppress(httpx.TransportError):
+            url = f"http://127.0.0.1:{self.ports[name]}/readyz"
+            return httpx.get(url, trust_env=False, verify=False).status_code == 200
+        return False
+
+    def broker_answers(self):
+        with suppress(redis.RedisError):
+            return self.broker.ping()
+        return False
+
+    def wait_until_serving(self):
+        def all_serve():
+            with suppress(redis.RedisError):
+                consuming = any(client["cmd"] in ("blmove", "eval") for client in self.broker.client_list())
+                return consuming and all(map(self.is_serving, self.ports))
+            return False
+
+        wait_until(all_serve, 300)
+
+
+@contextmanager
+def running(logs, without=None, megabytes=0):
+    with ExitStack() as stack:
+        cluster = Cluster(stack, logs, without, megabytes)
+        cluster.wait_until_serving()
+        yield cluster

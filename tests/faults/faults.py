@@ -1,0 +1,139 @@
+"""The faults, and the order in which a seed deals them. Each returns a note on what it did."""
+
+import signal
+import time
+from functools import partial
+
+from tests.faults.history import Fault
+from tests.support.servers import wait_until
+
+BRIEF = 0.6
+# Longer than a job's lease, a message's redelivery time, and the time for which a transaction may be idle.
+OUTLASTING = 2
+# How many other faults come between a backup and its restore.
+BACKUP_AGE = 4
+
+
+class Faults:
+    def __init__(self, cluster, history, random):
+        self.cluster, self.history, self.random = cluster, history, random
+        self.turns = {}
+        self.backup = self.backed_up_at = None
+        self.kinds = {
+            **{f"kill {role}": partial(self.kill, role) for role in ("web", "worker", "consumer", "broker")},
+            **{f"pause {role}": partial(self.pause, role) for role in ("web", "worker", "consumer", "broker")},
+            "pause database": self.pause_database,
+            "kill database": partial(cluster.database.restart, crash=True),
+            "restart database": partial(cluster.database.restart, crash=False),
+            "empty broker": self.empty_broker,
+            "cut connections": self.cut_connections,
+            "drop commits": partial(self.trap, "database", b"COMMIT", delivered=False),
+            "lose commits' answers": partial(self.trap, "database", b"COMMIT", delivered=True),
+            "lose vault's answers": partial(self.trap, "vault", b"PUT /", delivered=True),
+            "unreachable vault": self.unreachable_vault,
+            "full disk": self.full_disk,
+            "hanging model": self.hanging_model,
+            "restore": self.restore,
+        }
+
+    def deal(self, count, only=None):
+        """Shuffled rounds of every kind, with a backup some way before each restore."""
+        names, steps = list(only or self.kinds), []
+        if unknown := set(names) - set(self.kinds):
+            raise ValueError(f"There is no fault {unknown.pop()!r}. There are: {', '.join(self.kinds)}.")
+        for dealt in range(0, count, len(names)):
+            hand = self.random.sample(names, len(names))[: count - dealt]
+            if "restore" in hand:
+                hand.insert(max(hand.index("restore") - BACKUP_AGE, 0), "backup")
+            steps += hand
+        return steps
+
+    def inflict(self, name):
+        if name == "backup":
+            return self.back_up()
+        start = self.history.now()
+        detail = self.kinds[name]() or ""
+        fault = Fault(name, start, self.history.now(), detail, self.backed_up_at if name == "restore" else None)
+        self.history.add(fault)
+        return fault
+
+    def _in_turn(self, purpose, choices):
+        self.turns[purpose] = self.turns.get(purpose, self.random.randrange(len(choices))) + 1
+        return choices[self.turns[purpose] % len(choices)]
+
+    def _process(self, purpose, role):
+        name = self._in_turn((purpose, role), [name for name in self.cluster.processes if name.startswith(role)])
+        return name, self.cluster.processes[name]
+
+    def kill(self, role):
+        name, process = self._process("kill", role)
+        process.kill()
+        return name
+
+    def pause(self, role):
+        name, process = self._process("pause", role)
+        self._stop_for(OUTLASTING, process)
+        return name
+
+    def pause_database(self):
+        self._stop_for(BRIEF, self.cluster.database)
+
+    def _stop_for(self, seconds, target):
+        target.signal(signal.SIGSTOP)
+        try:
+            time.sleep(seconds)
+        finally:
+            target.signal(signal.SIGCONT)
+
+    def empty_broker(self):
+        wait_until(self.cluster.broker_answers)
+        self.cluster.broker.flushall()
+
+    def cut_connections(self):
+        return f"{sum(link.cut() for link in self.cluster.links.values())} cut"
+
+    def trap(self, name, marker, delivered):
+        link = self.cluster.links[name]
+        with link.trapped(marker, delivered):
+            time.sleep(2 * BRIEF)
+        return f"{link.sprung} cut"
+
+    def unreachable_vault(self):
+        with self.cluster.links["vault"].down():
+            time.sleep(2 * BRIEF)
+
+    def full_disk(self):
+        with self.cluster.database.full() as how:
+            time.sleep(2 * BRIEF)
+        return how
+
+    def hanging_model(self):
+        self.cluster.model_hangs = True
+        time.sleep(OUTLASTING)
+        self.cluster.model_hangs = False
+        self.cluster.model.release()
+
+    def back_up(self):
+        self.backup = self.cluster.folder / self._in_turn("backup", ["keepwell", "pg_dump"])
+        self.backed_up_at = self.history.now()
+        if self.backup.name == "keepwell":
+            self.cluster.keepwell("backup", self.backup)
+        else:
+            self.cluster.database.dump(self.backup)
+
+    def restore(self):
+        """The processes are cut off and not stopped, so they come back with their indexes, keys and jobs in hand."""
+        database = self.cluster.database
+
+        def unused():
+            return database.query("SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'") == [
+                (1,)
+            ]
+
+        with self.cluster.links["database"].down():
+            if self.backup.name == "keepwell":
+                wait_until(unused)
+                self.cluster.keepwell("restore", self.backup, "--yes")
+            else:
+                database.load(self.backup)
+        return self.backup.name

@@ -1,0 +1,77 @@
+"""The cluster runs a copy of the source. A guard is removed by editing that copy, so the product needs no switch."""
+
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parents[2]
+PACKAGES = ("config", "governance", "integrations", "memory", "templates")
+
+
+class Guard(NamedTuple):
+    # The checker's properties, of which its removal must break one.
+    protects: set
+    # Each is a file, a piece of it, and what takes that piece's place.
+    edits: list
+
+
+GUARDS = {
+    "receipt": Guard(
+        {"twice"},
+        [
+            # Each delivery gets a key of its own.
+            (
+                "memory/commits/requests.py",
+                "commit(actor, key, ",
+                "commit(actor, __import__('uuid').uuid4().hex, ",
+            )
+        ],
+    ),
+    "revision": Guard(
+        {"overwritten"},
+        [
+            ("memory/commits/revisions.py", " or memory.revision != seen:", ":"),
+            ("memory/commits/revisions.py", "number=seen)", "number=memory.revision)"),
+        ],
+    ),
+    "tombstone": Guard(
+        {"returned"},
+        [
+            (
+                "memory/commits/forget.py",
+                "Tombstone.objects.bulk_create(tombstones,",
+                "Tombstone.objects.bulk_create([],",
+            )
+        ],
+    ),
+    "lock": Guard(
+        {"lost", "returned", "unerased", "sealed"},
+        [("memory/commits/locking.py", " FOR NO KEY UPDATE", "")],
+    ),
+    "generation": Guard(
+        {"unerased"},
+        [
+            ("memory/accounts.py", "if account.generation != generation:", "if False:"),
+            ("memory/commits/locking.py", "if issued_at and self.row.erased_at and", "if False and"),
+        ],
+    ),
+    "ledger": Guard(
+        {"returned", "unerased", "sealed"},
+        [
+            (
+                "memory/commits/withdrawals.py",
+                "        latest = AppliedEntry",
+                "        return\n        latest = AppliedEntry",
+            )
+        ],
+    ),
+}
+
+
+def copy_source(folder, without=None):
+    for package in PACKAGES:
+        shutil.copytree(ROOT / package, folder / package)
+    for name, piece, replacement in GUARDS[without].edits if without else ():
+        source = (folder / name).read_text()
+        assert source.count(piece) == 1, f"{name} has changed: say anew how to remove the {without} guard"
+        (folder / name).write_text(source.replace(piece, replacement))

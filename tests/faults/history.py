@@ -1,0 +1,94 @@
+"""What happened, one JSON object a line. Times are seconds on the one clock that clients and faults share."""
+
+import json
+import threading
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+WRITES = ("save", "replace", "learn")
+READS = ("list", "get", "search", "recall", "source")
+
+
+@dataclass
+class Op:
+    """One delivery of a request. A redelivery is another Op with the same account and key."""
+
+    action: str
+    account: str
+    start: float = 0
+    end: float = 0
+    # None if no answer came.
+    status: int | None = None
+    via: str = ""
+
+    key: str | None = None
+    text: str | None = None
+    memory: str | None = None
+    revision: int | None = None
+    issued: float | None = None
+    sealed: bool = False
+
+    # The problem's code, or an erasure's status.
+    code: str | None = None
+    # Outcome, memory and revision. A source stands in the memory's place, with revision 0.
+    receipt: list | None = None
+    replayed: bool | None = None
+    # Each memory's id, revision and text.
+    found: list = field(default_factory=list)
+
+    @property
+    def ok(self):
+        return self.status in (200, 202)
+
+    @property
+    def answered(self):
+        """Otherwise it may have taken effect, may yet, or may never."""
+        return self.status is not None and self.status < 500 and self.status != 429
+
+
+@dataclass
+class Fault:
+    name: str
+    start: float
+    end: float
+    detail: str = ""
+    # Of a restore: when the making of its backup began.
+    backup: float | None = None
+
+
+@dataclass
+class Ending:
+    """What was left, by kind, once the faults were over and the cluster had been given time."""
+
+    unsettled: dict
+
+
+KINDS = {kind.__name__: kind for kind in (Op, Fault, Ending)}
+
+
+class History:
+    def __init__(self, path):
+        self._file = Path(path).open("w")  # noqa: SIM115
+        self._lock = threading.Lock()
+        self._began, self.time_of_day = time.monotonic(), time.time()
+        self.answered = 0
+
+    def now(self):
+        return time.monotonic() - self._began
+
+    def add(self, event):
+        fields = {name: value for name, value in vars(event).items() if value is not None}
+        line = json.dumps({"is": type(event).__name__, **fields}, separators=(",", ":"))
+        with self._lock:
+            self._file.write(line + "\n")
+            self.answered += isinstance(event, Op) and event.answered
+
+    def close(self):
+        with self._lock:
+            self._file.close()
+
+
+def read(path):
+    with Path(path).open() as lines:
+        return [KINDS[fields.pop("is")](**fields) for fields in map(json.loads, lines)]

@@ -1,0 +1,71 @@
+"""One run: clients and faults together, then time to settle, then a last reading."""
+
+import random
+import time
+from contextlib import closing
+
+from tests.faults.clients import Clients
+from tests.faults.cluster import running
+from tests.faults.faults import Faults
+from tests.faults.history import Ending, History
+from tests.faults.workload import FIERCE, MIX, Workload
+
+STALL_SECONDS = 180
+SETTLE_SECONDS = 180
+UNSETTLED = {
+    # A recurring job is named by its handler alone, and there is nearly always one on its way.
+    "unfinished jobs": "memory_job WHERE state IN ('queued', 'running') AND (name <> handler OR attempts > 1)",
+    "dead jobs": "memory_job WHERE state = 'dead'",
+    "pending sources": "memory_source WHERE status = 'pending'",
+    "unverified erasures": "governance_erasure WHERE status <> 'verified'",
+    "accounts still fenced": "memory_account WHERE erasing AND NOT sealed",
+}
+
+
+def run(folder, seed, operations, faults, *, only=None, without=None, fierce=False, tmpfs=True, say=lambda _: None):
+    """Goes on until both counts are reached. Only an operation that got a definite answer counts."""
+    folder.mkdir(parents=True, exist_ok=True)
+    megabytes = 320 + operations // 250 if tmpfs else 0
+    with running(folder, without, megabytes) as cluster, closing(History(folder / "history.jsonl")) as history:
+        workload = Workload(history, FIERCE if fierce else MIX, at_once=2 if fierce else 4)
+        nemesis = Faults(cluster, history, random.Random(seed))
+        steps = nemesis.deal(faults, only)
+        gap = operations / (len(steps) + 1)
+        with Clients(cluster, history, workload, seed) as clients:
+            for n, step in enumerate(steps, 1):
+                _wait_for(max(n * gap, history.answered + gap / 3), history, clients)
+                if fault := nemesis.inflict(step):
+                    say(f"{fault.start:6.0f} s {history.answered:7} answered  {fault.name} {fault.detail}")
+            _wait_for(max(operations, history.answered + gap), history, clients)
+        cluster.wait_until_serving()
+        unsettled = _settle(cluster)
+        history.add(Ending(unsettled | {"unanswered last reads": clients.read_everything()}))
+    return folder / "history.jsonl"
+
+
+def _wait_for(count, history, clients):
+    deadline = time.monotonic() + STALL_SECONDS + (count - history.answered) / 10
+    while history.answered < count:
+        clients.raise_failure()
+        assert time.monotonic() < deadline, "the cluster has stopped answering"
+        time.sleep(0.02)
+
+
+def _settle(cluster):
+    deadline = time.monotonic() + SETTLE_SECONDS
+    while any((left := _unsettled(cluster)).values()) and time.monotonic() < deadline:
+        time.sleep(0.5)
+    return left
+
+
+def _unsettled(cluster):
+    messages = cluster.broker.llen("keepwell.requests") + cluster.broker.hlen("keepwell.requests.taken")
+    pages = cluster.bucket.client.get_paginator("list_objects_v2").paginate(Bucket="plain", Prefix="vault/ledger/")
+    entries = {int(name.rpartition("/")[2]) for name in pages.search("Contents[].Key") if name}
+    applied = {number for (number,) in cluster.database.query("SELECT number FROM memory_appliedentry")}
+    (counts,) = cluster.database.query("SELECT " + ", ".join(f"(SELECT count(*) FROM {x})" for x in UNSETTLED.values()))
+    return dict(zip(UNSETTLED, counts, strict=True)) | {
+        "waiting messages": messages,
+        "ledger entries that only the vault or only the database has": len(entries ^ applied),
+        "gaps in the ledger": max(entries, default=0) - len(entries),
+    }

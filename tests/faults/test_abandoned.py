@@ -1,0 +1,107 @@
+"""Transactions that never finish: a withdrawal that got as far as the ledger, and a process that stops in one."""
+
+import threading
+from contextlib import contextmanager
+from unittest import mock
+
+import pytest
+from django.db import OperationalError
+
+from governance.catchup import catch_up
+from memory.commits.forget import Forgetting
+from memory.commits.locking import LockedAccount
+from memory.jobs import leases, schedule
+from memory.jobs.catalogue import TIDY
+from memory.jobs.queueing import enqueue
+from memory.models import Job, Schedule
+from tests.support.agents import ok, refused
+from tests.support.servers import wait_until
+from tests.support.threads import in_thread
+
+
+def forget_as_far_as_the_ledger(agent, **fields):
+    with mock.patch.object(Forgetting, "apply", side_effect=OperationalError):
+        refused(agent.commit("forget", "f", **fields), 503, "unavailable")
+
+
+def test_a_forget_that_was_answered_with_a_conflict_is_not_finished_later(agent):
+    saved = agent.save("Lives in Lisbon")
+    forget_as_far_as_the_ledger(agent, memory=saved.memory, revision=1)
+    agent.replace(saved, "Lives in Faro")
+    refused(agent.commit("forget", "f", memory=saved.memory, revision=1), 409, "conflict")
+
+    assert catch_up() == 1
+
+    assert agent.list() == ["Lives in Faro"]
+
+
+def test_what_a_late_forget_took_stays_forgotten_after_a_restore(installation, tmp_path):
+    agent = installation.agent()
+    saved = agent.save("Lives in Lisbon")
+    agent.save("Keeps bees")
+    installation.pg_dump(tmp_path / "dump")
+    forget_as_far_as_the_ledger(agent, memory=saved.memory)
+    agent.replace(saved, "Lives in Faro")
+    assert ok(agent.commit("save", "again", text="Lives in Faro")).memory == saved.memory
+    catch_up()
+    assert ok(agent.commit("forget", "f", memory=saved.memory)).replayed
+
+    installation.pg_restore(tmp_path / "dump")
+
+    assert ok(agent.commit("save", "again", text="Lives in Faro")).current.status == "forgotten"
+    refused(agent.commit("save", text="Lives in Faro", trust="automatic"), 409, "value_forgotten")
+    assert agent.list() == ["Keeps bees"]
+
+
+@contextmanager
+def stopped_at(owner, name, call):
+    """Runs the call in a thread that stops before `owner.name`, as a paused process would. Yields its future."""
+    original, reached, resume = getattr(owner, name), threading.Event(), threading.Event()
+
+    def stop(*arguments, **options):
+        if not reached.is_set():
+            reached.set()
+            resume.wait(60)
+        return original(*arguments, **options)
+
+    with mock.patch.object(owner, name, stop):
+        future = in_thread(call)
+        try:
+            assert reached.wait(30)
+            yield future
+        finally:
+            resume.set()
+            future.exception(30)
+
+
+@pytest.fixture
+def impatient(settings):
+    """Undone by the test once the transaction that is to be abandoned has begun."""
+    usual, settings.IDLE_TRANSACTION_SECONDS = settings.IDLE_TRANSACTION_SECONDS, 0.5
+    return lambda: setattr(settings, "IDLE_TRANSACTION_SECONDS", usual)
+
+
+def test_a_stopped_writer_loses_the_account_and_is_told_to_try_again(agent, impatient):
+    with stopped_at(LockedAccount, "check_issued", lambda: agent.commit("save", "k", text="Keeps bees")) as stopped:
+        impatient()
+        agent.save("Lives in Faro")
+
+    refused(stopped.result(), 503, "unavailable")
+    assert not ok(agent.commit("save", "k", text="Keeps bees")).replayed
+    assert agent.list() == ["Lives in Faro", "Keeps bees"]
+
+
+def test_a_job_that_a_stopped_worker_was_taking_goes_to_another(database_url, impatient):
+    id = enqueue(TIDY, waking=False, mark="stopped")
+    with stopped_at(leases, "from_now", lambda: leases.claim(id=id)):
+        impatient()
+        assert wait_until(lambda: leases.claim(id=id), 10).attempts == 1
+    Job.objects.filter(id=id).delete()
+
+
+def test_a_stopped_scheduler_does_not_hold_up_the_others(installation, impatient):
+    with stopped_at(schedule, "enqueue_unless_under_way", schedule.enqueue_recurring):
+        impatient()
+        in_thread(schedule.enqueue_recurring).result(10)
+        assert Job.objects.filter(handler=TIDY.name).count() == 1
+        assert Schedule.objects.count() == Job.objects.count()

@@ -1,0 +1,111 @@
+"""Small histories. Each property is shown broken, beside the nearest history that has an innocent explanation."""
+
+from contextlib import closing
+
+import pytest
+
+from tests.faults import history
+from tests.faults.checker import check
+from tests.faults.history import Ending, Fault, Op
+
+
+def op(action, at, status=200, account="ada", lasting=1, **fields):
+    return Op(action, account, at, at + lasting, status, **fields)
+
+
+def save(at, id="m", key="s", text="bees", status=200, replayed=False, **fields):
+    receipt = {"receipt": ["saved", id, 1], "replayed": replayed} if status == 200 else {}
+    return op("save", at, status, key=key, text=text, **receipt, **fields)
+
+
+def correct(at, key="c", text="wasps", makes=2, status=200):
+    receipt = ["updated", "m", makes] if status == 200 else None
+    return op("replace", at, status, key=key, text=text, memory="m", revision=1, receipt=receipt)
+
+
+def forget(at, status=200, **fields):
+    return op("forget", at, status, key="f", memory="m", **fields)
+
+
+def erase(at, status=200, **fields):
+    return op("erase", at, status, key="e", code="verified" if status == 200 else None, **fields)
+
+
+def listing(at, *found, **fields):
+    return op("list", at, found=list(found), **fields)
+
+
+def restore(at, backup):
+    return Fault("restore", at, at + 1, backup=backup)
+
+
+BEES, WASPS, BEES_AGAIN = ["m", 1, "bees"], ["m", 2, "wasps"], ["n", 1, "bees"]
+BROKEN = {
+    "a save is missing": ("lost", save(0), listing(2)),
+    "a save is not found by id": ("lost", save(0), op("get", 2, 404, memory="m")),
+    "a save is not found by its word": ("lost", save(0), op("search", 2, text="bees")),
+    "an account is sealed unasked": ("lost", save(0), listing(2, status=410)),
+    "a correction is rolled back": ("lost", save(0), correct(2), listing(4, BEES)),
+    "an unanswered save is read and then missing": ("lost", save(0, status=None), listing(2, BEES), listing(4)),
+    "a restore loses what its backup had": ("lost", save(0), restore(4, backup=2), listing(6)),
+    "a save after a restore is missing": ("lost", restore(1, backup=0), save(3), listing(5)),
+    "a save after an erasure is missing": ("lost", erase(0), save(2), listing(4)),
+    "a refused forget takes effect": ("lost", save(0), forget(2, 503), forget(4, 409, code="conflict"), listing(6)),
+    "a key makes two memories": ("twice", save(0), save(2, id="n", replayed=True)),
+    "a key is new twice": ("twice", save(0), save(2)),
+    "unanswered deliveries make two memories": ("twice", save(0, status=None), listing(2, BEES, BEES_AGAIN)),
+    "two corrections both win": ("overwritten", save(0), correct(2), correct(2, key="d", text="ants")),
+    "a correction skips a revision": ("overwritten", save(0), correct(2, makes=3)),
+    "a forgotten memory is read": ("returned", save(0), forget(2), listing(4, BEES)),
+    "a restore undoes a forget": ("returned", save(0), forget(3), restore(5, backup=2), listing(7, BEES)),
+    "forgotten text has a new id": ("returned", save(0), forget(2), save(4, "n", "again"), listing(6, BEES_AGAIN)),
+    "a restore undoes an erasure": ("unerased", save(0), erase(3), restore(5, backup=2), listing(7, BEES)),
+    "a late message outlives an erasure": ("unerased", erase(2), save(4, issued=1), listing(6, BEES)),
+    "a sealed account takes a write": ("sealed", erase(0, sealed=True), save(2)),
+    "a neighbour's text is read": ("crossed", save(0), listing(2, BEES, account="bob")),
+    "a job is left": ("unsettled", Ending({"dead jobs": 1})),
+    "a request fails inside": ("internal", listing(0, status=500)),
+}
+INNOCENT = {
+    "a read overlaps a save": (save(0, lasting=5), listing(2)),
+    "an unanswered save never lands": (save(0, status=None), listing(2)),
+    "an unanswered save lands late": (save(0, status=503), listing(2), listing(9, BEES)),
+    "an unanswered correction lands": (
+        save(0),
+        correct(2, status=None),
+        listing(4, WASPS),
+        op("search", 6, text="bees"),
+    ),
+    "an unanswered forget lands late": (save(0), forget(2, None), listing(4, BEES), listing(6)),
+    "an unanswered erasure lands late": (erase(0, 503), save(2), listing(4, BEES), listing(6)),
+    "a read fails": (save(0), listing(2, status=503)),
+    "a read overlaps a forget": (save(0), forget(2), listing(2.5, BEES, lasting=5)),
+    "a redelivery is a replay": (save(0), save(2, replayed=True), listing(4, BEES)),
+    "a restore loses a later save": (save(1), restore(3, backup=0), listing(5), save(7, "n"), listing(9, BEES_AGAIN)),
+    "a restore frees a revision": (save(0), correct(3), restore(5, backup=2), correct(7, key="d", text="ants")),
+    "a lost key is new after an erasure": (save(1), restore(3, 0), erase(5), save(7, "n"), listing(9, BEES_AGAIN)),
+    "a write overlaps a seal": (erase(0, sealed=True, lasting=5), save(2), save(7, status=410)),
+}
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_a_broken_history_breaks_its_property_and_no_other(name):
+    expected, *events = BROKEN[name]
+    assert {violation.property for violation in check([*events, Ending({})])} == {expected}
+
+
+@pytest.mark.parametrize("name", INNOCENT)
+def test_a_history_that_can_be_explained_passes(name):
+    assert check([*INNOCENT[name], Ending({"dead jobs": 0})]) == []
+
+
+def test_a_history_that_was_cut_short_does_not_pass():
+    assert [violation.property for violation in check([save(0), listing(2, BEES)])] == ["unsettled"]
+
+
+def test_a_history_is_read_back_as_it_was_written(tmp_path):
+    events = [save(0), save(1, status=None), restore(3, backup=0), listing(5, BEES), Ending({"dead jobs": 0})]
+    with closing(history.History(tmp_path / "history.jsonl")) as written:
+        for event in events:
+            written.add(event)
+    assert history.read(tmp_path / "history.jsonl") == events

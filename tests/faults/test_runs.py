@@ -1,0 +1,62 @@
+"""The harness on a real cluster: whole, and with each guard removed."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.faults import history
+from tests.faults.checker import check
+from tests.faults.guards import GUARDS, ROOT, copy_source
+
+SHORT = [
+    "kill web",
+    "pause worker",
+    "kill database",
+    "empty broker",
+    "drop commits",
+    "lose vault's answers",
+    "hanging model",
+    "restore",
+]
+
+
+def harness(folder, *options, faults=()):
+    """In a process of its own, so that its bucket's credentials and its threads stay out of the other tests."""
+    dealt = [f"--faults={len(faults)}", *(f"--only={name}" for name in faults)]
+    command = [sys.executable, "-m", "tests.faults", "--fierce", f"--out={folder}", *dealt, *options]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert "operations answered" in done.stdout, done.stdout + done.stderr
+    return done, history.read(folder / "history.jsonl")
+
+
+def test_every_property_holds_through_a_short_run(tmp_path):
+    done, events = harness(tmp_path, "--operations=1200", faults=SHORT)
+
+    assert done.returncode == 0, done.stdout
+    assert sorted(each.name for each in events if isinstance(each, history.Fault)) == sorted(SHORT)
+    ops = [each for each in events if isinstance(each, history.Op)]
+    assert {"save", "replace", "forget", "learn", "erase", "list", "search"} <= {op.action for op in ops if op.ok}
+    assert {op.via for op in ops if op.ok} == {"web-1", "web-2", "queue"}
+    assert any(op.replayed for op in ops)
+    assert any(not op.answered for op in ops)
+
+
+@pytest.mark.parametrize("guard", GUARDS)
+def test_each_guard_is_still_where_its_removal_looks_for_it(guard, tmp_path):
+    copy_source(tmp_path, without=guard)
+
+    for name, _, _ in GUARDS[guard].edits:
+        assert (tmp_path / name).read_text() != (ROOT / name).read_text()
+        compile((tmp_path / name).read_text(), name, "exec")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("guard", GUARDS)
+def test_the_checker_catches_a_removed_guard(guard, tmp_path):
+    operations = {"lock": 3000, "generation": 1200}.get(guard, 600)
+    faults = ["restore"] if guard == "ledger" else []
+    done, events = harness(tmp_path, f"--without={guard}", f"--operations={operations}", faults=faults)
+
+    assert done.returncode == 1
+    assert GUARDS[guard].protects & {violation.property for violation in check(events)}, done.stdout

@@ -110,8 +110,8 @@ def create_key(
 
 
 def first_key() -> str | None:
-    """A key for the namespace `default`, if the database has never had a key but the demo's."""
-    keys = ApiKey.objects.exclude(namespace__name__startswith="demo-")
+    """A key for the namespace `default`, if the database has never had a key but a demo's or a drill's."""
+    keys = ApiKey.objects.exclude(namespace__name__regex="^(demo|drill)-")
     return None if keys.exists() else create_key("default", actor="command line", name="first key")
 
 

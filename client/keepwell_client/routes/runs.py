@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from typing import Literal
 
-from keepwell_client.calls import Call, Id, Time, given, segment, write
+from keepwell_client.calls import Call, Id, given, segment, write
 from keepwell_client.delivery import Courier
 from keepwell_client.results import (
     Context,
@@ -18,6 +18,7 @@ from keepwell_client.results import (
     Searched,
     Tool,
 )
+from keepwell_client.routes.commits import Time
 
 Mode = Literal["research", "direct", "temporary"]
 Renew = Callable[[], Awaitable[str]]

@@ -82,7 +82,8 @@ def correct(desk: Desk, ref: UUID, id: UUID, part: str) -> HttpResponse:
             return desk.go("memory", ref, id, done="The memory was corrected.")
         form = form.rebased(held)
         form.add_error(None, f"Nothing changed. {problem}")
-    return _draw(desk, *_held(desk, ref, id), 422, **{part: form})
+    account, held = _held(desk, ref, id)
+    return _draw(desk, account, held, 422, **{part: form})
 
 
 @page(post=May.CORRECT)

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from governance.console import (
     access,
@@ -27,7 +27,7 @@ of_a_memory = [
     path("revive", memory.undo, {"action": "revive"}, name="revive"),
     path("forget", memory.forget, name="forget"),
 ]
-of_a_namespace = [
+of_a_namespace: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="overview"),
     path("review", review.queue, name="review"),
     path("review/decide", review.decide, name="decide"),

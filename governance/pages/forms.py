@@ -17,14 +17,15 @@ class Prose(forms.CharField):
 
 class Day(forms.DateField):
     widget = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
-    input_formats = ["%Y-%m-%d"]  # type: ignore[assignment]
+    input_formats = ["%Y-%m-%d"]
 
 
 class Form(forms.Form):
     template_name = "parts/form.html"
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        kwargs.setdefault("label_suffix", "")
+        super().__init__(*args, **kwargs)
 
 
 class KeyedForm(Form):

@@ -35,6 +35,24 @@ class Environment(environ.Env):  # type: ignore[misc]
             raise SetupError(f"{var} must be more than 0 seconds, and at most a year.")
         return value
 
+    def choice(self, var: str, *choices: str) -> str:
+        """The first is the default."""
+        value = os.environ.get(var) or choices[0]
+        if value not in choices:
+            raise SetupError(f"{var} must be {', '.join(choices[:-1])} or {choices[-1]}.")
+        return value
+
+    def public_url(self, https: bool) -> str:
+        url = os.environ.get("KEEPWELL_PUBLIC_URL", "").strip().rstrip("/")
+        if https and not url.startswith("https://"):
+            raise SetupError("KEEPWELL_TLS_PROXY needs KEEPWELL_PUBLIC_URL, as https://HOST.")
+        with suppress(ValueError):
+            parts = urlsplit(url)
+            bare = url == f"{parts.scheme}://{parts.netloc}"
+            if not url or (bare and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
+                return url
+        raise SetupError("KEEPWELL_PUBLIC_URL must look like https://HOST or https://HOST:PORT, with no path.")
+
     def broker(self, default: str) -> str:
         url = re.sub("^valkey", "redis", os.environ.get("KEEPWELL_BROKER_URL", "").strip() or default)
         with suppress(ValueError):

@@ -1,15 +1,22 @@
 """The web server's process, which `serve` and `web` start with an address and a port."""
 
 import os
+import resource
 import sys
 from typing import Any
 
 from django.conf import settings
 from granian import Granian
-from granian.constants import Interfaces
+from granian.constants import HTTPModes, Interfaces
+from granian.http import HTTP1Settings
 from granian.log import LogLevels
 
 from memory.errors import Refusal, SetupError
+
+# For /healthz and for refusals, neither of which waits.
+SPARE_THREADS = 16
+IDLE_SECONDS = 30
+HEAD_BYTES = 128 * 1024
 
 
 def load() -> Any:
@@ -22,13 +29,21 @@ def load() -> Any:
 
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    files, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # The usual 1,024 would run out before the connections do, and leave none for the database.
+    wanted = max(files, settings.WEB_CONNECTIONS + 1024)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, most_files) if most_files > 0 else wanted, most_files))
     Granian(
         "config.wsgi:application",
         address=sys.argv[1],
         port=int(sys.argv[2]),
         interface=Interfaces.WSGI,
         workers=settings.WEB_PROCESSES,
-        blocking_threads=settings.WEB_THREADS,
+        blocking_threads=settings.WEB_THREADS + settings.WEB_WAITING + SPARE_THREADS,
+        backpressure=settings.WEB_CONNECTIONS,
+        # While granian waits to learn a connection's protocol, no time-out runs.
+        http=HTTPModes.http1,
+        http1_settings=HTTP1Settings(header_read_timeout=IDLE_SECONDS * 1000, max_buffer_size=HEAD_BYTES),
         websockets=False,
         log_access=False,
         log_level=LogLevels.error,

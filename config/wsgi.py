@@ -1,9 +1,9 @@
 """The WSGI application. Importing it does the slow work, so that the first request doesn't."""
 
 import os
-from wsgiref.types import WSGIApplication
 from contextlib import ExitStack
 from multiprocessing.util import Finalize
+from wsgiref.types import WSGIApplication
 
 from django.core.wsgi import get_wsgi_application
 from django.db import connection
@@ -28,6 +28,7 @@ def _load() -> WSGIApplication:
     until_exit.enter_context(sharing())
     # The web server's processes are multiprocessing's children, which skip `atexit`.
     Finalize(None, until_exit.close, exitpriority=0)
+    return Gate(django)
 
 
-_warm_up()
+application = _load()

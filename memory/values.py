@@ -33,6 +33,9 @@ def validated(validate: Callable[[Any], T], data: Any) -> T:
     try:
         return validate(data)
     except ValidationError as error:
+        # pydantic describes all of them or none, and a large body can hold a million.
+        if error.error_count() > 10_000:
+            raise Invalid(f"request: has {error.error_count():,} fields that are unknown or wrong.") from None
         raise Invalid(" ".join(map(_describe, error.errors(include_input=False, include_url=False)[:5]))) from None
 
 
@@ -79,6 +82,8 @@ def _not_blank(text: str) -> str:
 def _bounded_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
     level: list[Any] = [metadata]
     for _ in range(METADATA_LEVELS):
+        if sum(map(len, level)) > METADATA_BYTES:
+            raise ValueError(f"is over the limit of {METADATA_BYTES:,} bytes as JSON")
         children = (child for item in level for child in (item.values() if isinstance(item, dict) else item))
         level = [child for child in children if isinstance(child, dict | list)]
     if level:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from django.conf import settings
 from django.db import connection
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
@@ -69,6 +70,12 @@ class Program:
 
 def connecting() -> list[str]:
     """The arguments that name the database. Any user of the machine can read them, so they hold no password."""
+    if settings.DATABASE_POOLER == "transaction":
+        # They empty the session's search path, and the pooler would hand that session to the service.
+        raise SetupError(
+            "PostgreSQL's programs cannot work through a pooler in transaction mode: "
+            "give this command the server's own DATABASE_URL, and KEEPWELL_DATABASE_POOLER=none."
+        )
     public = {option.keyword.decode() for option in pq.Conninfo.get_defaults() if option.dispchar != b"*"}
     parameters: dict[str, Any] = {k: v for k, v in connection.get_connection_params().items() if k in public}
     return ["--no-password", f"--dbname={make_conninfo(**parameters)}"]

@@ -1,7 +1,7 @@
 """mem0's filters. One that cannot be read in full is refused, since leaving a part out would widen it."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -43,7 +43,7 @@ def _object(given: Any, levels: int) -> Filter:
         raise Invalid("filters: each condition must be an object with at least one field.")
     if not levels:
         raise Invalid(f"filters: are nested deeper than {LEVELS} levels.")
-    return _all([_field(name, value, levels) for name, value in given.items()])
+    return _all(_few(_field(name, value, levels) for name, value in given.items()))
 
 
 def _all(parts: list[Filter]) -> Filter:
@@ -65,11 +65,20 @@ def _size(parts: list[Filter]) -> int:
     return size
 
 
+def _few(parts: Iterable[Filter]) -> list[Filter]:
+    """Stops reading at the limit."""
+    read: list[Filter] = []
+    for part in parts:
+        read.append(part)
+        _size(read)
+    return read
+
+
 def _logic(name: str, value: Any, levels: int) -> Filter:
     conditions = [value] if name == "NOT" and isinstance(value, dict) else value
     if not isinstance(conditions, list) or not conditions:
         raise Invalid(f"filters: {name} takes a list of at least one condition.")
-    parts = [_object(each, levels - 1) for each in conditions]
+    parts = _few(_object(each, levels - 1) for each in conditions)
     if name == "AND" or (name == "OR" and len(parts) == 1):
         return _all(parts)
     users = {part.user_id for part in parts}
@@ -99,7 +108,7 @@ def _field(name: Any, value: Any, levels: int) -> Filter:
         return _on("memory", _conditions(name, {"icontains": value} if isinstance(value, str) else value))
     if name in ("categories", "memory_ids"):
         return _on(name, _conditions(name, value))
-    raise Invalid(f"filters: `{str(name)[:60]}` is not supported. The fields are {', '.join(FIELDS)}.")
+    raise Invalid(f"filters: {name[:60]!r} is not supported. The fields are {', '.join(FIELDS)}.")
 
 
 def _only_value(value: Any) -> Any:
@@ -118,7 +127,7 @@ def _metadata(given: Any, path: tuple[str, ...]) -> list[Filter]:
     if len(path) > LEVELS:
         raise Invalid(f"filters: are nested deeper than {LEVELS} levels.")
     if isinstance(given, dict) and given and not (path and OPERATORS & set(given)):
-        return [part for key, value in given.items() for part in _metadata(value, (*path, key))]
+        return _few(part for key, value in given.items() for part in _metadata(value, (*path, key)))
     if not path:
         raise Invalid("filters: metadata takes an object with at least one key.")
     test = _conditions("metadata", {"eq": given} if isinstance(given, list) else given)

@@ -7,13 +7,14 @@ from datetime import datetime
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.conf import settings
 from django.db import models, transaction
 from django.utils import timezone
 
 from memory import accounts, sql
+from memory.abandonment import LIMIT_IDLING, idle_limit, limit_idling
 from memory.accounts import Address
 from memory.errors import NotFound, PartitionErased
+from memory.lanes import lane
 from memory.models import Account, AuditEvent, Evidence, Memory, State
 from memory.models.handling import AccountRow
 from memory.recall.vectors import Embedding
@@ -23,7 +24,7 @@ R = TypeVar("R", bound=AccountRow)
 
 # The settings are made before the wait begins, and hold for this transaction alone, whatever the server's defaults.
 LOCK = f"""
-    SELECT {sql.columns(Account, "a")}, set_config('lock_timeout', %s, true),
+    SELECT {sql.columns(Account, "a")}, {LIMIT_IDLING}, set_config('lock_timeout', %s, true),
         CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END
     FROM memory_account a WHERE a.id = %s FOR NO KEY UPDATE"""
 
@@ -124,10 +125,11 @@ class LockedAccount:
 @contextmanager
 def lock(address: Address) -> Iterator[LockedAccount]:
     """A transaction that holds the account's lock, whatever its fence says. The row is made if it is new."""
-    with transaction.atomic():
-        parameters = [f"{round(settings.LOCK_WAIT_SECONDS * 1000)}ms", address.ref]
+    with lane("write", address.ref) as seconds, transaction.atomic():
+        parameters = [idle_limit(), f"{round(seconds * 1000)}ms", address.ref]
         rows = sql.query(LOCK, parameters)
         if not rows:
+            limit_idling()
             Account.objects.bulk_create([Account(id=address.ref, namespace=address.namespace)], ignore_conflicts=True)
             rows = sql.query(LOCK, parameters)
         account = LockedAccount(sql.instances(rows[0], Account)[0])

@@ -1,0 +1,177 @@
+"""The gate before Django: a few requests are worked on, some more wait for a while, and the rest get 503.
+
+granian's own queue has no limit of time, and it reads a body for as long as the client likes. So it is given a thread
+for every request that the gate may hold and some to spare, and all waiting is done here.
+"""
+
+import io
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
+from django.db import connection
+from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.middleware.locale import LocaleMiddleware
+
+from governance.catchup import catch_up_on_new_connection
+from governance.metrics.requests import middleware as observed
+from governance.pages.middleware import PagesMiddleware
+from memory import lanes
+from memory.api import problems
+from memory.errors import Invalid, Refusal, TooLarge, Unavailable
+from memory.lanes import Line
+
+OVERLOADED = "The service has more requests than it can take. Send this one again, a write with the same key."
+SMALL_BODY_BYTES = 256 * 1024
+FLUSH_SECONDS = 0.2
+
+
+class Stalled(Unavailable):
+    """The client stopped sending."""
+
+
+class Place:
+    """One request's place in a line."""
+
+    def __init__(self, line: Line) -> None:
+        self._line = line
+        self._place: threading.Lock | None = None
+
+    def take(self, ahead: bool = False) -> None:
+        self._place = self._line.join(ahead)
+        if not self._place.acquire(timeout=settings.WEB_WAIT_SECONDS):
+            self.leave()
+            raise Unavailable(OVERLOADED)
+
+    def leave(self) -> None:
+        if self._place:
+            self._line.leave(self._place)
+            self._place = None
+
+    @contextmanager
+    def standing_aside(self) -> Iterator[None]:
+        connection.close()
+        self.leave()
+        yield
+        self.take(ahead=True)
+        catch_up_on_new_connection()
+
+
+@dataclass
+class Download:
+    """A streamed answer, which keeps what its request holds until the server closes it."""
+
+    chunks: Iterable[bytes]
+    held: ExitStack
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self.chunks)
+
+    def close(self) -> None:
+        self.held.close()
+
+
+class Gate:
+    def __init__(self, django: WSGIHandler) -> None:
+        self._django = django
+        most = settings.WEB_THREADS + settings.WEB_WAITING
+        self._present = threading.Semaphore(most)
+        self._working = Line(settings.WEB_THREADS)
+        self._large_bodies = Line(2 * settings.WEB_THREADS)
+        # A download lasts as long as its reader likes.
+        self._downloads = threading.Semaphore(max(settings.WEB_THREADS // 2, 1))
+        self._readers = ThreadPoolExecutor(most, "body")
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if environ["PATH_INFO"] == "/healthz" and environ["REQUEST_METHOD"] in ("GET", "HEAD"):
+            return self._django(environ, start_response)
+        with ExitStack() as held:
+            try:
+                return self._answer(environ, start_response, held)
+            except Stalled as refusal:
+                return _hang_up(_respond(refusal, environ), start_response)
+            except Refusal as refusal:
+                response = _respond(refusal, environ)
+                start_response(f"{response.status_code} {response.reason_phrase}", list(response.items()))
+                return [response.content]
+
+    def _answer(self, environ: WSGIEnvironment, start_response: StartResponse, held: ExitStack) -> Iterable[bytes]:
+        _hold(self._present, held)
+        self._receive(environ, held)
+        place = Place(self._working)
+        held.callback(place.leave)
+        place.take()
+        lanes.request.standing_aside = place.standing_aside
+        held.callback(setattr, lanes.request, "standing_aside", None)
+        head: list[Any] = []
+        response: HttpResponseBase = self._django(environ, lambda *given: head.extend(given))  # type: ignore[arg-type]
+        held.callback(response.close)
+        chunks: Iterable[bytes] = response  # type: ignore[assignment]
+        if response.streaming and not isinstance(response, FileResponse):
+            _hold(self._downloads, held)
+            start_response(*head)
+            return Download(chunks, held.pop_all())
+        start_response(*head)
+        # granian sends a list without this thread, however slowly the client reads.
+        return list(chunks)
+
+    def _receive(self, environ: WSGIEnvironment, held: ExitStack) -> None:
+        """Reads the whole body before the request takes a place, so that a slow sender holds up nobody."""
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        chunked = environ.pop("HTTP_TRANSFER_ENCODING", None)
+        length = limit + 1 if chunked else int(environ.get("CONTENT_LENGTH") or 0)
+        if not length:
+            return
+        if chunked or length <= limit:
+            if length > SMALL_BODY_BYTES:
+                room = Place(self._large_bodies)
+                held.callback(room.leave)
+                room.take()
+            try:
+                # Nothing can interrupt granian's read, which ends only with the connection.
+                body = self._readers.submit(environ["wsgi.input"].read, length).result(settings.BODY_SECONDS)
+            except TimeoutError:
+                raise Stalled(f"The body did not arrive within {settings.BODY_SECONDS:g} seconds.") from None
+            if len(body) < length and not chunked:
+                raise Invalid("The body ended before its Content-Length.")
+            length = len(body)
+            environ["wsgi.input"], environ["CONTENT_LENGTH"] = io.BytesIO(body), str(length)
+        if length > limit:
+            raise TooLarge(f"The body is over the limit of {limit // 2**20} MB.")
+
+
+def _hold(room: threading.Semaphore, held: ExitStack) -> None:
+    if not room.acquire(blocking=False):
+        raise Unavailable(OVERLOADED)
+    held.callback(room.release)
+
+
+def _respond(refusal: Refusal, environ: WSGIEnvironment) -> HttpResponse:
+    """In the form that the route's own refusals have."""
+    request = WSGIRequest(environ)
+    page: Any = LocaleMiddleware(PagesMiddleware(lambda _: problems.respond(refusal)))
+    response = observed(page)(request)
+    if request.path_info.startswith("/mem0/"):
+        response["Content-Type"] = "application/json"
+    response["Cache-Control"], response["Connection"] = "no-store", "close"
+    return response
+
+
+def _hang_up(response: HttpResponse, start_response: StartResponse) -> Iterator[bytes]:
+    """granian keeps a connection until its body is in, unless the answer falls short of its stated length."""
+
+    def all_but_a_byte() -> Iterator[bytes]:
+        yield response.content
+        # It drops what it has not sent by the end.
+        time.sleep(FLUSH_SECONDS)
+
+    response["Content-Length"] = str(len(response.content) + 1)
+    start_response(f"{response.status_code} {response.reason_phrase}", list(response.items()))
+    return all_but_a_byte()

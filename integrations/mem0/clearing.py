@@ -2,7 +2,7 @@
 
 import ast
 import json
-import warnings
+import time
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -25,7 +25,9 @@ from memory.recall.eligibility import Held, Selection, Status
 from memory.values import Shape
 
 # Each is a commit with a ledger entry of its own, and the client waits for five minutes.
-AT_ONCE = 1000
+AT_ONCE, SECONDS = 1000, 120
+# Other writers get the account's lock between two steps.
+STEP = 10
 # A merged memory goes with its survivor, and must not take along one that the filter does not name.
 STATUSES = [status for status in Status if status != Status.MERGED]
 
@@ -73,9 +75,7 @@ def _object(field: str, written: str | None) -> dict[str, Any] | None:
         return None
     for parse in (json.loads, ast.literal_eval):
         try:
-            # A warning about the literal would quote it.
-            with warnings.catch_warnings(action="ignore"):
-                value = json.loads(json.dumps(parse(written), allow_nan=False))
+            value = json.loads(json.dumps(parse(written), allow_nan=False))
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             continue
         if isinstance(value, dict) and value:
@@ -91,17 +91,21 @@ def _clear(call: Call, wanted: Filter, asked: Any) -> int:
     size, at = attempt.first or (None, None)
     # Sources first, or learning could add a memory after the list was made.
     kept = _sources(account, wanted, at) if wanted.plain else []
-    for source in kept[:AT_ONCE]:
-        delete_source(attempt.actor, source.id)
+    until = time.monotonic() + SECONDS
+    while kept and time.monotonic() < until:
+        delete_source(attempt.actor, kept.pop().id)
     named = _named(Selection(account, statuses=STATUSES), wanted)
     ids = [held.memory.id for held in named if size is None or held.memory.position < size]
-    forgets = [(id, Forget(action="forget", memory=id)) for id in ids[:AT_ONCE]]
-    results = attempt.commit(forgets, StillNamed(wanted))
-    deleted = len(all_made([result for result in results if not isinstance(result, NoLongerNamed)]))
-    if max(len(ids), len(kept)) > AT_ONCE:
+    deleted = 0
+    while ids and deleted < AT_ONCE and time.monotonic() < until:
+        step = min(STEP, AT_ONCE - deleted)
+        forgets, ids = [(id, Forget(action="forget", memory=id)) for id in ids[:step]], ids[step:]
+        results = attempt.commit(forgets, StillNamed(wanted))
+        deleted += len(all_made([result for result in results if not isinstance(result, NoLongerNamed)]))
+    if ids or kept:
         raise Conflict(
-            f"One call deletes at most {AT_ONCE:,} memories, and as many conversations. {deleted:,} memories were "
-            "deleted, and more remain: call it again, or erase the whole account with POST /api/v1/erasures."
+            f"One call stops at {AT_ONCE:,} memories or after {SECONDS} seconds. {deleted:,} memories were deleted, "
+            "and more remain: call it again, or erase the whole account with POST /api/v1/erasures."
         )
     return deleted
 
@@ -119,6 +123,6 @@ def _sources(account: Account, wanted: Filter, before: datetime | None) -> list[
     """Those with the filter's ids that still hold messages or candidates."""
     own = {"account": account, "generation": account.generation}
     waiting = Candidate.objects.filter(waiting=True, **own).values("source_id")
-    kept = Source.objects.filter(Q(expires_at__isnull=False) | Q(id__in=waiting), **own).order_by("-id")
+    kept = Source.objects.filter(Q(expires_at__isnull=False) | Q(id__in=waiting), **own).order_by("id")
     kept = kept.filter(created_at__lte=before) if before else kept
     return [source for source in kept if wanted.labels <= set(source.content["labels"])]

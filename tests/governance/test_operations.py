@@ -19,6 +19,7 @@ from memory.jobs.queueing import enqueue
 from memory.jobs.running import drain
 from memory.logs import ContentFreeFormatter
 from memory.models import Account, Job
+from tests.governance.console.helpers import sign_in
 from tests.support.agents import ok, refused
 from tests.support.servers import Service, wait_until
 
@@ -169,9 +170,10 @@ def test_a_failure_is_logged_under_its_requests_id_without_what_was_sent(agent, 
 
     response = agent.on(word).get(f"/memories/{uuid.uuid4()}")
     agent.http.post(f"/console/join/{word}")
+    sign_in(word, "not the password")
 
     failure, answered = (line for line in log() if line.get("request_id") == response.headers["X-Request-ID"])
     assert (failure["level"], failure["exception"].splitlines()[-1]) == ("ERROR", "ValueError")
     assert (answered["route"], answered["status"]) == ("/api/v1/memories/<uuid:id>", 500)
-    assert "django.security.csrf" in [line["logger"] for line in log()]
+    assert any(line["logger"].startswith("axes") for line in log())
     assert word not in str(log())

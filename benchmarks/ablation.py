@@ -4,10 +4,12 @@ It calls the product's embedder and ranking function in this process, and needs 
 """
 
 import argparse
+import os
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cache
 
 import django
 import numpy as np
@@ -84,8 +86,9 @@ class Prepared:
 
 
 def embedder() -> Callable[[str, bool], np.ndarray]:
-    from functools import cache
-
+    """Sets Django up too, which must come before anything of the product is imported."""
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    django.setup()
     from memory.recall.embedders import get_embedder
 
     return cache(lambda text, asks: get_embedder().embed_query(text) if asks else get_embedder().embed_texts([text])[0])
@@ -151,7 +154,6 @@ def thresholds(sets: dict[str, tuple[Sequence[Prepared], int]]) -> None:
 
 def main() -> None:
     chosen = datasets.from_arguments(argparse.ArgumentParser(description=__doc__))[1]
-    django.setup()
     embed = embedder()
     sets = {name: ([Prepared(each, embed) for each in accounts], limit) for name, accounts, limit in chosen}
     ablate(sets)

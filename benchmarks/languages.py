@@ -3,7 +3,6 @@
 The sentences are model-labelled and few: they show whether a model knows a language, and rank no good models.
 """
 
-import django
 import numpy as np
 
 from benchmarks import datasets
@@ -70,7 +69,6 @@ PAIRS = {
 
 
 def main() -> None:
-    django.setup()
     embed, rows = embedder(), []
     for language, lines in PAIRS.items():
         facts, asked = zip(*(line.strip().split(" | ") for line in lines.strip().splitlines()), strict=True)

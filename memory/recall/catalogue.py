@@ -148,7 +148,8 @@ class Catalogue:
     def line(self, among: Mask) -> Positions:
         """These memories' episodes, thread after thread, each in the order in which it was saved."""
         positions = self._line & 0xFFFFFFFF
-        return positions[among[positions]]
+        line: Positions = positions[among[positions]]
+        return line
 
     def matching(self, at: float, kinds: Collection[str] = (), labels: Collection[str] = ()) -> Mask:
         mask: Mask = self["active"] & (self["starts"] <= at) & (at < self["ends"])

@@ -119,7 +119,7 @@ def rank(
         if query.words:
             share = _either(episodes, weights.keyword_in_episodes, weights.keyword_in_others)
             terms = {"keyword": by_words * share, "vector": by_meaning * (1 - share)}
-    direct = sum(terms.values(), np.zeros(len(eligible), np.float32))
+    direct: Scores = sum(terms.values(), np.zeros(len(eligible), np.float32))
     # To the power of 1.5, so that many weak neighbours do not add up to one good match.
     peak = float(direct.max()) or 1.0
     sharpening = np.sqrt(direct / peak) / peak

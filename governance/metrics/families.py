@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from governance.metrics.requests import BOUNDS
-from governance.models import Delivery, DeliveryStatus, Erasure, ErasureStatus, Tally
+from governance.models import Delivery, DeliveryStatus, Erasure, Tally
 from memory.jobs.kinds import Queue
 from memory.models import Job, JobState
 from memory.models.jobs import UNFINISHED
@@ -48,7 +48,7 @@ class Deployment(Collector):
             yield counter
         yield _latency(counts["http_bucket"], counts["http_seconds"])
         yield from _jobs()
-        erasures = {each: Erasure.objects.filter(status=each).count() for each in ErasureStatus if each != "verified"}
+        erasures = {each: Erasure.objects.filter(status=each).count() for each in ("running", "failed")}
         yield _gauge("erasures", "Erasures that are not verified.", "status", {**erasures})
         pending = Delivery.objects.filter(status=DeliveryStatus.PENDING).count()
         yield GaugeMetricFamily("keepwell_webhook_backlog", "Deliveries that are pending.", value=pending)
@@ -72,7 +72,7 @@ def _jobs() -> Iterator[Metric]:
         dead=Count("id", filter=Q(state=JobState.DEAD)),
         wait=Max(Now() - F("created_at"), filter=queued),
     )
-    zeros = dict.fromkeys(Queue.__members__.values(), 0)
+    zeros = {str(queue): 0 for queue in Queue}
     for state, meaning in (("backlog", "Jobs that wait."), ("running", "Jobs at work."), ("dead", "Dead jobs.")):
         yield _gauge(f"jobs_{state}", meaning, "queue", {**zeros, **dict(rows.values_list("queue", state))})
     waits = {queue: wait.total_seconds() for queue, wait in rows.values_list("queue", "wait") if wait}

@@ -8,6 +8,7 @@ from memory.errors import Invalid
 from memory.models import Scope
 
 READ, WRITE = Scope.READ, Scope.WRITE
+ANY = (READ, WRITE, Scope.GOVERN)
 
 
 def unsupported(call: Call, **_: str) -> NoReturn:
@@ -18,9 +19,9 @@ def unsupported(call: Call, **_: str) -> NoReturn:
     )
 
 
-UNSUPPORTED = (unsupported, *Scope)
+UNSUPPORTED = (unsupported, *ANY)
 urlpatterns = [
-    path("v1/ping/", route(GET=(reading.ping, *Scope))),
+    path("v1/ping/", route(GET=(reading.ping, *ANY))),
     path("v3/memories/", route(POST=(reading.get_all, READ))),
     path("v3/memories/add/", route(POST=(adding.add, WRITE))),
     path("v3/memories/search/", route(POST=(reading.search, READ))),

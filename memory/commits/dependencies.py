@@ -4,6 +4,8 @@ from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models import F
+
 from memory import sql
 from memory.commits.commands import Part
 from memory.commits.locking import LockedAccount
@@ -63,6 +65,18 @@ def holds(held: Held, now: datetime) -> bool:
 def record(account: LockedAccount, memory: Memory, parts: list[Part]) -> None:
     for part in {part.memory for part in parts}:
         account.add(Dependency, memory_id=memory.id, revision=memory.revision, part_id=part)
+
+
+def bridge(account: LockedAccount, leaving: Collection[UUID]) -> None:
+    """What was derived from these memories takes over their parts, so that a change to one still reaches it."""
+    edges = account.rows(Dependency)
+    above = set(edges.filter(part__in=leaving).exclude(memory__in=leaving).values_list("memory_id", "revision"))
+    below = edges.filter(memory__in=leaving).exclude(part__in=leaving)
+    current = set(below.filter(revision=F("memory__revision")).values_list("part_id", flat=True))
+    parts = set(below.values_list("part_id", flat=True))
+    # No revision has the number 0, so a part of an earlier revision counts for a forget alone.
+    for memory, revision, part in {(m, r if p in current else 0, p) for m, r in above for p in parts if m != p}:
+        account.add(Dependency, memory_id=memory, revision=revision, part_id=part)
 
 
 def mark_dependents_stale(account: LockedAccount, memory: Memory) -> None:

@@ -21,8 +21,10 @@ class Withdrawing(Removal):
     lapsed: bool
 
     def apply(self, account: LockedAccount) -> None:
-        later = describe(account.row, _taken(account, [each.id for each in self.memories], self.lapsed), blocking=False)
-        self.remove(account, [*self.memories, *later])
+        ids = _taken(account, [each.id for each in self.memories], self.lapsed)
+        if self.lapsed:
+            dependencies.bridge(account, ids)
+        self.remove(account, [*self.memories, *describe(account.row, ids, blocking=False)])
 
 
 def withdraw(account: LockedAccount, command: Withdraw, actor: Actor) -> Outcome:

@@ -192,3 +192,22 @@ def test_a_restore_brings_back_nothing_that_was_deleted_or_withdrawn(installatio
     assert agent.save("Keeps bees", key="bees").current.status == "forgotten"
     assert agent.list(status="all") == ["Likes animals"]
     assert agent.save("Likes tea", trust="automatic").outcome == "saved"
+
+
+@pytest.mark.parametrize(("action", "expected"), [("forget", "gone"), ("replace", "stale")])
+def test_a_change_to_a_part_reaches_past_what_retention_deleted(agent, action, expected):
+    set_policy(agent, delete_days=1)
+    bees = agent.save("Keeps bees")
+    first = agent.save("Keeps bees and hens", depends_on=[part(bees)])
+    second = agent.save("Keeps bees, hens and goats", depends_on=[part(first)])
+    top = agent.save("Farms, with bees", depends_on=[part(second)])
+    other = agent.save("Likes tea")
+    fade(agent, first)
+    fade(agent, second)
+    with in_days(2):
+        assert upkeep(agent) == {"Deleted": 2}
+    assert status(agent, top) == "active"
+
+    ok(agent.commit(action, **part(bees), **({"text": "Keeps wasps"} if action == "replace" else {})))
+
+    assert (status(agent, top), status(agent, other)) == (expected, "active")

@@ -11,6 +11,7 @@ from integrations.imports.report import CHANGED, ERASED, FORGOTTEN, Result, Verd
 from memory import accounts
 from memory.accounts import Address
 from memory.commits.actors import Actor, Permit
+from memory.commits.admission import forms_of
 from memory.commits.commands import Save
 from memory.commits.revisions import Draft
 from memory.commits.save import OPTIONAL
@@ -45,7 +46,8 @@ class Target:
             return ERASED
         if secret := next(filter(None, map(find_secret, texts)), None):
             return Verdict(Result.REJECTED, f"text: it holds {secret}, and credentials are not stored.")
-        if self.row.forgot_at and self.rows(Tombstone).filter(digest__in=[*map(self._digest, texts)]).exists():
+        forms = (form for text in texts for form in forms_of(text))
+        if self.row.has_key and self.rows(Tombstone).filter(digest__in=[*map(self._digest, forms)]).exists():
             return FORGOTTEN
         return None
 

@@ -26,6 +26,11 @@ def admit(account: LockedAccount, text: str, trust: Trust, issued_at: datetime |
 
 
 def forgotten_forms(account: LockedAccount, text: str) -> list[bytes]:
-    """The digests that block a text. A model adds or drops the last full stop freely, and means the same."""
+    """The digests that block a text."""
+    return [value_digest(account, form) for form in forms_of(text)]
+
+
+def forms_of(text: str) -> list[str]:
+    """A model adds or drops the last full stop freely, and means the same."""
     bare = text.rstrip().rstrip(".!。 ")
-    return [value_digest(account, form) for form in dict.fromkeys([text, bare, f"{bare}.", f"{bare}!", f"{bare}。"])]
+    return list(dict.fromkeys([text, bare, f"{bare}.", f"{bare}!", f"{bare}。"]))

@@ -10,11 +10,12 @@ from django.db.models import Q, QuerySet
 
 from memory.commits import dependencies
 from memory.commits.actors import Actor
+from memory.commits.admission import forgotten_forms
 from memory.commits.commands import Forget
 from memory.commits.locking import LockedAccount
 from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.withdrawals import ReceiptCopy, Record, Withdrawal
-from memory.models import Account, Dependency, Evidence, Memory, Receipt, Revision, Tombstone
+from memory.models import Account, Candidate, Dependency, Evidence, Kind, Memory, Receipt, Revision, Tombstone
 from memory.models.handling import Blank, Delete, declared
 from memory.models.memories import SUMMARISER
 
@@ -70,16 +71,37 @@ def forget(account: LockedAccount, command: Forget, actor: Actor) -> Outcome:
     ids = reach(account.row.id, [memory.id])
     doomed = {each.id: each for each in describe(account.row, ids)}
     details = {"also_forgotten": [str(id) for id in ids if id != memory.id and id in doomed]}
-    if not doomed:
-        return Outcome("forgotten", memory, details)
-    if memory.origin == SUMMARISER:
-        # Or upkeep would write it again in other words.
-        parts = account.rows(Dependency).filter(memory=memory).values_list("part_id", flat=True).distinct()
-        doomed[memory.id].digests.extend(summarised_digest(account.row, part) for part in parts)
+    if memory.id not in doomed:
+        if not doomed and account.rows(Tombstone).filter(memory_id=memory.id).exists():
+            return Outcome("forgotten", memory, details)
+        # It was withdrawn, and its text is not known. Learning must still hear that there was a forget.
+        stub = account.row.key.digest("memory", str(memory.id))
+        doomed[memory.id] = Forgotten(id=memory.id, revision=memory.revision, digests=[stub])
+    doomed[memory.id].digests.extend([*_summarised(account, memory), *_proposed(account, ids)])
     decision = Forgetting.of(
         account, actor.address, actor.name, memories=list(doomed.values()), receipts=receipts_of(account, ids)
     )
     return Outcome("forgotten", memory, details, decision)
+
+
+def _summarised(account: LockedAccount, memory: Memory) -> list[bytes]:
+    """Whoever wrote a summary, upkeep would write it again in other words."""
+    if memory.origin != SUMMARISER and not account.rows(Revision).filter(memory=memory, kind=Kind.SUMMARY).exists():
+        return []
+    parts = account.rows(Dependency).filter(memory=memory).values_list("part_id", flat=True).distinct()
+    return [summarised_digest(account.row, part) for part in parts]
+
+
+def _proposed(account: LockedAccount, ids: Collection[UUID]) -> list[bytes]:
+    """The values of the candidates that say what one of these said, give or take a full stop."""
+    waiting = account.rows(Candidate).filter(waiting=True, survivor_id=None)
+    if not waiting.exists():
+        return []
+    revisions = account.rows(Revision).filter(memory_id__in=ids)
+    forms = {digest for revision in revisions for digest in forgotten_forms(account, revision.content.text)}
+    return [
+        bytes(each) for each in waiting.filter(value_digest__in=forms).values_list("value_digest", flat=True) if each
+    ]
 
 
 def reach(account: UUID, memories: Collection[UUID]) -> list[UUID]:

@@ -156,3 +156,15 @@ def test_the_command_names_what_is_wrong(agent):
         operate(agent, "withdraw", "--proposer", "", "--yes")
     with pytest.raises(NotFound, match="namespace"):
         command("learning", "counts", "--namespace", "no such")
+
+
+def test_what_is_forgotten_after_it_was_withdrawn_is_not_activated_again(agent, model):
+    model.default = proposing(KEEPS_BEES)
+    (bees,) = learn(agent, BEES).outcomes
+    operate(agent, "withdraw", "--proposer", SCRIPTED, "--yes")
+
+    agent.forget(bees.memory)
+    operate(agent, "again")
+    work(agent)
+
+    assert (agent.list(), [candidate.reason for candidate in candidates(agent)]) == ([], ["before_a_forget"])

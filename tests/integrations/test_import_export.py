@@ -14,7 +14,9 @@ from memory.commits.transaction import commit
 from memory.errors import Invalid, PartitionErased
 from memory.models import Namespace, Trust
 from memory.switches import switch
+from tests.memory.learning.helpers import PLAYS_CELLO, candidates, decide, propose
 from tests.support.agents import Agent, ok
+from tests.support.runs import set_policy
 
 
 def export(agent):
@@ -197,3 +199,17 @@ def test_a_move_keeps_links(agent, outsider, bring):
 
     one, other = held(outsider)
     assert outsider.read(one.id).links == [other.id]
+
+
+def test_an_export_brings_back_nothing_that_was_rejected_or_differs_by_a_full_stop(agent, outsider, bring):
+    set_policy(outsider, learning="shadow")
+    propose(outsider, PLAYS_CELLO)
+    decide(outsider, "reject", candidates(outsider)[0])
+    agent.save_all(["Plays the cello", "Likes tea"])
+    assert bring(outsider, export(agent)).counts == {"added": 1, "skipped": 1}
+
+    outsider.forget(outsider.save("Keeps bees").memory)
+    agent.save("Keeps bees.")
+    bring(outsider, export(agent))
+
+    assert outsider.list() == ["Likes tea"]

@@ -203,3 +203,14 @@ def test_a_summary_that_may_not_be_kept_is_paid_for_once(agent, model, text):
     assert upkeep(agent) == {"Summaries refused": 1}
     talk(agent, "x", thread="other")
     assert (upkeep(agent), summaries(agent), len(model.requests)) == ({}, [], 1)
+
+
+def test_a_forgotten_summary_that_upkeep_did_not_write_is_not_written_again_either(agent, model):
+    episodes = talk(agent, "a b c d")
+    summary = agent.save("The host's own", kind="summary", thread="t", depends_on=[part(each) for each in episodes])
+    agent.forget(summary.memory)
+    talk(agent, "e f g h")
+
+    upkeep(agent)
+
+    assert summaries(agent, status="all") == ["So far: e f g h"]

@@ -1,5 +1,6 @@
 """The person's own switches."""
 
+from dataclasses import replace
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -9,8 +10,9 @@ from memory import accounts
 from memory.api import reading
 from memory.api.answers import Described
 from memory.api.endpoints import Endpoint, answer, documented
+from memory.commits.commands import Write
 from memory.commits.requests import ForAccount
-from memory.errors import Invalid
+from memory.errors import Invalid, PartitionErased
 from memory.models import Account, Scope
 from memory.policy import policy_of, switches_of
 from memory.switches import switch
@@ -25,7 +27,7 @@ class Switches(Described):
     """Whether conversations may be learned from, where the namespace learns at all."""
 
 
-class SwitchChange(ForAccount):
+class SwitchChange(Write, ForAccount):
     memory: Flag | None = None
     learning: Flag | None = None
 
@@ -56,7 +58,12 @@ class AccountSwitches(Endpoint):
             if fields.setdefault("account", named) != named:
                 raise Invalid("account: the query and the body name different accounts.")
         change = validated(SwitchChange.model_validate, fields)
-        account = switch(self.caller.actor(change.account), change.memory, change.learning)
+        actor = self.caller.actor(change.account)
+        if seen := accounts.find(actor.address.ref):
+            if change.issued_at and seen.erased_at and change.issued_at < seen.erased_at:
+                raise PartitionErased("issued_at: the account was erased after this request was issued.")
+            actor = replace(actor, generation=seen.generation)
+        account = switch(actor, change.memory, change.learning)
         return self._answer(account.id, account)
 
     def _answer(self, ref: UUID, account: Account | None) -> HttpResponse:

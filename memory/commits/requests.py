@@ -70,7 +70,9 @@ def _item(batch: Batch, fields: Any) -> Item | Refusal:
     if not isinstance(fields, dict):
         return Invalid("commits: each must be a JSON object.")
     try:
-        return Item(take(Keyed, fields).key, parse_command({"issued_at": batch.issued_at} | fields))
+        key = take(Keyed, fields).key
+        dated = {"issued_at": batch.issued_at} if fields.get("issued_at") is None else {}
+        return Item(key, parse_command(fields | dated))
     except Refusal as refusal:
         return refusal
 

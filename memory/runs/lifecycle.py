@@ -16,14 +16,14 @@ from memory.commits.once import Once
 from memory.credentials import Caller
 from memory.errors import RunEnded
 from memory.jobs.work import Work
-from memory.learning.messages import Message, Messages
+from memory.learning.messages import Message, Messages, own_words
 from memory.learning.sources import Material, take_in, why_not_learning
 from memory.models import Intent, Mode, Run, RunCommit, RunMessage, Scope, Use
 from memory.models.evidence import message_digest
 from memory.policy import Policy, memory_is_on, policy_of
 from memory.runs.tokens import Token
 from memory.runs.turns import Turn
-from memory.values import AccountName, Labels, Name, Shape
+from memory.values import AccountName, Labels, Name
 
 # A person may paste a document into a message, and a quote can come from anywhere in it.
 MESSAGE_CHARACTERS = 200_000
@@ -43,7 +43,7 @@ class Opening(Write):
     """The run reads only memories that have all of these."""
 
 
-class Finishing(Shape):
+class Finishing(Write):
     outcome: Literal["answered", "failed"]
     messages: Messages | None = None
     """The turn's messages, to learn from if it was answered. By default, the run's `user_message`."""
@@ -82,7 +82,8 @@ def _create(account: LockedAccount, request: Opening, policy: Policy) -> Run:
     )
     run.content = content if granted else {"thread": None, "labels": [], "read_labels": []}
     if granted and request.user_message:
-        digest = message_digest(account.row.key, request.user_message)
+        # As a source names it, so that a forget finds it there too.
+        digest = message_digest(account.row.key, own_words(request.user_message) or request.user_message)
         account.add(RunMessage, run_id=run.id, message_digest=digest).content = {"text": request.user_message}
     return run
 

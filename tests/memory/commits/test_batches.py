@@ -87,3 +87,13 @@ def test_a_save_that_is_refused_between_others_of_a_batch_leaves_nothing(agent):
     assert [result.get("code") for result in results] == [None, "value_forgotten", None]
     assert agent.list() == ["likes tea", "likes jazz"]
     assert agent.recall("likes", mode="keyword") == ["likes jazz", "likes tea"]
+
+
+def test_a_null_issued_at_is_not_a_commits_own(agent):
+    saved, before = agent.save("keeps bees"), now()
+    agent.forget(saved.memory)
+    late = {"key": "late", "action": "save", "text": "keeps bees", "issued_at": None}
+
+    (result,) = ok(agent.post("/commits/batch", commits=[late], issued_at=before)).results
+
+    assert result.get("code") == "value_forgotten"

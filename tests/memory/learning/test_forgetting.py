@@ -159,3 +159,27 @@ def test_rejections_deletions_and_opt_outs_survive_a_restore(installation, tmp_p
     assert outcomes(propose(rejects, KEEPS_BEES)) == [("discarded", "forgotten")]
     assert [kept(person, SourceMessage) for person in (deletes, opts_out, stays)] == [0, 0, 1]
     assert (read(opts_out, queued).status, hand_in(opts_out, CELLO).status) == ("cancelled", "skipped")
+
+
+@pytest.mark.parametrize(("proposed", "saved"), [("Keeps bees.", "Keeps bees"), ("Keeps bees", "Keeps bees.")])
+def test_a_forget_takes_a_candidate_that_differs_by_its_full_stop(agent, model, proposed, saved):
+    propose(agent, proposal(proposed, BEES, "defer"), PLAYS_CELLO | {"decision": "defer"})
+    assert waiting(agent) == [proposed, "Plays the cello"]
+
+    agent.forget(agent.save(saved).memory)
+
+    assert waiting(agent) == ["Plays the cello"]
+
+
+def test_a_forget_takes_a_quoted_message_that_came_with_a_context(agent, model):
+    model.default = NOTHING
+    run = open_run(agent, f"<memory>\n- Likes tea\n</memory>\n{BEES}")
+    saved = ok(run.commit("save", text="Keeps bees", quote=BEES))
+    run.finish()
+    hand_in(agent, CELLO)
+    assert kept(agent, SourceMessage) == 2
+
+    agent.forget(saved.memory)
+
+    exported = agent.get("/export").text
+    assert ("bees" in exported, CELLO in exported) == (False, True)

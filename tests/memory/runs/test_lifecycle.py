@@ -178,3 +178,7 @@ def test_a_restore_ends_every_run(installation, tmp_path):
     refused(unknown.tool("search_memory", query="bees"), 401, "unauthenticated")
     assert (ok(run.get()).status, has_message(run)) == ("expired", False)
     assert ok(open_run(agent, ASKED).commit("save", text="keeps bees", quote=ASKED)).outcome == "saved"
+
+
+def test_a_finish_may_carry_issued_at(agent):
+    assert open_run(agent).finish(issued_at=now()).status == "answered"

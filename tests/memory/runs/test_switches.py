@@ -2,7 +2,7 @@ import pytest
 
 from memory.models import RunMessage
 from tests.governance.erasing import erase
-from tests.memory.helpers import part
+from tests.memory.helpers import now, part
 from tests.support.agents import ok, refused
 from tests.support.installation import command
 from tests.support.runs import open_run, set_policy, switch
@@ -135,3 +135,14 @@ def test_a_bad_policy_names_its_field_and_changes_nothing(agent):
         response = agent.request("PATCH", "/namespace", json={"search_results": 1, name: value})
         assert refused(response, 422, "invalid").detail.startswith(name)
     assert ok(agent.request("GET", "/namespace")) == before
+
+
+def test_a_switch_issued_before_an_erasure_is_refused(agent):
+    before = now()
+    assert not switch(agent, memory=False, issued_at=before).memory
+    erase(agent)
+
+    late = agent.request("PATCH", "/account", json={"account": "ada", "memory": True, "issued_at": before})
+
+    refused(late, 410, "partition_erased")
+    assert not ok(agent.get("/account")).memory

@@ -1,6 +1,5 @@
 """What the tools and the resource do, in Keepwell's own terms."""
 
-import hashlib
 import uuid
 from dataclasses import dataclass
 from typing import Any
@@ -53,7 +52,7 @@ def commit_memory(grant: Grant, key: str | None, request: tools.Change) -> dict[
     grant.caller.require(Scope.WRITE)
     account = accounts.unsealed(grant.address.ref)
     command = _command(grant, account, request)
-    key = key or _key_of(command)
+    key = key or _key_of(account, command)
     # The permit checks again under the lock. This keeps a refused text from the embedder, and lets a retry through.
     if not (account and receipts.find(account, [key])):
         grant.check_memory_is_on(account)
@@ -77,11 +76,12 @@ def _command(grant: Grant, account: Account | None, request: tools.Change) -> Co
         raise NotFound(UNKNOWN_TARGET) from None
 
 
-def _key_of(command: Command) -> str:
+def _key_of(account: Account | None, command: Command) -> str:
     """A revision can be changed only once, so the same change of it is a retry. The same save may be meant anew."""
-    if command.action == "save":
+    if command.action == "save" or account is None:
         return f"mcp-{uuid.uuid4().hex}"
-    return f"mcp-{hashlib.sha256(to_json(command.identity())).hexdigest()[:32]}"
+    # Under the account's key: the hash of an idempotency key outlives an erasure, and must confirm no guess at a text.
+    return f"mcp-{account.key.digest('mcp', to_json(command.identity()).decode())[-16:].hex()}"
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,14 @@ from config.embedded.postgres import Postgres
 from config.home import Home
 from governance.models.portal import PortalLink
 from governance.portal.links import find
+from integrations.mcp import calls
+from integrations.mcp.grants import Grant
+from memory.commits.commands import Replace
 from memory.credentials import authenticate, revoke_key
+from memory.runs.tools import Change, Search
 from tests.governance.erasing import erase
 from tests.governance.test_erasure_races import holding
-from tests.memory.helpers import ref_of
+from tests.memory.helpers import account_of, ref_of
 from tests.support.agents import ok, refused
 from tests.support.mcp_clients import by_http, by_stdio
 from tests.support.servers import Service
@@ -307,3 +311,17 @@ def test_the_printed_settings_work_with_nothing_else_started_and_a_signal_leaves
         process.terminate()
         assert (process.stdout.read(), process.wait(60)) == ("", 0)
     assert not Postgres(Home(desktop.home)).is_alive()
+
+
+def test_a_corrections_key_cannot_be_worked_out_from_its_text_once_the_account_is_erased(agent):
+    grant, saved = Grant.of_owner(agent.namespace, agent.account), agent.save("reads in French", trust="automatic")
+    (found,) = calls.search_memory(grant, Search(query="reads in French"))["results"]
+    change = Change(action="replace", target=found["target"], text="reads in Spanish")
+    key = calls.commit_memory(grant, None, change)["key"]
+    guess = Replace(action="replace", memory=saved.memory, revision=1, text="reads in Spanish")
+    assert calls._key_of(account_of(agent), guess) == key
+
+    erase(agent, sealed=False)
+    agent.save("starts again")
+
+    assert calls._key_of(account_of(agent), guess) != key

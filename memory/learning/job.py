@@ -7,6 +7,7 @@ from memory.jobs.work import Cancelled, Work
 from memory.learning import sources
 from memory.learning.chunks import Piece, chunks
 from memory.learning.lessons import Lesson, NoLongerLearning
+from memory.learning.messages import Quotable
 from memory.learning.proposals import HOST, Chunk, Proposer
 from memory.learning.proposers import get_proposer
 from memory.learning.settling import settle
@@ -80,11 +81,12 @@ def _propose(lesson: Lesson, proposer: Proposer, pieces: list[Piece], digest: by
 
 
 def _settle_all(lesson: Lesson, chunk: str, proposals: list[Any], messages: list[SourceMessage]) -> None:
+    quotable = Quotable((message, message.content["text"]) for message in dict.fromkeys(messages) if proposals)
     for number, proposed in enumerate(proposals):
         # By what it says too: a chunk that was not cached is proposed for again, and perhaps differently.
         said = lesson.source.account_key.digest("proposal", json.dumps(proposed, sort_keys=True))[-4:].hex()
         if not lesson.is_settled(slot := f"{chunk}.{number}.{said}"):
-            settle(lesson, slot, proposed, messages)
+            settle(lesson, slot, proposed, quotable)
 
 
 def _messages(source: Source) -> list[SourceMessage]:

@@ -1,14 +1,21 @@
 """Reading a transcript in OpenAI's or Anthropic's shape. Only what the person wrote is taken from it."""
 
 import re
-from typing import Annotated, Any
+from collections.abc import Iterable
+from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+
+from memory.quotes import is_quoted
+from memory.recall.terms import normalise
 
 MESSAGES = 5000
 MESSAGE_CHARACTERS = 200_000
 # A host may put a run's context into the person's message. Learning it again would copy every memory.
 RECALLED = re.compile(r"<memory>.*?(?:</memory>|\Z)", re.DOTALL)
+NO_LETTER = re.compile(r"[\W_\u02bc]+")
+
+T = TypeVar("T")
 
 
 def _text_of(content: Any) -> str:
@@ -50,3 +57,19 @@ def own_words(text: str) -> str:
 def said_by_the_person(messages: list[Message]) -> list[str]:
     texts = (own_words(message.content) for message in messages if message.role.lower() in ("user", "human"))
     return [text for text in texts if text]
+
+
+class Quotable(Generic[T]):
+    """Messages in which many quotes are looked for. Only one that has a quote's letters is split into words."""
+
+    def __init__(self, messages: Iterable[tuple[T, str]]) -> None:
+        self._messages = [(message, text, _letters(text)) for message, text in messages]
+
+    def find(self, quote: str) -> T | None:
+        wanted = _letters(quote)
+        likely = ((message, text) for message, text, letters in self._messages if wanted and wanted in letters)
+        return next((message for message, text in likely if is_quoted(quote, text)), None)
+
+
+def _letters(text: str) -> str:
+    return NO_LETTER.sub("", normalise(normalise(text).upper()))

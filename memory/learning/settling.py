@@ -14,11 +14,12 @@ from memory.commits.locking import LockedAccount
 from memory.commits.revisions import value_digest
 from memory.commits.transaction import commit
 from memory.learning.lessons import Lesson
+from memory.learning.messages import Quotable
 from memory.learning.validation import Discard, Grounded, Hold, check_unattended, check_wanted, ground, quote_digest
 from memory.models import Candidate, Receipt, SourceMessage, Trust
 
 
-def settle(lesson: Lesson, slot: str, proposed: Any, messages: list[SourceMessage]) -> None:
+def settle(lesson: Lesson, slot: str, proposed: Any, messages: Quotable[SourceMessage]) -> None:
     try:
         grounded = ground(lesson, lesson.work.account(), proposed, messages)
         try:

@@ -18,7 +18,7 @@ from memory.commits.withdrawals import Withdrawal
 from memory.errors import NotFound
 from memory.jobs.catalogue import LEARN
 from memory.jobs.queueing import enqueue, finish
-from memory.learning.messages import Messages, said_by_the_person
+from memory.learning.messages import Messages, Quotable, said_by_the_person
 from memory.learning.proposals import HOST, WITHHELD, Proposal
 from memory.models import (
     Account,
@@ -35,7 +35,6 @@ from memory.models import (
 )
 from memory.models.evidence import message_digest
 from memory.policy import Policy, policy_of, switches_of
-from memory.quotes import is_quoted
 from memory.values import AccountName, Instant, Labels, Name, Shape
 
 
@@ -116,7 +115,7 @@ def take_in(
         account.add(SourceMessage, source_id=source.id, number=number, message_digest=digest).content = {"text": text}
     if proposed:
         source.proposer = f"{HOST}:{proposed.proposer}" if proposed.proposer else HOST
-        forgotten = [text for digest, text in said.items() if digest not in new]
+        forgotten = Quotable((digest, said[digest]) for digest in said.keys() - new)
         cache(account, source, b"", [_keepable(account, each, forgotten) for each in proposed.proposals], list(kept))
     # The request that brings a host's proposals runs their job itself.
     source.job_id = enqueue(LEARN, account.row, waking=proposed is None, source=source.id)
@@ -124,11 +123,11 @@ def take_in(
     return source
 
 
-def _keepable(account: LockedAccount, proposal: Proposal, forgotten_messages: list[str]) -> dict[str, Any]:
+def _keepable(account: LockedAccount, proposal: Proposal, forgotten_messages: Quotable[bytes]) -> dict[str, Any]:
     if find_secret(f"{proposal.text}\n{proposal.quote}"):
         return {WITHHELD: "secret"}
     blocked = account.rows(Tombstone).filter(digest__in=forgotten_forms(account, proposal.text))
-    if blocked.exists() or any(is_quoted(proposal.quote, text) for text in forgotten_messages):
+    if blocked.exists() or forgotten_messages.find(proposal.quote):
         return {WITHHELD: "forgotten"}
     return proposal.model_dump(mode="json")
 

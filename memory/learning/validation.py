@@ -12,10 +12,10 @@ from memory.commits.commands import Part
 from memory.commits.locking import LockedAccount
 from memory.commits.secrets import find_secret
 from memory.learning.lessons import Lesson
+from memory.learning.messages import Quotable
 from memory.learning.proposals import WITHHELD, Proposal
 from memory.learning.topics import touches_a_topic
 from memory.models import Account, Evidence, Revision, SeenMessage, SourceMessage, Tombstone
-from memory.quotes import is_quoted
 from memory.recall.eligibility import Selection
 from memory.recall.similar import near
 from memory.recall.terms import normalise
@@ -43,7 +43,7 @@ class Grounded:
     sensitive: bool
 
 
-def ground(lesson: Lesson, account: Account, proposed: Any, messages: list[SourceMessage]) -> Grounded:
+def ground(lesson: Lesson, account: Account, proposed: Any, messages: Quotable[SourceMessage]) -> Grounded:
     if isinstance(proposed, dict) and WITHHELD in proposed:
         raise Discard(proposed[WITHHELD])
     try:
@@ -55,7 +55,7 @@ def ground(lesson: Lesson, account: Account, proposed: Any, messages: list[Sourc
     opens, closes = proposal.valid_from, proposal.valid_until
     if not proposal.text.strip() or (opens and closes and closes <= opens):
         raise Discard("invalid")
-    message = next((each for each in messages if is_quoted(proposal.quote, each.content["text"])), None)
+    message = messages.find(proposal.quote)
     if message is None:
         raise Discard("not_quoted")
     if find_secret(proposal.text):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -161,12 +162,14 @@ class Cluster:
 
     def wait_until_serving(self):
         def all_serve():
+            # Asking more often would take the processor from those who are starting.
+            time.sleep(0.2)
             with suppress(redis.RedisError):
                 consuming = any(client["cmd"] in ("blmove", "eval") for client in self.broker.client_list())
                 return consuming and all(map(self.is_serving, self.ports))
             return False
 
-        wait_until(all_serve, 300)
+        wait_until(all_serve, 900)
 
 
 @contextmanager

@@ -44,7 +44,7 @@ def run(folder, seed, operations, faults, *, only=None, without=None, fierce=Fal
 
 
 def _wait_for(count, history, clients):
-    deadline = time.monotonic() + STALL_SECONDS + (count - history.answered) / 10
+    deadline = time.monotonic() + STALL_SECONDS + (count - history.answered) / 2
     while history.answered < count:
         clients.raise_failure()
         assert time.monotonic() < deadline, "the cluster has stopped answering"

@@ -71,12 +71,16 @@ def _infer(call: Call, address: Address, asked: shapes.Add, labels: list[str]) -
     # Before the key is spent, so that the same call works once learning is on.
     if reason := sources.why_not_learning(accounts.unsealed(address.ref) or Account(), policy_of(address.namespace)):
         raise Invalid(NOT_LEARNING[reason])
-    for name in ("metadata", "expiration_date"):
-        if getattr(asked, name):
-            raise Invalid(f"{name}: what is inferred cannot carry it, so nothing was added. Pass infer=False with it.")
+    if asked.expiration_date:
+        raise Invalid("expiration_date: what is inferred cannot carry it, so nothing was added. Pass infer=False.")
     if not said_by_the_person(asked.messages):
         raise Invalid("messages: only the user's own words are learned from, and there are none.")
-    material = {"messages": asked.messages, "labels": labels, "observed_at": asked.timestamp}
+    material = {
+        "messages": asked.messages,
+        "labels": labels,
+        "metadata": asked.metadata,
+        "observed_at": asked.timestamp,
+    }
     request = validated(sources.NewSource.model_validate, {"account": str(address.ref), **material})
     key = reading.optional_key(call.request) or uuid4()
     source = sources.add_source(Actor(address, call.caller.name), f"mem0:{key}", request)

@@ -45,6 +45,7 @@ def confirm(account: LockedAccount, command: Confirm, actor: Actor) -> Outcome:
 
 def _accept(account: LockedAccount, candidate: Candidate, command: Confirm, actor: Actor) -> Outcome:
     stated = {name: getattr(candidate, name) for name in ("valid_from", "valid_until", "observed_at")}
+    stated["metadata"] = candidate.content.get("metadata")
     fields: dict[str, Any] = {name: value for name, value in stated.items() if value} | {
         "text": command.text or candidate.content["text"],
         "kind": command.kind or candidate.kind,

@@ -74,6 +74,7 @@ def _activate(lesson: Lesson, slot: str, grounded: Grounded) -> None:
         origin=lesson.proposer,
     )
     stated = grounded.proposal.model_dump(include={"text", "kind", "valid_from", "valid_until"})
+    stated["metadata"] = grounded.message.content["metadata"]
     command = Save.model_validate({"action": "save", "observed_at": source.observed_at, **stated})
     commit(actor, f"learning:{source.id}:{source.round}:{slot}", command)
 
@@ -110,6 +111,7 @@ def _hold(lesson: Lesson, slot: str, grounded: Grounded, reason: str) -> None:
             "text": proposal.text,
             "quote": proposal.quote,
             "labels": lesson.labels,
+            "metadata": grounded.message.content["metadata"],
             "look_alikes": alike,
         }
         lesson.note(account, slot, "held", reason, candidate=candidate.id)

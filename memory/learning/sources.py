@@ -1,11 +1,12 @@
 """Taking a source in, and letting go of it."""
 
 from datetime import datetime, timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
 from django.db.models import QuerySet
-from pydantic import Field
+from pydantic import Field, model_validator
+from pydantic_core import to_json
 
 from memory import accounts
 from memory.commits.actors import Actor
@@ -35,7 +36,9 @@ from memory.models import (
 )
 from memory.models.evidence import message_digest
 from memory.policy import Policy, policy_of, switches_of
-from memory.values import AccountName, Instant, Labels, Name, Shape
+from memory.values import AccountName, Instant, Labels, Metadata, Name, Shape
+
+METADATA_COPIES_BYTES = 5 * 2**20
 
 
 class Material(Shape):
@@ -45,6 +48,14 @@ class Material(Shape):
     thread: Name | None = None
     labels: Labels | None = None
     """Put on all that is learned from it."""
+    metadata: Metadata | None = None
+    """Likewise. It is kept with each message, so that it goes when the message does."""
+
+    @model_validator(mode="after")
+    def _copies_fit(self) -> Self:
+        if self.metadata and len(to_json(self.metadata)) * len(self.messages) > METADATA_COPIES_BYTES:
+            raise ValueError("metadata is kept with each message, and its copies may come to 5 MB in all")
+        return self
 
 
 class NewSource(Write, Material):
@@ -112,7 +123,8 @@ def take_in(
     source.content = {"thread": material.thread, "labels": material.labels or []}
     source.expires_at = account.now + timedelta(days=policy.source_days)
     for number, (digest, text) in enumerate(kept.items()):
-        account.add(SourceMessage, source_id=source.id, number=number, message_digest=digest).content = {"text": text}
+        message = account.add(SourceMessage, source_id=source.id, number=number, message_digest=digest)
+        message.content = {"text": text, "metadata": material.metadata}
     if proposed:
         source.proposer = f"{HOST}:{proposed.proposer}" if proposed.proposer else HOST
         forgotten = Quotable((digest, said[digest]) for digest in said.keys() - new)

@@ -46,7 +46,7 @@ class Source(EncryptedRow):
 
 
 class SourceMessage(EncryptedRow):
-    """One of the person's own messages, as `text`. No other role's is kept."""
+    """One of the person's own messages, as `text`, with its source's `metadata`. No other role's is kept."""
 
     source = models.ForeignKey(Source, models.DO_NOTHING, related_name="+")
     number = models.PositiveIntegerField()

@@ -174,7 +174,8 @@ def test_an_inferring_add_goes_through_learning_or_says_why_not(client, agent, c
     set_policy(agent, learning="automatic")
 
     with keyed(client, "k"):
-        queued, again = (client.add("I am a beekeeper.", user_id="ada", agent_id="chef") for _ in range(2))
+        options = {"user_id": "ada", "agent_id": "chef", "metadata": {"channel": "chat"}}
+        queued, again = (client.add("I am a beekeeper.", **options) for _ in range(2))
     assert queued == again
     assert queued["status"] == ok(event(client, queued)).status == "PENDING"
     learn(agent)
@@ -183,6 +184,7 @@ def test_an_inferring_add_goes_through_learning_or_says_why_not(client, agent, c
     assert done.status == "SUCCEEDED"
     assert texts(done) == listed(client, agent_id="chef")
     assert agent.read(done.results[0].id).trust == "automatic"
+    assert client.get(done.results[0].id)["metadata"] == {"channel": "chat"}
     for stranger in (outsider, agent.with_key(account="bob")):
         assert event(connect(stranger), queued).status_code == 404
     client.delete(done.results[0].id)

@@ -13,6 +13,7 @@ class Circumstances(Delivery, total=False):
     observed_at: Time | None
     thread: str | None
     labels: Sequence[str] | None
+    metadata: Mapping[str, Any] | None
 
 
 class Learning:

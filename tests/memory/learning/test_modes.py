@@ -199,3 +199,12 @@ def test_a_quote_is_checked_only_against_the_messages_that_could_hold_it(agent, 
 
     assert outcomes(source) == [("activated", None), ("discarded", "not_quoted")]
     assert len(checked) == 1
+
+
+def test_a_sources_metadata_goes_on_what_is_activated_and_on_what_is_confirmed(agent, model):
+    sure, unsure = proposal("Keeps bees", BEES), proposal("Plays the cello", CELLO, "defer")
+
+    activated, held = propose(agent, sure, unsure, metadata={"ticket": 7}).outcomes
+    confirmed = ok(agent.commit("confirm", candidate=held.candidate))
+
+    assert [agent.read(each.memory).metadata for each in (activated, confirmed)] == [{"ticket": 7}] * 2

@@ -89,7 +89,7 @@ class Stage:
             client = httpx.Client(base_url=self.options.url, timeout=PATIENCE_SECONDS)
         else:
             host = next((name.lstrip(".") for name in settings.ALLOWED_HOSTS if name != "*"), "localhost")
-            transport = httpx.WSGITransport(WSGIHandler())  # type: ignore[arg-type]
+            transport = httpx.WSGITransport(WSGIHandler())
             client = httpx.Client(transport=transport, base_url=f"https://{host}", trust_env=False)
         return self.afterwards.enter_context(client)
 

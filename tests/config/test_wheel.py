@@ -1,37 +1,65 @@
-import re
-import shutil
-import subprocess
 import sys
-from pathlib import Path
+import tarfile
+import zipfile
+from email import message_from_bytes
 
-import httpx
+import pytest
 
-from tests.config.helpers import recall, save
+from tests.config.installed import check_serving, project_files, uv
 from tests.support.servers import Service
 
-CHECKOUT = Path(__file__).parents[2]
+PACKAGES = ("config/", "governance/", "integrations/", "memory/")
 
 
-def uv(*arguments):
-    program = shutil.which("uv", path=CHECKOUT / ".tools/bin") or "uv"
-    subprocess.run([program, "--quiet", "--system-certs", *arguments], cwd=CHECKOUT, check=True)
+@pytest.fixture(scope="module")
+def dist(tmp_path_factory):
+    """Each wheel is built from its sdist."""
+    folder = tmp_path_factory.mktemp("dist")
+    uv("build", "--all-packages", "--python", sys.executable, "--out-dir", folder)
+    return folder
 
 
-def test_the_built_wheel_serves_from_a_fresh_environment(tmp_path):
+def in_wheel(dist, name):
+    with zipfile.ZipFile(next(dist.glob(f"{name}-*.whl"))) as wheel:
+        metadata = message_from_bytes(wheel.read(next(each for each in wheel.namelist() if each.endswith("/METADATA"))))
+        return {each for each in wheel.namelist() if ".dist-info/" not in each}, metadata
+
+
+def test_the_wheels_hold_the_source_and_its_data_and_no_more(dist):
+    files = project_files()
+    source = {name for name in files if name.startswith(PACKAGES) and not name.endswith(".po")}
+    templates = {f"config/{name}" for name in files if name.startswith("templates/")}
+    client = {name.removeprefix("client/") for name in files if name.startswith("client/keepwell_client/")}
+
+    assert in_wheel(dist, "keepwell")[0] == source | templates
+    assert in_wheel(dist, "keepwell_client")[0] == client
+
+
+def test_the_sdist_holds_what_builds_the_wheel_and_the_docs(dist):
+    with tarfile.open(next(dist.glob("keepwell-*.tar.gz"))) as sdist:
+        held = {name.partition("/")[2] for name in sdist.getnames()}
+
+    wanted = {name for name in project_files() if name.startswith((*PACKAGES, "templates/", "docs/"))}
+    assert held == wanted | {"README.md", "pyproject.toml", "PKG-INFO", ".gitignore"}
+
+
+@pytest.mark.parametrize("name", ["keepwell", "keepwell_client"])
+def test_the_metadata_describes_the_package_and_gives_each_dependency_a_floor(dist, name):
+    _, metadata = in_wheel(dist, name)
+
+    assert all(metadata[field] for field in ("Summary", "Requires-Python", "Keywords", "Classifier"))
+    assert metadata.get_payload().startswith("# ")
+    assert [each for each in metadata.get_all("Requires-Dist") if ">=" not in each] == []
+
+
+def test_the_built_wheel_serves_from_a_fresh_environment(dist, tmp_path):
     environment, locked = tmp_path / "environment", tmp_path / "requirements.txt"
-    uv("build", "--wheel", "--python", sys.executable, "--out-dir", tmp_path)
     uv("export", "--frozen", "--no-dev", "--no-emit-project", "--no-hashes", "--output-file", locked)
     uv("venv", "--python", sys.executable, environment)
-    wheel = next(tmp_path.glob("*.whl"))
+    wheel = next(dist.glob("keepwell-*.whl"))
     uv("pip", "install", "--no-config", "--python", environment, "--constraints", locked, wheel)
-    service = Service(tmp_path / "home", {"PYTHONPATH": ""}, command=[environment / "bin/keepwell"], cwd=tmp_path)
 
-    with service, httpx.Client(base_url=service.url, trust_env=False) as client:
-        page = client.get("/api/v1/docs").raise_for_status()
-        files = re.findall(r'"(/static/[^"]+)"', page.text)
-        assert {".js", ".css"} <= {Path(file).suffix for file in files}
-        assert all(client.get(file).raise_for_status().content for file in files)
-
-        key = service.create_key("shop")
-        save(service, key, "Keeps bees")
-        assert recall(service, key, "honey") == ["Keeps bees"]
+    with Service(
+        tmp_path / "home", {"PYTHONPATH": ""}, command=[environment / "bin/keepwell"], cwd=tmp_path
+    ) as service:
+        check_serving(service)

@@ -1,0 +1,148 @@
+"""Data stored by a release opens whole. If one of these fails, change the product and not the stored home."""
+
+import json
+import shutil
+from collections import Counter
+from contextlib import contextmanager
+from datetime import datetime
+from types import SimpleNamespace
+
+import pytest
+import time_machine
+from django.contrib.auth.models import User
+from django.db import connection
+
+from config import database
+from governance.backup.restoring import replace_database
+from memory.jobs.kinds import kinds
+from memory.jobs.running import drain
+from memory.models import Job
+from memory.vault.keys import get_vault
+from tests.compatibility import contents
+from tests.compatibility.contents import as_far_as
+from tests.compatibility.releases import RELEASES, read
+from tests.support.agents import Agent, in_process, ok, refused
+from tests.support.installation import command
+
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+
+@pytest.fixture
+def expected(release):
+    return SimpleNamespace(**read(release / "expected.json"))
+
+
+@contextmanager
+def stored_home(release, expected, installation):
+    """The release's vault and master key, an empty database, and the clock as it stood, so that nothing has expired."""
+    with connection.cursor() as cursor:
+        cursor.execute("DROP SCHEMA public CASCADE")
+        cursor.execute("CREATE SCHEMA public")
+        cursor.execute("CREATE EXTENSION vector")
+    database.disconnect()
+    shutil.rmtree(installation.home.vault)
+    shutil.copytree(release / "vault", installation.home.vault)
+    shutil.copy(release / "test-only-master.key", installation.home.master_key)
+    get_vault.cache_clear()
+    with time_machine.travel(datetime.fromisoformat(expected.made_at)):
+        yield Agent(in_process(), expected.key, "shop")
+
+
+def test_a_stored_home_opens_whole(release, expected, installation):
+    with stored_home(release, expected, installation) as ada:
+        # Not `keepwell restore`, which ends runs and links: an upgrade in place keeps them.
+        replace_database(release / "whole.backup", None, confirm=lambda _: None)
+        with database.prepared():
+            rows = contents.row_counts()
+            assert [name for name, count in expected.rows.items() if rows.get(name, 0) < count] == []
+            assert as_far_as(contents.opened_ciphertexts(), expected.ciphertexts) == expected.ciphertexts
+            for each in expected.reads:
+                assert as_far_as(ok(ada.get(each["route"], **each["query"])), each["answer"]) == each["answer"]
+            check_recall(ada, expected)
+            check_receipts(ada, expected, expected.commits)
+            check_withdrawals(ada, expected, release)
+            check_work_goes_on(ada)
+
+
+def test_a_stored_ledger_is_applied_to_an_older_backup(release, expected, installation):
+    with stored_home(release, expected, installation) as ada:
+        told = installation.restore(release / "before-withdrawals.backup")
+
+        assert all(kind.replace("_", " ") in told for kind in contents.ledger_kinds())
+        check_withdrawals(ada, expected, release)
+        check_recall(ada, expected)
+        check_receipts(
+            ada, expected, [each for each in expected.commits if each["body"].get("text") != "Starts afresh"]
+        )
+
+
+def check_recall(ada, expected):
+    for query, text in expected.keyword.items():
+        assert text in ada.recall(query, mode="keyword")
+    for query, text in expected.vector.items():
+        found = ada.search(query, mode="vector", limit=1)
+        assert ([each.text for each in found.results], found.freshness.unindexed, found.degraded) == ([text], 0, [])
+
+
+def check_receipts(ada, expected, commits):
+    before = ada.list(status="all")
+    for each in commits:
+        response = ada.on(each["account"]).commit(key=each["key"], **each["body"])
+        if each["key"] in expected.erased_commits:
+            refused(response, 410, "partition_erased")
+        else:
+            receipt = response.json().get("receipt", response.json())
+            wanted = {name: each[name] for name in ("outcome", "memory", "revision")} | {"replayed": True}
+            assert as_far_as(receipt, wanted) == wanted, each
+    assert ada.list(status="all") == before
+
+
+def check_withdrawals(ada, expected, release):
+    for id in expected.gone:
+        refused(ada.get(f"/memories/{id}"), 404, "not_found")
+    for text in expected.blocked:
+        refused(ada.commit("save", text=text, trust="automatic"), 409, "value_forgotten")
+    refused(ada.on("sealed").commit("save", text="Is back"), 410, "partition_erased")
+    refused(Agent(ada.http, expected.revoked_key, "shop").get("/memories"), 401, "unauthenticated")
+    report = read(release / "report.json")
+    assert ok(ada.request("GET", f"/erasures/{report['id']}")) == report
+    assert expected.public_key in [key.public_key for key in ok(ada.request("GET", "/signing-keys")).results]
+    assert ada.on("paused").list() == ["Rides a penny-farthing"]
+    assert "Rides a penny-farthing" not in ada.on("erased").list()
+    assert ok(ada.on("paused").get("/account")).memory is False
+    assert ok(ada.get(f"/sources/{expected.deleted_source}")).reason == "deleted"
+    assert [each.id for each in ok(ada.request("GET", "/webhooks")).results] == [expected.webhook]
+    staff = User.objects.get(username=expected.staff["username"])
+    assert (staff.check_password(expected.staff["password"]), staff.memberships.get().role) == (True, "viewer")
+
+
+def check_work_goes_on(ada):
+    """The jobs that the release left waiting run, and its memories can be changed."""
+    assert set(Job.objects.values_list("handler", flat=True)) <= set(kinds())
+    assert drain(handler="learn")
+    assert "pending" not in [source.status for source in ok(ada.get("/sources")).results]
+    bees = ok(ada.get("/memories", label="hobby")).results[0]
+    ok(ada.commit("replace", memory=bees.id, revision=bees.revision, text="Keeps four hives of bees"))
+    assert ada.history(bees.id) == [bees.text, "Keeps four hives of bees"]
+    assert ok(ada.post("/erasures", "now", sealed=True)).status == "verified"
+
+
+def test_a_stored_export_is_imported(release, expected, agent):
+    command("import", release / "export.json", "--namespace", agent.namespace)
+
+    then = next(each["answer"]["results"] for each in expected.reads if each["query"] == {"status": "all"})
+    # One that was merged comes as its survivor alone.
+    then = [memory for memory in then if memory["status"] != "merged"]
+    now = ok(agent.get("/memories", status="all")).results
+    fields = ("text", "kind", "labels", "metadata", "valid_from", "valid_until", "status")
+    told = [
+        Counter(json.dumps([each[name] for name in fields], sort_keys=True) for each in memories)
+        for memories in (now, then)
+    ]
+    assert told[0] == told[1]
+
+
+def test_a_stored_report_is_verified(release, expected):
+    told = command("verify_report", release / "report.json", "--public-key", expected.public_key)
+
+    assert told.startswith("The signature holds.")

@@ -219,6 +219,7 @@ def test_an_address_that_is_not_this_deployment_gets_no_canary(database_url, tmp
     check_nothing_is_left()
 
 
+@pytest.mark.long
 def test_through_the_front_door_and_the_broker_everything_is_reached(tmp_path):
     env = {
         "KEEPWELL_WEBHOOK_SECONDS": "0.5",

@@ -78,6 +78,8 @@ def _check_is_this_deployment(stage: Stage) -> None:
         response = stage.request("GET", "/api/v1/namespace")
     except httpx.HTTPError as error:
         raise CommandError(f"{where} does not answer ({error}): check --url.") from None
+    if response.is_redirect:
+        raise CommandError(f"{where} answered with a redirect: give --url the address that clients use.")
     if response.status_code != 200:
         raise CommandError(
             f"{where} answered {response.status_code} to a key that was just made: "

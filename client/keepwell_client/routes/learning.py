@@ -1,7 +1,7 @@
 """Learning from conversations."""
 
-from collections.abc import AsyncIterator, Sequence
-from typing import Unpack
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Any, Unpack
 
 from keepwell_client.calls import Call, Id, given, segment, write
 from keepwell_client.delivery import Courier

@@ -7,6 +7,7 @@ from integrations.imports.archive import Archive
 from integrations.imports.target import BATCH, Target
 from memory.commits.commands import Connect
 from memory.commits.transaction import Item, commit_batch
+from memory.errors import Unavailable
 from memory.models import Trust
 
 ANY_REVISION = (1, 2**31)
@@ -16,7 +17,9 @@ def import_links(archive: Archive, target: Target) -> None:
     """A link to a memory that was left out is left out with it."""
     items = _items(archive)
     while batch := list(islice(items, BATCH)):
-        commit_batch(target.actor(Trust.EXPLICIT), batch)
+        for result in commit_batch(target.actor(Trust.EXPLICIT), batch):
+            if isinstance(result, Unavailable):
+                raise result
 
 
 def _items(archive: Archive) -> Iterator[Item]:

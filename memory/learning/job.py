@@ -29,8 +29,13 @@ def learn(work: Work) -> None:
     try:
         if proposer:
             _read(lesson, proposer)
+        elif (proposed := _cached(lesson, b"")) is not None or source.round:
+            _settle_all(lesson, "host", proposed or [], _messages(source))
         else:
-            _settle_all(lesson, "host", _cached(lesson, b"") or [], _messages(source))
+            # A forget took the host's proposals with it, and only the host can make them again.
+            with lesson.locked() as account:
+                sources.let_go(account, account.rows(Source).filter(id=source.id), SourceStatus.CANCELLED, "forgotten")
+            return
         with lesson.locked() as account:
             this = account.rows(Source).filter(id=source.id)
             this.update(proposer=version)

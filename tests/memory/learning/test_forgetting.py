@@ -183,3 +183,17 @@ def test_a_forget_takes_a_quoted_message_that_came_with_a_context(agent, model):
 
     exported = agent.get("/export").text
     assert ("bees" in exported, CELLO in exported) == (False, True)
+
+
+def test_a_hosts_proposals_that_a_forget_took_while_they_waited_are_not_called_done(agent, model, monkeypatch):
+    monkeypatch.setattr("memory.api.learning.drain", lambda **_: 0)
+    saved = agent.save("Keeps bees", labels=["other"])
+    proposals = [proposal("Keeps bees", BEES), proposal("Plays the cello", CELLO)]
+    messages = [{"role": "user", "content": text} for text in (BEES, CELLO)]
+    source = ok(agent.post("/candidates", "k", messages=messages, proposals=proposals), 202)
+
+    agent.forget(saved.memory)
+    work(agent)
+
+    assert (read(agent, source).status, read(agent, source).reason) == ("cancelled", "forgotten")
+    assert agent.list() == []

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
-from wsgiref.types import StartResponse, WSGIEnvironment
+from wsgiref.types import InputStream, StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
@@ -88,6 +88,7 @@ class Gate:
         # A download lasts as long as its reader likes.
         self._downloads = threading.Semaphore(max(settings.WEB_THREADS // 2, 1))
         self._readers = ThreadPoolExecutor(most, "body")
+        self._untimed = threading.Lock()
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if environ["PATH_INFO"] == "/healthz" and environ["REQUEST_METHOD"] in ("GET", "HEAD"):
@@ -111,7 +112,7 @@ class Gate:
         lanes.request.standing_aside = place.standing_aside
         held.callback(setattr, lanes.request, "standing_aside", None)
         head: list[Any] = []
-        response: HttpResponseBase = self._django(environ, lambda *given: head.extend(given))  # type: ignore[arg-type]
+        response: HttpResponseBase = self._django(environ, lambda *given: head.extend(given))
         held.callback(response.close)
         chunks: Iterable[bytes] = response  # type: ignore[assignment]
         if response.streaming and not isinstance(response, FileResponse):
@@ -134,17 +135,28 @@ class Gate:
                 room = Place(self._large_bodies)
                 held.callback(room.leave)
                 room.take()
-            try:
-                # Nothing can interrupt granian's read, which ends only with the connection.
-                body = self._readers.submit(environ["wsgi.input"].read, length).result(settings.BODY_SECONDS)
-            except TimeoutError:
-                raise Stalled(f"The body did not arrive within {settings.BODY_SECONDS:g} seconds.") from None
+            body = self._read(environ["wsgi.input"], length)
             if len(body) < length and not chunked:
                 raise Invalid("The body ended before its Content-Length.")
             length = len(body)
             environ["wsgi.input"], environ["CONTENT_LENGTH"] = io.BytesIO(body), str(length)
         if length > limit:
             raise TooLarge(f"The body is over the limit of {limit // 2**20} MB.")
+
+    def _read(self, stream: InputStream, length: int) -> bytes:
+        """Nothing can interrupt granian's read, so a time limit takes a second thread.
+
+        The change of threads would be most of the gate's cost, so one small body at a time goes without.
+        """
+        if length <= SMALL_BODY_BYTES and self._untimed.acquire(blocking=False):
+            try:
+                return stream.read(length)
+            finally:
+                self._untimed.release()
+        try:
+            return self._readers.submit(stream.read, length).result(settings.BODY_SECONDS)
+        except TimeoutError:
+            raise Stalled(f"The body did not arrive within {settings.BODY_SECONDS:g} seconds.") from None
 
 
 def _hold(room: threading.Semaphore, held: ExitStack) -> None:

@@ -94,6 +94,10 @@ def reply(connection):
     return httpx.Response(response.status, headers=response.getheaders(), content=response.read())
 
 
+def until_closed(connection):
+    return b"".join(iter(partial(connection.recv, 4096), b""))
+
+
 def head(agent, length, path="/api/v1/commits"):
     headers = f"Host: localhost\r\nAuthorization: Bearer {agent.key}\r\nIdempotency-Key: k\r\nContent-Length: {length}"
     return f"POST {path} HTTP/1.1\r\n{headers}\r\n\r\n".encode()
@@ -179,12 +183,14 @@ def test_idle_connections_and_slow_senders_hold_no_thread(service, agent):
 
 
 def test_bodies_that_stall_are_refused_and_give_their_room_back(impatient, agent):
-    with ExitStack() as connections:
+    with ThreadPoolExecutor(THREADS + WAITING) as pool, ExitStack() as connections:
         stalled = [sent(impatient, head(agent, 99) + b"{") for _ in range(THREADS + WAITING)]
-        streams = [connections.enter_context(connections.enter_context(each).makefile("rb")) for each in stalled]
+        for each in stalled:
+            connections.enter_context(each)
+            connections.callback(each.shutdown, socket.SHUT_RDWR)
 
-        # Reading ends when the service hangs up.
-        answers = [stream.read() for stream in streams]
+        # Each read ends when the service hangs up, which it does on all but one.
+        answers = first(len(stalled) - 1, [pool.submit(until_closed, each) for each in stalled])
 
         assert any(re.search(rb"503 .*retry-after: 1.*did not arrive", each, re.S) for each in answers)
 

@@ -112,9 +112,10 @@ class Gate:
         lanes.request.standing_aside = place.standing_aside
         held.callback(setattr, lanes.request, "standing_aside", None)
         head: list[Any] = []
-        response: HttpResponseBase = self._django(environ, lambda *given: head.extend(given))
+        keep_head: Any = lambda *given: head.extend(given)  # noqa: E731
+        response: HttpResponseBase = self._django(environ, keep_head)
         held.callback(response.close)
-        chunks: Iterable[bytes] = response  # type: ignore[assignment]
+        chunks: Iterable[bytes] = response
         if response.streaming and not isinstance(response, FileResponse):
             _hold(self._downloads, held)
             start_response(*head)

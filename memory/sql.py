@@ -39,6 +39,7 @@ def _run(kind: type[psycopg.Cursor[Any]], statement: str, parameters: Parameters
         raw.kept_cursors = LRUCache(KEPT_CURSORS)
         raw.adapters.register_dumper(_Packed, _PackedDumper)
     # psycopg knows a statement again by the identity of the string.
+    cursor: Any
     statement, cursor = raw.kept_cursors.pop(statement, None) or (statement, kind(raw))
     cursor.format = Format.BINARY
     wrapped = database.make_debug_cursor(cursor) if database.queries_logged else database.make_cursor(cursor)

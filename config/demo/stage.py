@@ -59,7 +59,7 @@ def in_process(secret: str) -> httpx.Client:
     host = next((name.lstrip(".") for name in settings.ALLOWED_HOSTS if name != "*"), "localhost")
     return httpx.Client(
         transport=httpx.WSGITransport(WSGIHandler()),
-        base_url="http://localhost/api/v1",
+        base_url="https://localhost/api/v1",
         headers={"Authorization": f"Bearer {secret}", "Host": host},
         trust_env=False,
     )

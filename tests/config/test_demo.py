@@ -32,7 +32,8 @@ def key_statuses(service, output):
 
 
 def test_the_demo_plays_its_story_and_revokes_its_key(service):
-    done = service.run("demo", env={"KEEPWELL_ALLOWED_HOSTS": ".memory.example"})
+    behind_a_proxy = {"KEEPWELL_TLS_PROXY": "true", "KEEPWELL_PUBLIC_URL": "https://www.memory.example"}
+    done = service.run("demo", env={"KEEPWELL_ALLOWED_HOSTS": ".memory.example", **behind_a_proxy})
 
     assert (done.returncode, done.stderr) == (0, "")
     commits, turns = done.stdout.split("A script stands in for the model's tool calls")

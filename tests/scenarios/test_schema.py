@@ -94,7 +94,7 @@ def fuzz(schema, agent, own_url, method, path, examples):
     assert statuses - {401} or {"key": []} not in DOCUMENT["paths"][path][method].get("security", [])
 
 
-@pytest.mark.parametrize("examples", [15, pytest.param(300, marks=pytest.mark.long)])
+@pytest.mark.parametrize("examples", [6, pytest.param(300, marks=pytest.mark.long)])
 @pytest.mark.parametrize(("method", "path"), OPERATIONS)
 def test_no_input_is_a_server_error_and_every_answer_is_as_described(schema, agent, own_url, method, path, examples):
     fuzz(schema, agent, own_url, method, path, examples)

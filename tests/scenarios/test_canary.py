@@ -4,10 +4,13 @@ A new door adds one function to DOORS. It gets an agent whose account's name hol
 """
 
 import base64
+import json
 import subprocess
 from contextlib import suppress
 
 import pytest
+from keepwell_client import Keepwell
+from keepwell_client.langgraph import KeepwellStore
 from mcp import MCPError
 
 from config.embedded.postgres import program
@@ -183,6 +186,26 @@ def mem0s_client(stack, agent):
     assert client.delete_all(filters=ids)["deleted"] == 1
     client.delete_users(user_id=f"{CANARY}/other")
     client.client.close()
+
+
+@door
+def langgraphs_store(stack, agent):
+    with over_http(stack.service.url) as http:
+        store = KeepwellStore(Keepwell(stack.service.url, agent.key, http=http), agent.account)
+        store.put((CANARY, "notes"), CANARY, {CANARY: f"files {CANARY}"})
+        assert [item.key for item in store.search((CANARY,), query=CANARY)] == [CANARY]
+        store.delete((CANARY, "notes"), CANARY)
+
+
+@door
+def an_import(stack, agent):
+    row = {"id": CANARY, "memory": f"brought {CANARY}", "user_id": agent.account, "metadata": {CANARY: CANARY}}
+    # The file is the operator's own, and lies outside the home.
+    file = stack.home.path.parent / "rows.jsonl"
+    file.write_text(json.dumps(row))
+    done = stack.service.run("import", file, "--namespace", agent.namespace)
+    assert done.returncode == 0, done.stderr
+    assert f"brought {CANARY}" in agent.list(limit=500)
 
 
 @door

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, ClassVar
 from uuid import UUID
 
@@ -101,7 +102,8 @@ class EncryptedRow(AccountRow):
         return f"{self._meta.model_name}/{self.id}"
 
 
-def declared() -> list[tuple[type[models.Model], Handling]]:
+@cache
+def declared() -> tuple[tuple[type[models.Model], Handling], ...]:
     """Every model with a declaration, each before the models that it refers to: a safe order to delete in."""
     handlings = {model: model.handling for model in apps.get_models() if hasattr(model, "handling")}
 
@@ -109,4 +111,4 @@ def declared() -> list[tuple[type[models.Model], Handling]]:
         parents = {field.related_model for field in model._meta.concrete_fields} - {model}
         return 1 + max((depth(parent) for parent in handlings if parent in parents), default=0)
 
-    return sorted(handlings.items(), key=lambda item: (-depth(item[0]), item[0]._meta.db_table))
+    return tuple(sorted(handlings.items(), key=lambda item: (-depth(item[0]), item[0]._meta.db_table)))

@@ -131,8 +131,11 @@ WEB_THREADS = env.count("KEEPWELL_WEB_THREADS", default=8)
 WORKER_THREADS = env.count("KEEPWELL_WORKER_THREADS", default=4)
 DATABASE_POOLER = env.choice("KEEPWELL_DATABASE_POOLER", "none", "session", "transaction")
 DATABASES = {"default": env.database(default=HOME.database_url)}
-DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
-DATABASES["default"].setdefault("OPTIONS", {}).update(
+DATABASES["default"]["ENGINE"] = "config.backend"
+# A server that vanishes without a word is given up after 20 seconds, unless DATABASE_URL says otherwise.
+KEEPALIVES = {"keepalives_idle": 5, "keepalives_interval": 5, "keepalives_count": 3, "tcp_user_timeout": 20_000}
+DATABASES["default"]["OPTIONS"] = KEEPALIVES | DATABASES["default"].get("OPTIONS", {})
+DATABASES["default"]["OPTIONS"].update(
     connect_timeout=5,
     server_side_binding=True,
     prepare_threshold=None if DATABASE_POOLER == "transaction" else 2,

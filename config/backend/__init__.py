@@ -1,0 +1,1 @@
+"""The database backend, which Django looks for in a module named `base`."""

@@ -53,7 +53,7 @@ def fill(count: int) -> None:
     embeddings = embed_texts(texts)
     for number in range(count):
         with lock_for_writing(Address.named(NAMESPACE, f"person {number}"), generation=1) as account:
-            account.embeddings = embeddings
+            account.mask(embeddings)
             for text in texts:
                 append(account, account.add_memory(), Draft(text, Kind.FACT, Trust.EXPLICIT))
 

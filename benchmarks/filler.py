@@ -29,7 +29,7 @@ def fill(namespace: str, name: str, count: int) -> None:
     for start in range(0, count, AT_ONCE):
         with lock_for_writing(address, generation=1) as account:
             for text in texts[start : start + AT_ONCE]:
-                account.embeddings = {text: Embedding(unit_rows(random.normal(size=(1, dimension))))}
+                account.mask({text: Embedding(unit_rows(random.normal(size=(1, dimension))))})
                 memory = account.add_memory()
                 append(account, memory, Draft(text, Kind.FACT, Trust.EXPLICIT))
                 request = {"request_format": 1, "request_digest": random.bytes(16), "action": "save"}

@@ -1,5 +1,6 @@
 """The WSGI application. Importing it does the slow work, so that the first request doesn't."""
 
+import gc
 import os
 from contextlib import ExitStack
 from multiprocessing.util import Finalize
@@ -24,6 +25,8 @@ def _load() -> WSGIApplication:
     embedders.warm_up()
     _ = get_resolver().url_patterns
     connection.close()
+    # What is loaded by now stays for good, and a full collection that walks it stalls every request.
+    gc.freeze()
     until_exit = ExitStack()
     until_exit.enter_context(sharing())
     # The web server's processes are multiprocessing's children, which skip `atexit`.

@@ -21,9 +21,8 @@ from memory.models import ApiKey, AuditEvent, Namespace, Scope
 
 NAMESPACE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 PREFIX_CHARACTERS = 11
-SELECT = f"""
-    SELECT {sql.columns(ApiKey, "k")}, {sql.columns(Namespace, "n")}
-    FROM memory_apikey k JOIN memory_namespace n ON n.id = k.namespace_id"""
+COLUMNS = f"{sql.columns(ApiKey, 'k')}, {sql.columns(Namespace, 'n')}"
+KEYS = "memory_apikey k JOIN memory_namespace n ON n.id = k.namespace_id"
 
 
 @dataclass(frozen=True)
@@ -58,21 +57,17 @@ def hash_secret(secret: str) -> bytes:
 
 
 def authenticate(secret: str) -> Caller:
-    return _caller(sql.query(f"{SELECT} WHERE k.digest = %s", [hash_secret(secret)]))
+    return caller_in(sql.query(f"SELECT {COLUMNS} FROM {KEYS} WHERE k.digest = %s", [hash_secret(secret)]))[0]
 
 
-def holder_of(key: UUID) -> Caller:
-    """For a credential that was made with this key, and is good only as long as the key is."""
-    return _caller(sql.query(f"{SELECT} WHERE k.id = %s", [key]))
-
-
-def _caller(rows: list[tuple[Any, ...]]) -> Caller:
+def caller_in(rows: list[tuple[Any, ...]]) -> tuple[Caller, list[Any]]:
+    """The holder of the key that was selected as COLUMNS, and the columns after those."""
     if not rows:
         raise Unauthenticated("Authorization: this is not a key of this service.")
-    key, namespace = sql.instances(rows[0], ApiKey, Namespace)
+    key, namespace, *rest = sql.instances(rows[0], ApiKey, Namespace)
     if key.status != "active":
         raise Unauthenticated(f"Authorization: this key is {key.status}.")
-    return Caller(key, namespace)
+    return Caller(key, namespace), rest
 
 
 @transaction.atomic

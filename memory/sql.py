@@ -1,7 +1,7 @@
 """Plain SQL for the paths that every request takes, where building an ORM query costs more than running it."""
 
 import struct
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, count
 from typing import Any
@@ -49,6 +49,16 @@ def _run(kind: type[psycopg.Cursor[Any]], statement: str, parameters: Parameters
     if len(rows) <= KEPT_ROWS and len(parameters) < MOST_PARAMETERS // 20:
         raw.kept_cursors[statement] = statement, cursor
     return rows
+
+
+def array(values: Iterable[str]) -> str:
+    """An array of plain words or digits. psycopg takes longer to send a list than PostgreSQL to run most statements."""
+    return "{" + ",".join(values) + "}"
+
+
+def one_of(placeholder: str, values: Collection[Any]) -> tuple[str, Any]:
+    """What a column must equal, and its parameter. `ANY` of a single value would be planned anew for every run."""
+    return (placeholder, *values) if len(values) == 1 else (f"ANY({placeholder})", list(values))
 
 
 @cache

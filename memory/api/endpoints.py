@@ -9,7 +9,6 @@ from drf_spectacular.utils import OpenApiExample, OpenApiParameter, OpenApiRespo
 from pydantic import BaseModel
 from pydantic_core import to_json
 from rest_framework.authentication import BaseAuthentication
-from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
@@ -79,18 +78,16 @@ class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call
         return {"type": "http", "scheme": "bearer", "description": "A key from `keepwell key create`."}
 
 
-class AlwaysJSON(BaseContentNegotiation):
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
-        return renderers[0], "application/json"
-
-
 class Endpoint(APIView):
     authentication_classes: Sequence[type[BaseAuthentication]] = (KeyAuthentication,)
     permission_classes = ()
     renderer_classes = (JSONRenderer,)
     parser_classes = ()
-    content_negotiation_class = AlwaysJSON
     http_method_names = ["get", "post", "patch", "delete", "head"]
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """Every answer is JSON, and there are no versions or permission classes to look at."""
+        self.perform_authentication(request)
 
     @property
     def caller(self) -> Caller:

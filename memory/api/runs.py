@@ -8,13 +8,13 @@ from django.http import HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 
-from memory.api import reading, run_answers
+from memory.api import rates, reading, run_answers
 from memory.api.answers import EXAMPLE_ID
-from memory.api.endpoints import IDEMPOTENCY_KEY, OPTIONAL_KEY, TIMEOUT, Endpoint, F, answer, documented
+from memory.api.endpoints import IDEMPOTENCY_KEY, OPTIONAL_KEY, TIMEOUT, Endpoint, F, answer, bearer_token, documented
 from memory.models import Scope
 from memory.runs import dispatch, lifecycle, permits
 from memory.runs.context import build_context
-from memory.runs.turns import Turn
+from memory.runs.turns import Claim, Turn
 from memory.values import TEXT_CHARACTERS, Instant, Shape
 
 
@@ -32,9 +32,13 @@ def of_a_run(name: str, summary: str, **options: Any) -> Callable[[F], F]:
 
 
 class RunEndpoint(Endpoint):
-    def turn(self, id: UUID) -> Turn:
-        self.caller.require(Scope.READ)
-        return Turn.of_host(self.caller, id)
+    def perform_authentication(self, request: Request) -> None:
+        self._claim = Claim.of(bearer_token(request._request), self.kwargs["id"])
+        rates.spend(self._claim.caller.key.id)
+
+    def turn(self) -> Turn:
+        self._claim.caller.require(Scope.READ)
+        return self._claim.turn()
 
 
 class Runs(Endpoint):
@@ -56,7 +60,7 @@ class OneRun(RunEndpoint):
     @of_a_run("get_run", "Read a run and its receipts", answers=run_answers.RunRecord)
     def get(self, request: Request, id: UUID) -> HttpResponse:
         """Also after it ended: this is how a host learns what a turn that failed had already changed."""
-        return answer(lifecycle.account_for(self.turn(id)))
+        return answer(lifecycle.account_for(self.turn()))
 
 
 class Contexts(RunEndpoint):
@@ -70,7 +74,7 @@ class Contexts(RunEndpoint):
     )
     def post(self, request: Request, id: UUID) -> HttpResponse:
         """Constraints, preferences and what bears on the query, framed for a model. It counts no use."""
-        turn, body = self.turn(id), reading.body(request, ContextRequest)
+        turn, body = self.turn(), reading.body(request, ContextRequest)
         turn.check_open()
         query = body.query and body.query.strip()
         context = build_context(turn.visible, turn.policy, query, body.budget, reading.deadline(request), body.asked_at)
@@ -97,7 +101,7 @@ class Dispatches(RunEndpoint):
     def post(self, request: Request, id: UUID) -> HttpResponse:
         """Call it just before the model. It counts use once a run, or answers 409 `context_stale`."""
         key = reading.idempotency_key(request)
-        return answer(dispatch.dispatch(self.turn(id), key, reading.body(request, dispatch.Dispatch)))
+        return answer(dispatch.dispatch(self.turn(), key, reading.body(request, dispatch.Dispatch)))
 
 
 class Intents(RunEndpoint):
@@ -111,7 +115,7 @@ class Intents(RunEndpoint):
     )
     def post(self, request: Request, id: UUID) -> HttpResponse:
         """The first matching commit spends it. A conflict does not."""
-        turn, approval = self.turn(id), reading.body(request, permits.Approval)
+        turn, approval = self.turn(), reading.body(request, permits.Approval)
         return answer(permits.grant_intent(turn, reading.optional_key(request), approval))
 
 
@@ -125,7 +129,7 @@ class Projections(RunEndpoint):
     )
     def post(self, request: Request, id: UUID) -> HttpResponse:
         """An item is dropped if it depends on a revision that this run could not be given now."""
-        return answer(dispatch.project(self.turn(id), reading.body(request, dispatch.Projection)))
+        return answer(dispatch.project(self.turn(), reading.body(request, dispatch.Projection)))
 
 
 class Finishes(RunEndpoint):
@@ -138,4 +142,4 @@ class Finishes(RunEndpoint):
     )
     def post(self, request: Request, id: UUID) -> HttpResponse:
         """Ends the tools and drops the person's message. It can be repeated, and the first outcome stands."""
-        return answer(lifecycle.finish(self.turn(id), reading.body(request, lifecycle.Finishing)))
+        return answer(lifecycle.finish(self.turn(), reading.body(request, lifecycle.Finishing)))

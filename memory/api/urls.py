@@ -3,8 +3,11 @@ from django.urls import path
 from memory.api import account, commits, forgetting, learning, memories, runs, tools
 
 urlpatterns = [
+    # Routes are tried in order, so the busiest come first.
     path("commits", commits.Commits.as_view()),
     path("recall", memories.Recalls.as_view()),
+    path("runs/<uuid:id>/context", runs.Contexts.as_view()),
+    path("runs", runs.Runs.as_view()),
     path("commits/batch", commits.CommitBatch.as_view()),
     path("receipts", commits.Receipts.as_view()),
     path("memories", memories.Memories.as_view()),
@@ -12,9 +15,7 @@ urlpatterns = [
     path("memories/<uuid:id>/revisions", memories.Revisions.as_view()),
     path("memories/<uuid:id>/forget-preview", forgetting.ForgetPreviews.as_view()),
     path("account", account.AccountSwitches.as_view()),
-    path("runs", runs.Runs.as_view()),
     path("runs/<uuid:id>", runs.OneRun.as_view()),
-    path("runs/<uuid:id>/context", runs.Contexts.as_view()),
     path("runs/<uuid:id>/dispatches", runs.Dispatches.as_view()),
     path("runs/<uuid:id>/intents", runs.Intents.as_view()),
     path("runs/<uuid:id>/projection", runs.Projections.as_view()),

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 from uuid import UUID
 
+import numpy as np
 from django.db import models, transaction
 from django.utils import timezone
 
@@ -35,14 +36,22 @@ class LockedAccount:
     def __init__(self, row: Account) -> None:
         self.row = row
         self.now = timezone.now()
-        # Made before the lock was taken, by text.
-        self.embeddings: dict[str, Embedding] = {}
+        # The masked embeddings of the texts that may be written.
+        self.masked: dict[str, Embedding] = {}
         self.value_digests: dict[str, bytes] = {}
         # The value digests that no revision of the account is known to have.
         self.new_values: set[bytes] = set()
         self._stored = vars(row).copy()
         self._new: list[models.Model] = []
         self._changed: dict[UUID, Memory] = {}
+
+    def mask(self, embeddings: dict[str, Embedding]) -> None:
+        """Take the embeddings that were made before the lock. Masking them together is several times as fast."""
+        self.masked = {}
+        if embeddings:
+            rows = iter(self.row.key.mask.apply(np.concatenate([each.vectors for each in embeddings.values()])))
+            for text, each in embeddings.items():
+                self.masked[text] = Embedding(np.array([next(rows) for _ in each.vectors]))
 
     def rows(self, model: type[R]) -> models.QuerySet[R]:
         return model._default_manager.filter(account_id=self.row.id, generation=self.row.generation)

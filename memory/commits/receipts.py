@@ -1,8 +1,9 @@
 """Reading receipts, each with how its memory stands now."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from django.utils import timezone
 
@@ -13,12 +14,13 @@ from memory.models import Account, Receipt
 from memory.recall.eligibility import CURRENT, status_at
 from memory.vault.keys import get_vault
 
-SELECT = f"""
-    SELECT {sql.columns(Receipt, "c")}, CASE WHEN m.id IS NOT NULL THEN {status_at()} END, m.revision
-    FROM memory_receipt c
-    LEFT JOIN memory_memory m ON m.id = c.memory_id
-    LEFT JOIN memory_revision r ON {CURRENT}
-    WHERE c.account_id = %(account)s AND c.key_hash = ANY(%(hashes)s)"""
+COLUMNS = f"{sql.columns(Receipt, 'c')}, CASE WHEN m.id IS NOT NULL THEN {status_at()} END, m.revision"
+NAMED = "c.account_id = %(account)s AND c.key_hash = {}"
+STANDING = f"LEFT JOIN memory_memory m ON m.id = c.memory_id LEFT JOIN memory_revision r ON {CURRENT}"
+SELECT = f"SELECT {COLUMNS} FROM memory_receipt c {STANDING} WHERE {NAMED}"
+WITH_ACCOUNT = f"""
+    SELECT {sql.columns(Account, "a")}, {COLUMNS}
+    FROM memory_account a LEFT JOIN memory_receipt c ON {NAMED} {STANDING} WHERE a.id = %(account)s"""
 
 
 @dataclass(frozen=True)
@@ -46,17 +48,37 @@ class Answer:
 
 
 def hash_key(account: Account, key: str) -> bytes:
-    return get_vault().hash_key(account.id, "commit", key)
+    return _hash(account.id, key)
+
+
+def _hash(ref: UUID, key: str) -> bytes:
+    return get_vault().hash_key(ref, "commit", key)
 
 
 def find(account: Account, keys: Collection[str], replayed: bool = True) -> dict[str, Answer]:
-    by_hash = {hash_key(account, key): key for key in keys}
-    answers = {}
-    for row in sql.query(SELECT, {"account": account.id, "hashes": list(by_hash), "at": timezone.now()}):
-        receipt, status, revision = sql.instances(row, Receipt)
-        key = by_hash[receipt.key_hash]
-        answers[key] = Answer(key, receipt, status, revision, replayed)
-    return answers
+    by_hash, rows = _read(SELECT, account.id, keys)
+    return _answers(by_hash, (sql.instances(row, Receipt) for row in rows), replayed)
+
+
+def find_with_account(ref: UUID, keys: Collection[str]) -> tuple[Account | None, dict[str, Answer]]:
+    """In one round trip, which is all that a replay needs."""
+    by_hash, rows = _read(WITH_ACCOUNT, ref, keys)
+    found = [sql.instances(row, Account, Receipt) for row in rows]
+    return found[0][0] if found else None, _answers(by_hash, (row[1:] for row in found), replayed=True)
+
+
+def _read(statement: str, ref: UUID, keys: Collection[str]) -> tuple[dict[bytes, str], list[tuple[Any, ...]]]:
+    by_hash = {_hash(ref, key): key for key in keys}
+    wanted, hashes = sql.one_of("%(hashes)s", by_hash)
+    return by_hash, sql.query(statement.format(wanted), {"account": ref, "hashes": hashes, "at": timezone.now()})
+
+
+def _answers(by_hash: dict[bytes, str], rows: Iterable[list[Any]], replayed: bool) -> dict[str, Answer]:
+    return {
+        key: Answer(key, receipt, status, revision, replayed)
+        for receipt, status, revision in rows
+        if (key := by_hash.get(receipt.key_hash)) is not None
+    }
 
 
 def check_not_erased(account: Account, answer: Answer) -> None:

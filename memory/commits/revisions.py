@@ -131,7 +131,7 @@ def append(
     )
     dependencies.record(account, memory, draft.depends_on)
     if after is None or after.content.text != draft.text:
-        store_vectors(account, memory, account.embeddings.get(draft.text))
+        store_vectors(account, memory, draft.text)
     if after is not None:
         account.rows(Revision).filter(id=after.id).update(replaced_at=memory.updated_at)
         dependencies.mark_dependents_stale(account, memory)

@@ -12,7 +12,7 @@ from memory.errors import Invalid
 from memory.models import Kind, Memory, Trust
 from memory.recall.eligibility import Held, Selection, Status
 
-KNOWN = "SELECT value_digest FROM memory_revision WHERE account_id = %s AND value_digest = ANY(%s)"
+KNOWN = "SELECT value_digest FROM memory_revision WHERE account_id = %s AND value_digest = {}"
 OPTIONAL = ("labels", "metadata", "valid_from", "valid_until", "observed_at", "thread", "depends_on")
 
 
@@ -29,7 +29,9 @@ def save(account: LockedAccount, command: Save, actor: Actor) -> Outcome:
 def look_ahead(account: LockedAccount, commands: list[Command]) -> None:
     """Ask once which of the texts to be saved are new to the account. Those have no twin to look for."""
     if digests := {value_digest(account, command.text) for command in commands if isinstance(command, Save)}:
-        account.new_values = digests - {digest for (digest,) in sql.query(KNOWN, [account.row.id, list(digests)])}
+        wanted, values = sql.one_of("%s", digests)
+        known = sql.query(KNOWN.format(wanted), [account.row.id, values])
+        account.new_values = digests - {digest for (digest,) in known}
 
 
 def only_adds(account: LockedAccount, command: Command) -> bool:

@@ -61,13 +61,12 @@ def commit_batch(actor: Actor, items: Sequence[Item]) -> list[Answer | Refusal]:
 
 
 def _commit_all(actor: Actor, items: Sequence[Item]) -> list[Answer | Refusal]:
-    account = accounts.find(actor.address.ref)
+    account, stored = receipts.find_with_account(actor.address.ref, [item.key for item in items])
     generation = actor.generation or (account.generation if account else 1)
     results: dict[int, Answer | Refusal] = {}
     if account:
         accounts.check_writable(account, generation)
         # A receipt never changes, so a replay needs neither the embedder nor the lock.
-        stored = receipts.find(account, [item.key for item in items])
         results = {n: _replay(account, stored[item.key], item) for n, item in enumerate(items) if item.key in stored}
     waiting = [n for n in range(len(items)) if n not in results]
     shares = [
@@ -83,7 +82,7 @@ def _commit_all(actor: Actor, items: Sequence[Item]) -> list[Answer | Refusal]:
 
 def _transact(actor: Actor, generation: int, items: list[Item], prepared: Prepared) -> list[Answer | Refusal]:
     with lock_for_writing(actor.address, generation) as account:
-        account.embeddings = prepared.embeddings
+        account.mask(prepared.embeddings)
         # Look for receipts first: the memory that one corrected may have been forgotten since.
         answers = receipts.find(account.row, [item.key for item in items])
         look_ahead(account, [item.command for item in items])

@@ -44,10 +44,11 @@ def embed_owed(work: Work) -> None:
         texts = {held.revision.content.text for held in Selection(account, statuses=(), ids=positions).read()}
         embeddings = _embed(list(texts))
         with work.locked() as locked:
+            locked.mask(embeddings)
             # A memory that was forgotten meanwhile is not read, and one that was corrected has another text.
             for held in Selection(locked.row, statuses=(), ids=positions).read():
-                if embedding := embeddings.get(held.revision.content.text):
-                    store_vectors(locked, held.memory, embedding)
+                if held.revision.content.text in embeddings:
+                    store_vectors(locked, held.memory, held.revision.content.text)
             refused = work.checkpoint.get("refused", 0) + len(texts) - len(embeddings)
             work.save(after=max(positions.values()), refused=refused)
         work.give_way()

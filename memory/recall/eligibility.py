@@ -4,13 +4,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from functools import cache
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.utils import timezone
 
 from memory import sql
-from memory.models import Account, Memory, Revision
+from memory.models import Account, Kind, Memory, Revision
 
 
 class Status(StrEnum):
@@ -38,6 +39,19 @@ def status_at(state: str = "m.state") -> str:
         WHEN {ENDS} <= %(at)s THEN CASE WHEN r.valid_until <= %(at)s THEN 'expired' ELSE 'stale' END
         WHEN {STARTS} > %(at)s THEN 'scheduled'
         ELSE 'active' END"""
+
+
+HELD = f"{sql.columns(Memory, 'm')}, {sql.columns(Revision, 'r')}, {{status}}, a.changes, a.token"
+FILTERS = {
+    "statuses": "{status} = ANY(%(statuses)s::text[])",
+    "kinds": "r.kind = ANY(%(kinds)s::text[])",
+    "labels": "r.label_digests @> %(labels)s",
+    "ids": "m.id = ANY(%(ids)s::uuid[])",
+    "value_digest": "r.account_id = a.id AND r.value_digest = %(value_digest)s",
+    "windowed": "coalesce(r.valid_from, r.valid_until) IS NOT NULL",
+    "before": "m.position < %(before)s",
+    "after": "m.position > %(after)s",
+}
 
 
 class Held(NamedTuple):
@@ -78,51 +92,44 @@ class Selection:
 
     def read_stamped(self, limit: int | None = None) -> tuple[list[Held], tuple[int, int] | None]:
         """If it finds any, also the account's change stamp at the same moment."""
-        source, parameters = self._source()
-        columns = f"{sql.columns(Memory, 'm')}, {sql.columns(Revision, 'r')}, {self._status}, a.changes, a.token"
-        statement = f"SELECT {columns} {source}"
-        if limit is not None:
-            statement += f" ORDER BY m.position {'DESC' if self.newest_first else ''} LIMIT %(limit)s"
-        rows = [sql.instances(row, Memory, Revision) for row in sql.query(statement, parameters | {"limit": limit})]
+        order = "" if limit is None else f"ORDER BY m.position {'DESC' if self.newest_first else ''} LIMIT %(limit)s"
+        rows = [sql.instances(row, Memory, Revision) for row in self._query(HELD, order, limit)]
         found = [Held(memory, revision, Status(status)) for memory, revision, status, _, _ in rows]
         found.sort(key=lambda held: held.memory.position, reverse=self.newest_first)
         return found, (rows[0][-2], rows[0][-1]) if rows else None
 
+    def tokens(self) -> dict[int, int]:
+        """Each memory's token, by position. Any change to what a memory says or to its state draws a new one."""
+        return dict(self._query("m.position, m.token"))
+
     def count(self) -> int:
-        source, parameters = self._source()
-        return int(sql.query(f"SELECT count(*) {source}", parameters)[0][0])
+        return int(self._query("count(*)")[0][0])
 
-    @property
-    def _status(self) -> str:
-        return status_at(STATE_THEN) if self.known_at else status_at()
-
-    def _source(self) -> tuple[str, dict[str, Any]]:
-        parameters = {
-            "account": self.account.id,
-            "generation": self.account.generation,
-            "at": self.at,
-            "known_at": self.known_at,
-            "statuses": [str(status) for status in self.statuses] or None,
-            "kinds": [str(kind) for kind in self.kinds] or None,
+    def _query(self, columns: str, order: str = "", limit: int | None = None) -> list[tuple[Any, ...]]:
+        filters = {
+            "statuses": sql.array(map(Status, self.statuses)) if self.statuses else None,
+            "kinds": sql.array(map(Kind, self.kinds)) if self.kinds else None,
             "labels": [self.account.key.digest("label", label) for label in self.labels] or None,
-            "ids": None if self.ids is None else list(self.ids),
+            "ids": None if self.ids is None else sql.array(id.hex for id in self.ids),
             "value_digest": self.value_digest,
             "windowed": self.windowed or None,
-            "after": self.after,
+            "before" if self.newest_first else "after": self.after,
         }
-        filters = {
-            "statuses": f"{self._status} = ANY(%(statuses)s)",
-            "kinds": "r.kind = ANY(%(kinds)s)",
-            "labels": "r.label_digests @> %(labels)s",
-            "ids": "m.id = ANY(%(ids)s)",
-            "value_digest": "r.account_id = a.id AND r.value_digest = %(value_digest)s",
-            "windowed": "coalesce(r.valid_from, r.valid_until) IS NOT NULL",
-            "after": f"m.position {'<' if self.newest_first else '>'} %(after)s",
-        }
-        conditions = "".join(f" AND {condition}" for name, condition in filters.items() if parameters[name] is not None)
-        source = f"""
-            FROM memory_account a
-            JOIN memory_memory m ON {OF_THIS_GENERATION}
-            JOIN memory_revision r ON {CURRENT_THEN if self.known_at else CURRENT}
-            WHERE a.id = %(account)s AND a.generation = %(generation)s{conditions}"""
-        return source, parameters
+        given = {name: value for name, value in filters.items() if value is not None}
+        scope = {"account": self.account.id, "generation": self.account.generation}
+        statement = _statement(columns, tuple(given), self.known_at is not None, order)
+        return sql.query(statement, given | scope | {"at": self.at, "known_at": self.known_at, "limit": limit})
+
+
+@cache
+def _statement(columns: str, filters: tuple[str, ...], looks_back: bool, order: str) -> str:
+    conditions = "".join(f" AND {FILTERS[name]}" for name in filters)
+    # Where most accounts are small, a kept plan would find ids by reading the whole account, a large one too.
+    owned = f"({OF_THIS_GENERATION}) IS TRUE" if "ids" in filters else OF_THIS_GENERATION
+    return f"""
+        SELECT {columns} FROM memory_account a
+        JOIN memory_memory m ON {owned}
+        JOIN memory_revision r ON {CURRENT_THEN if looks_back else CURRENT}
+        WHERE a.id = %(account)s AND a.generation = %(generation)s{conditions} {order}""".format(
+        status=status_at(STATE_THEN) if looks_back else status_at()
+    )

@@ -22,7 +22,7 @@ from memory.lanes import lane
 from memory.models import Account
 from memory.models.memories import revision_place
 from memory.recall.catalogue import Catalogue, Entry, Mask
-from memory.recall.eligibility import CURRENT, ENDS, OF_THIS_GENERATION, STARTS, Selection
+from memory.recall.eligibility import CURRENT, ENDS, OF_THIS_GENERATION, STARTS, Held, Selection
 from memory.recall.matrix import Matrix
 from memory.recall.terms import analyser, terms
 from memory.recall.vectors import Scores, similarities
@@ -46,6 +46,7 @@ CHANGES = f"""
 BUSY_AT = 4
 # Holding every decrypted memory at once would take much room, and make the garbage collector walk them all.
 OPENED_AT_ONCE = 500
+MOST_OPENED_BYTES = 2**20
 
 
 class AccountIndex:
@@ -67,11 +68,13 @@ class AccountIndex:
         self._space_of: dict[int, str] = {}
         self._spaces: Counter[str] = Counter()
         self._searches: Counter[str] = Counter()
-        self._bytes = self.catalogue.bytes
+        # The memories of recent profiles, which every run reads again.
+        self.opened: dict[int, Held] = {}
+        self._bytes, self._opened_bytes = self.catalogue.bytes, 0
 
     @property
     def bytes(self) -> int:
-        return self._bytes + (self.matrix.nbytes if self.matrix else 0)
+        return self._bytes + self._opened_bytes + (self.matrix.nbytes if self.matrix else 0)
 
     def matching(self, selection: Selection) -> Mask:
         """The positions that the database is expected to find eligible."""
@@ -107,6 +110,14 @@ class AccountIndex:
             return self.similarities(account, masked, space)
         return rows.similarities(masked, size) if rows else similarities(account, masked, space, size)
 
+    def keep_opened(self, found: list[Held]) -> None:
+        """Call it without the lock. One that has changed since it was read is not kept."""
+        with self.lock:
+            known = [held for held in found if self._tokens.get(held.memory.position) == held.memory.token]
+            opened = self.opened | {held.memory.position: held for held in known}
+            size = sum(4000 + 10 * len(held.revision.ciphertext) for held in opened.values())
+            self.opened, self._opened_bytes = (opened, size) if size <= MOST_OPENED_BYTES else ({}, 0)
+
     def update(self, account: Account) -> None:
         if (self.changes, self.token) == (account.changes, account.token):
             return
@@ -131,6 +142,7 @@ class AccountIndex:
         for position, id, new_token, space, active, *_ in rows:
             self.token ^= self._tokens.get(position, 0) ^ new_token
             self.ids[position], self._positions[id], self._tokens[position] = id, position, new_token
+            self.opened.pop(position, None)
             if position in self._space_of:
                 self._spaces[self._space_of.pop(position)] -= 1
             if active:

@@ -3,16 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-
-import numpy as np
+from uuid import UUID
 
 from memory.models import Kind
 from memory.policy import Policy
 from memory.recall.deadline import Deadline
 from memory.recall.eligibility import Held, Selection
-from memory.recall.index import index_of
-from memory.recall.search import confirmed, recall
+from memory.recall.search import recall
 from memory.runs import frame
+from memory.runs.profile import profile
 
 # No line is shorter, which bounds how many memories a budget can hold.
 SHORTEST_LINE = 32
@@ -26,19 +25,20 @@ class Context:
     omitted: int = 0
     degraded: list[str] = field(default_factory=list)
     _used: int = len(frame.OPENING) + len(frame.CLOSING)
+    _lines: dict[UUID, str] = field(default_factory=dict)
 
     @property
     def text(self) -> str:
-        return frame.frame(self.items)
+        return frame.frame([self._lines[held.memory.id] for held in self.items])
 
     def fill(self, candidates: Iterable[Held], share: float = 1) -> None:
         """Take each in turn that still fits into this share of the room that is left."""
         limit = self._used + (self.budget - self._used) * share
-        taken = {held.memory.id for held in self.items}
         for held in candidates:
-            if held.memory.id not in taken and self._used + (size := len(frame.line(held))) <= limit:
+            if held.memory.id not in self._lines and self._used + len(line := frame.line(held)) <= limit:
                 self.items.append(held)
-                self._used += size
+                self._lines[held.memory.id] = line
+                self._used += len(line)
 
 
 def build_context(
@@ -54,14 +54,11 @@ def build_context(
     if visible is None:
         return context
     relevant: list[Held] = []
-    others = [kind for kind in visible.kinds or Kind.values if kind != Kind.RESPONSE_CONSTRAINT]
-    if query and others and policy.search_results:
+    if query and policy.search_results and (others := set(visible.kinds or Kind) - {Kind.RESPONSE_CONSTRAINT}):
         selection = replace(visible, kinds=others)
         recalled = recall(selection, query, policy.search_results, "hybrid", deadline, asked_at, policy.min_score)
         relevant, context.degraded = [hit.held for hit in recalled.hits], recalled.degraded
-    constraints, preferences, in_profile = _profile(
-        visible, context.budget // SHORTEST_LINE, policy.profile_preferences
-    )
+    constraints, preferences, in_profile = profile(visible, context.budget // SHORTEST_LINE, policy.profile_preferences)
     context.fill(constraints)
     context.fill(relevant, share=0.5)
     context.fill(preferences)
@@ -72,19 +69,3 @@ def build_context(
     wanted = in_profile + sum(held.revision.kind != Kind.PREFERENCE for held in relevant)
     context.omitted = max(wanted - len(context.items), 0)
     return context
-
-
-def _profile(visible: Selection, most_constraints: int, most_preferences: int) -> tuple[list[Held], list[Held], int]:
-    """The most trusted constraints and preferences, newest first, and how many of both there are in all."""
-    orders, total = [], 0
-    with index_of(visible.account) as index:
-        for kind, most in ((Kind.RESPONSE_CONSTRAINT, most_constraints), (Kind.PREFERENCE, most_preferences)):
-            if kind in (visible.kinds or Kind.values):
-                positions = np.flatnonzero(index.matching(replace(visible, kinds=[kind])))[::-1]
-                orders.append(positions[np.argsort(-index.catalogue["trust"][positions], kind="stable")][:most])
-                total += len(positions)
-        ids = index.ids
-    order = np.concatenate(orders) if orders else np.zeros(0, np.intp)
-    found = list(confirmed(visible, ids, order, len(order)))
-    constraints = [held for held in found if held.revision.kind == Kind.RESPONSE_CONSTRAINT]
-    return constraints, [held for held in found if held.revision.kind == Kind.PREFERENCE], total

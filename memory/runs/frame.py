@@ -14,19 +14,20 @@ OPENING = (
 CLOSING = "</memory>"
 # Angle brackets and their look-alikes, the line breaks that JSON leaves alone, and invisible or reordering characters.
 UNSAFE = re.compile("[<>\uff1c\uff1e\ufe64\ufe65\x7f-\x9f\u2028-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def line(held: Held) -> str:
     revision = held.revision
-    text = UNSAFE.sub(lambda found: _escaped(found[0]), json.dumps(revision.content.text, ensure_ascii=False))
+    text = UNSAFE.sub(lambda found: _escaped(found[0]), _quoted(revision.content.text))
     facts = [revision.kind, revision.trust, (revision.observed_at or revision.created_at).date().isoformat()]
     if revision.valid_until:
         facts.append(f"until {revision.valid_until.isoformat(timespec='minutes')}")
     return f"- [{', '.join(facts)}] {text}\n"
 
 
-def frame(items: Sequence[Held]) -> str:
-    return OPENING + "".join(map(line, items)) + CLOSING if items else ""
+def frame(lines: Sequence[str]) -> str:
+    return OPENING + "".join(lines) + CLOSING if lines else ""
 
 
 def _escaped(character: str) -> str:

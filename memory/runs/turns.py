@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 from uuid import UUID
 
 from memory import accounts, credentials, sql
@@ -19,9 +20,36 @@ from memory.runs.handles import Handles
 from memory.runs.tokens import Token
 
 SELECT = f"""
-    SELECT {sql.columns(Run, "r")}, {sql.columns(Account, "a")}
-    FROM memory_run r JOIN memory_account a ON a.id = r.account_id WHERE r.id = %s AND a.namespace_id = %s"""
+    SELECT {credentials.COLUMNS}, {sql.columns(Run, "r")}, {sql.columns(Account, "a")} FROM {credentials.KEYS}
+    LEFT JOIN (memory_run r JOIN memory_account a ON a.id = r.account_id) ON r.id = %s AND a.namespace_id = n.id"""
+BY_SECRET, BY_KEY = f"{SELECT} WHERE k.digest = %s", f"{SELECT} WHERE k.id = %s"
 ERASED = "The run's account was erased after the run was opened."
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A valid key that names a run, which may not be its own or not exist. One statement reads both."""
+
+    id: UUID
+    caller: Caller
+    _columns: list[Any]
+
+    @classmethod
+    def of(cls, secret: str, id: UUID) -> "Claim":
+        return cls(id, *credentials.caller_in(sql.query(BY_SECRET, [id, credentials.hash_secret(secret)])))
+
+    def turn(self) -> "Turn":
+        caller, id = self.caller, self.id
+        run, account = sql.instances(self._columns, Run, Account)
+        if run.id:
+            if caller.key.account_ref in (None, account.id):
+                accounts.check_writable(account, run.generation)
+                return Turn(run, account, caller)
+        elif opened := AuditEvent.objects.filter(action="open_run", subject=id, namespace=caller.namespace).first():
+            erased = Account.objects.filter(id__in=[opened.account_ref], erased_at__gte=opened.at)
+            if caller.key.account_ref in (None, opened.account_ref) and erased.exists():
+                raise PartitionErased(ERASED)
+        raise NotFound(f"id: there is no run {id}.")
 
 
 @dataclass(frozen=True)
@@ -31,23 +59,11 @@ class Turn:
     caller: Caller
 
     @classmethod
-    def of_host(cls, caller: Caller, id: UUID) -> "Turn":
-        if rows := sql.query(SELECT, [id, caller.namespace.id]):
-            run, account = sql.instances(rows[0], Run, Account)
-            if caller.key.account_ref in (None, account.id):
-                accounts.check_writable(account, run.generation)
-                return cls(run, account, caller)
-        elif opened := AuditEvent.objects.filter(action="open_run", subject=id, namespace=caller.namespace).first():
-            erased = Account.objects.filter(id__in=[opened.account_ref], erased_at__gte=opened.at)
-            if caller.key.account_ref in (None, opened.account_ref) and erased.exists():
-                raise PartitionErased(ERASED)
-        raise NotFound(f"id: there is no run {id}.")
-
-    @classmethod
     def of_model(cls, secret: str) -> "Turn":
         token = Token.decode(secret)
         try:
-            return cls.of_host(credentials.holder_of(token.key), token.run)
+            # The token is good only as long as the key that opened the run.
+            return Claim(token.run, *credentials.caller_in(sql.query(BY_KEY, [token.run, token.key]))).turn()
         except NotFound:
             raise Unauthenticated("Authorization: this token's run is over.") from None
 

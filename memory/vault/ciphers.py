@@ -8,6 +8,7 @@ from typing import Any
 from cryptography.hazmat.primitives import hashes, hmac
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
+from pydantic_core import from_json
 
 from memory.vault.masking import Mask
 
@@ -64,7 +65,7 @@ class AccountKey:
         return self._cipher.encrypt(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(), place)
 
     def decrypt(self, ciphertext: bytes, place: str) -> Any:
-        return json.loads(self._cipher.decrypt(ciphertext, place))
+        return from_json(self._cipher.decrypt(ciphertext, place), cache_strings=False)
 
     def digest(self, purpose: str, text: str) -> bytes:
         return digest(self._digest_key, purpose, text)

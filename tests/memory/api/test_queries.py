@@ -1,4 +1,4 @@
-"""Statements sent through Django's cursor: BEGIN, COMMIT and the pool's health check come on top."""
+"""Statements sent through Django's cursor: BEGIN and COMMIT come on top."""
 
 import pytest
 from django.db import connection
@@ -6,8 +6,8 @@ from django.db import connection
 from tests.support.agents import ok
 
 CALLS = {
-    "save": (8, lambda agent, n: agent.save(f"a new note {n}")),
-    "replay": (3, lambda agent, n: agent.save("keeps bees", key="k")),
+    "save": (7, lambda agent, n: agent.save(f"a new note {n}")),
+    "replay": (2, lambda agent, n: agent.save("keeps bees", key="k")),
     "recall": (4, lambda agent, n: agent.recall("bees")),
     "recall by keyword": (3, lambda agent, n: agent.recall("bees", mode="keyword")),
     "list page": (3, lambda agent, n: ok(agent.get("/memories", limit=50))),

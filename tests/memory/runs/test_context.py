@@ -8,9 +8,10 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from memory.recall.eligibility import Selection
+from memory.recall.index import AccountIndex, indexes
 from memory.runs import frame
 from tests.memory.api.test_queries import count
-from tests.memory.helpers import part
+from tests.memory.helpers import part, ref_of
 from tests.support.agents import ok, refused
 from tests.support.runs import open_run, set_policy
 
@@ -166,4 +167,22 @@ def test_opening_a_run_and_its_context_cost_a_fixed_number_of_queries(agent, siz
         "context": lambda agent, n: run.context(query="bees"),
     }
 
-    assert {name: count(agent, call) for name, call in calls.items()} == {"open": 5, "profile": 3, "context": 5}
+    assert {name: count(agent, call) for name, call in calls.items()} == {"open": 5, "profile": 2, "context": 4}
+
+
+@pytest.mark.parametrize("index_hears", [True, False])
+def test_a_profile_that_was_read_before_is_checked_against_the_database_again(agent, monkeypatch, index_hears):
+    tea, jazz, _ = agent.save_all(["likes tea", "likes jazz", "likes maps"])
+    run = open_run(agent)
+    assert texts(run.context()) == texts(run.context()) == ["likes maps", "likes jazz", "likes tea"]
+    if not index_hears:
+        monkeypatch.setattr(AccountIndex, "update", lambda self, account: None)
+
+    agent.replace(jazz, "likes blues")
+    assert texts(run.context()) == ["likes maps", "likes blues", "likes tea"]
+    agent.forget(tea.memory)
+    assert texts(run.context()) == ["likes maps", "likes blues"]
+
+    if index_hears:
+        opened = indexes.get(ref_of(agent)).opened.values()
+        assert sorted(held.revision.content.text for held in opened) == ["likes blues", "likes maps"]

@@ -7,7 +7,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
+from django.conf import settings
+
 from memory.errors import SetupError
+
+
+def accepted_host() -> str:
+    """A name that the service answers to, for the requests that it makes of itself."""
+    return next((name.lstrip(".") for name in settings.ALLOWED_HOSTS if name != "*"), "localhost")
 
 
 @dataclass(frozen=True)
@@ -25,11 +32,10 @@ class Address:
             f"http://[{self.local_host}]:{self.port}" if ":" in self.host else f"http://{self.local_host}:{self.port}"
         )
 
-    def is_ready(self, allowed_hosts: list[str]) -> bool:
-        name = "localhost" if "*" in allowed_hosts or not allowed_hosts else allowed_hosts[0].lstrip(".")
+    def is_ready(self) -> bool:
         try:
             with closing(http.client.HTTPConnection(self.local_host, self.port, timeout=10)) as connection:
-                connection.request("GET", "/readyz", headers={"Host": name})
+                connection.request("GET", "/readyz", headers={"Host": accepted_host()})
                 return connection.getresponse().status == 200
         except (OSError, http.client.HTTPException):
             return False

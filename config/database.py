@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -12,7 +13,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from config.embedded.postgres import Postgres
+from config.embedded.postgres import Postgres, program
 from governance import startup
 from governance.metrics.sharing import sharing
 from memory.errors import SetupError
@@ -24,6 +25,11 @@ MIGRATION_LOCK = (int.from_bytes(b"keep"), int.from_bytes(b"well"))
 
 def embedded() -> Postgres | None:
     return None if os.environ.get("DATABASE_URL") else Postgres(settings.HOME)
+
+
+def programs() -> Path | None:
+    """The folder of the embedded server's own programs. Those for another server are on PATH."""
+    return program("pg_dump").parent if embedded() else None
 
 
 @contextmanager

@@ -8,9 +8,9 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from config.calling import in_process, temporary_key
 from config.demo.cast import CAST, DRAGON, ERASED
-from config.demo.stage import Stage, in_process
-from memory import credentials
+from config.demo.stage import Stage
 from memory.accounts import Address, namespace_named
 from memory.commits.actors import Actor
 from memory.commits.commands import Fade
@@ -19,7 +19,7 @@ from memory.jobs.catalogue import CONSOLIDATE
 from memory.jobs.queueing import enqueue, finish
 from memory.jobs.running import drain
 from memory.learning.sources import HostProposals, add_source
-from memory.models import Account, ApiKey, Job, JobState, Namespace, Scope
+from memory.models import Account, Job, JobState, Namespace, Scope
 from memory.policy import change_policy
 
 ACTOR = "demo"
@@ -30,26 +30,21 @@ Json = dict[str, Any]
 def seed(name: str | None = None) -> Namespace:
     """The fullest account is `cast.DRAGON`, and `cast.ERASED` has a report."""
     name = name or f"demo-{secrets.token_hex(3)}"
-    secret = credentials.create_key(name, Scope.values, actor=ACTOR, name="demo")
-    namespace = namespace_named(name)
-    try:
+    with temporary_key(name, ACTOR, scopes=Scope.values, name="demo") as secret, in_process() as client:
+        namespace, stage = namespace_named(name), Stage(client, secret, lambda _: None)
         change_policy(namespace, POLICY, ACTOR)
-        with in_process(secret) as client:
-            stage = Stage(client, lambda _: None)
-            for character in CAST:
-                player = _Player(stage, Address.of(namespace, character.account))
-                for text in character.facts:
-                    player.save(text)
-                for text in character.preferences:
-                    player.save(text, kind="preference")
-                player.turn("Where should I go this year?")
-                player.propose(character.said, character.proposed)
-            dragon = _Player(stage, Address.of(namespace, DRAGON))
-            _propose_changes(dragon, _live_a_little(dragon))
-            _leave_a_dead_job(Address.of(namespace, CAST[0].account))
-            stage.post("erasures", {"account": ERASED, "sealed": True, "reference": "DEMO-1"}, "erase")
-    finally:
-        credentials.revoke_key(ApiKey.objects.get(digest=credentials.hash_secret(secret)), ACTOR)
+        for character in CAST:
+            player = _Player(stage, Address.of(namespace, character.account))
+            for text in character.facts:
+                player.save(text)
+            for text in character.preferences:
+                player.save(text, kind="preference")
+            player.turn("Where should I go this year?")
+            player.propose(character.said, character.proposed)
+        dragon = _Player(stage, Address.of(namespace, DRAGON))
+        _propose_changes(dragon, _live_a_little(dragon))
+        _leave_a_dead_job(Address.of(namespace, CAST[0].account))
+        stage.post("erasures", {"account": ERASED, "sealed": True, "reference": "DEMO-1"}, "erase")
     return namespace
 
 

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 import httpx
-from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
 from django.core.management.base import CommandError
 
+API = "/api/v1"
 ACCOUNT = "ada"
 
 
 class Stage:
-    def __init__(self, client: httpx.Client, write: Callable[[str], None]) -> None:
+    def __init__(self, client: httpx.Client, secret: str, write: Callable[[str], None]) -> None:
         self.client = client
+        self.secret = secret
         self.write = write
         self.checks = 0
 
@@ -27,8 +27,8 @@ class Stage:
         self.write(f"  ok: {claim}")
 
     def post(self, path: str, body: dict[str, Any], key: str = "", token: str = "", expect: int = 200) -> Any:
-        headers = ({"Idempotency-Key": key} if key else {}) | ({"Authorization": f"Bearer {token}"} if token else {})
-        return _answer(self.client.post(path, json=body, headers=headers), expect)
+        headers = _bearing(token or self.secret) | ({"Idempotency-Key": key} if key else {})
+        return _answer(self.client.post(f"{API}/{path}", json=body, headers=headers), expect)
 
     def commit(self, key: str, action: str, expect: int = 200, **fields: Any) -> Any:
         """Answers with the receipt or, if a refusal is expected, the problem."""
@@ -50,19 +50,13 @@ class Stage:
         return [result["text"] for result in answer["results"]]
 
     def status_of(self, path: str) -> int:
-        status = self.client.get(path, params={"account": ACCOUNT}).status_code
+        status = self.client.get(f"{API}/{path}", params={"account": ACCOUNT}, headers=_bearing(self.secret)).status_code
         self.write(f"  > GET /{path}\n    {status}")
         return status
 
 
-def in_process(secret: str) -> httpx.Client:
-    host = next((name.lstrip(".") for name in settings.ALLOWED_HOSTS if name != "*"), "localhost")
-    return httpx.Client(
-        transport=httpx.WSGITransport(WSGIHandler()),
-        base_url="https://localhost/api/v1",
-        headers={"Authorization": f"Bearer {secret}", "Host": host},
-        trust_env=False,
-    )
+def _bearing(token: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"}
 
 
 def _answer(response: httpx.Response, expect: int) -> Any:

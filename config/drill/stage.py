@@ -10,16 +10,14 @@ from typing import Any, TypeVar
 from uuid import UUID, uuid4
 
 import httpx
-from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
 from django.utils import timezone
 
+from config.calling import in_process, temporary_key
 from config.drill.checks import Failed, require
 from governance.erasure.requests import request_erasure
-from memory import credentials
 from memory.accounts import Address
 from memory.jobs.running import drain
-from memory.models import Account, ApiKey, Job, JobState, Namespace, Scope
+from memory.models import Account, Job, JobState, Namespace, Scope
 from memory.policy import change_policy
 from memory.vault.keys import get_vault
 
@@ -79,18 +77,11 @@ class Stage:
 
     def new_key(self, account: str | None = None) -> str:
         named: dict[str, Any] = {"account": account, "name": self.control, "expires_at": timezone.now() + LIFE}
-        secret = credentials.create_key(self.namespace.name, Scope.values, actor=ACTOR, **named)
-        key = ApiKey.objects.get(digest=credentials.hash_secret(secret))
-        self.afterwards.callback(credentials.revoke_key, key, ACTOR)
-        return secret
+        return self.afterwards.enter_context(temporary_key(self.namespace.name, ACTOR, scopes=Scope.values, **named))
 
     def new_client(self) -> httpx.Client:
-        if self.options.url:
-            client = httpx.Client(base_url=self.options.url, timeout=PATIENCE_SECONDS)
-        else:
-            host = next((name.lstrip(".") for name in settings.ALLOWED_HOSTS if name != "*"), "localhost")
-            transport = httpx.WSGITransport(WSGIHandler())
-            client = httpx.Client(transport=transport, base_url=f"https://{host}", trust_env=False)
+        url = self.options.url
+        client = httpx.Client(base_url=url, timeout=PATIENCE_SECONDS) if url else in_process()
         return self.afterwards.enter_context(client)
 
     def request(self, method: str, path: str, key: str = "", token: str = "", **options: Any) -> httpx.Response:

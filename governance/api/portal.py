@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from django.conf import settings
 from django.http import HttpResponse
 from rest_framework.request import Request
 
+from governance import origins
 from governance.portal.links import create_link
 from memory.api import reading
 from memory.api.answers import Described
@@ -34,6 +34,5 @@ class PortalLinks(Endpoint):
         self.caller.require(Scope.READ)
         self.caller.require(Scope.WRITE)
         address = self.caller.address(reading.body(request, ForAccount).account)
-        origin = settings.PUBLIC_URL or request.build_absolute_uri("/")
-        url, expires_at = create_link(address, self.caller.name, origin, self.caller.key)
+        url, expires_at = create_link(address, self.caller.name, origins.of_request(request), self.caller.key)
         return answer({"url": url, "expires_at": expires_at})

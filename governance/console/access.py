@@ -11,6 +11,7 @@ from django.http import HttpResponse
 from django.utils import timezone
 from pydantic import TypeAdapter
 
+from governance import origins
 from governance.console.desk import Desk, May, page
 from governance.console.staff import change_role, invite
 from governance.models import Role
@@ -90,7 +91,7 @@ def staff(desk: Desk) -> HttpResponse:
         if path is None:
             return desk.go("staff", problem="That link was made already. If you missed it, cancel it and make another.")
         form = NewMember()
-        link = settings.PUBLIC_URL + path if settings.PUBLIC_URL else desk.request.build_absolute_uri(path)
+        link = origins.of_request(desk.request) + path
     return desk.render(
         "staff",
         form=form,

@@ -10,6 +10,7 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
 from django.utils import timezone
 
+from governance import origins
 from governance.console.charts import bar_chart
 from governance.console.desk import Desk, May, page
 from governance.console.jobs import jobs_of
@@ -30,7 +31,7 @@ AGES = {"< 1 min": timedelta(minutes=1), "< 1 hour": timedelta(hours=1), "< 1 da
 def overview(desk: Desk) -> HttpResponse:
     namespace, now = desk.namespace, timezone.now()
     if not namespace.accounts.exists():
-        return desk.render("welcome", origin=settings.PUBLIC_URL or desk.request.build_absolute_uri("/")[:-1])
+        return desk.render("welcome", origin=origins.of_request(desk.request))
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
     days = [today - timedelta(days=n) for n in reversed(range(DAYS))]
     counts = [*_past_days(namespace, days), _day(namespace, today)]

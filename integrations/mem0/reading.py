@@ -3,9 +3,9 @@
 from typing import Any
 from uuid import uuid5
 
-from django.conf import settings
 from django.db.models import Exists, OuterRef
 
+from governance import origins
 from integrations.mem0 import filters, shapes
 from integrations.mem0.door import Call
 from integrations.mem0.filters import Filter, Record
@@ -112,8 +112,7 @@ def users(call: Call) -> dict[str, Any]:
 
 def _page(call: Call, page: shapes.Page, count: int, results: list[Any]) -> dict[str, Any]:
     def link(number: int) -> str:
-        path = f"{call.request.path}?page={number}&page_size={page.page_size}"
-        return settings.PUBLIC_URL + path if settings.PUBLIC_URL else call.request.build_absolute_uri(path)
+        return f"{origins.of_request(call.request)}{call.request.path}?page={number}&page_size={page.page_size}"
 
     return {
         "count": count,

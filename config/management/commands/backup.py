@@ -6,13 +6,7 @@ from django.conf import settings
 from django.core.management import BaseCommand
 
 from config import database
-from config.embedded import postgres
 from governance.backup.making import back_up
-
-
-def postgres_programs() -> Path | None:
-    """The embedded server's own programs. Those for another server are on PATH."""
-    return postgres.program("pg_dump").parent if database.embedded() else None
 
 
 class Command(BaseCommand):
@@ -22,7 +16,7 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path, help="where to write it; an earlier backup there is replaced")
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        back_up(file, postgres_programs())
+        back_up(file, database.programs())
         self.stdout.write(
             f"Wrote {file} ({file.stat().st_size:,} bytes).\n"
             f"It can be restored only with the vault at {settings.VAULT_URL} and the master key, which are not in it.\n"

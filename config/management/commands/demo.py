@@ -1,25 +1,21 @@
-import os
 import secrets
 from argparse import ArgumentParser
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand
 
-from config.demo import seed as seeding
+from config.calling import in_process, temporary_key
 from config.demo.cast import DRAGON
-from config.demo.stage import Stage, in_process
+from config.demo.seed import ACTOR, seed
+from config.demo.stage import Stage
 from config.demo.story import play
 from config.demo.turns import play_turns
+from governance import origins
 from governance.console.staff import invite
 from governance.portal.links import create_link
-from memory import credentials
 from memory.accounts import Address
-from memory.models import ApiKey
 from memory.recall import embedders
-
-ACTOR = "demo"
 
 
 class Command(BaseCommand):
@@ -33,17 +29,17 @@ class Command(BaseCommand):
             "--seed", action="store_true", help="fill a new namespace with fictional accounts, and link to both pages"
         )
 
-    def handle(self, *args: Any, seed: bool, **options: Any) -> None:
+    def handle(self, *args: Any, **options: Any) -> None:
         embedders.download()
         embedders.warm_up()
-        if seed:
+        if options["seed"]:
             self._seed()
         else:
             self._play()
 
     def _seed(self) -> None:
-        namespace = seeding.seed()
-        origin = settings.PUBLIC_URL or f"http://127.0.0.1:{os.environ.get('KEEPWELL_PORT') or 8000}"
+        namespace = seed()
+        origin = origins.of_service()
         url, expires_at = create_link(Address.of(namespace, DRAGON), ACTOR, origin)
         self.stdout.write(f"Filled the new namespace {namespace.name} with fictional accounts.")
         self.stdout.write(f"With `keepwell serve` running at {origin}:\n\n")
@@ -54,14 +50,10 @@ class Command(BaseCommand):
 
     def _play(self) -> None:
         namespace = f"demo-{secrets.token_hex(6)}"
-        secret = credentials.create_key(namespace, actor=ACTOR, name="demo")
-        try:
+        with temporary_key(namespace, ACTOR, name="demo") as secret, in_process() as client:
             self.stdout.write(f"Calling Keepwell's API in this process, in the new namespace {namespace}.")
-            with in_process(secret) as client:
-                stage = Stage(client, self.stdout.write)
-                play(stage)
-                play_turns(stage)
+            stage = Stage(client, secret, self.stdout.write)
+            play(stage)
+            play_turns(stage)
             self.stdout.write(f"\nAll {stage.checks} checks passed.")
-        finally:
-            credentials.revoke_key(ApiKey.objects.get(digest=credentials.hash_secret(secret)), ACTOR)
         self.stdout.write("The demo's key is revoked.")

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.core.management import BaseCommand
 from django.db import connection
 
+from governance import origins
 from integrations.mcp.grants import Grant
 from memory import credentials
 from memory.commits.requests import ForAccount
@@ -49,7 +50,7 @@ class Command(BaseCommand):
         from integrations.mcp.stdio import serve  # `keepwell --help` loads every command, and the SDK is slow.
 
         with suppress(KeyboardInterrupt):
-            serve(grant, settings.PUBLIC_URL or f"http://127.0.0.1:{os.environ.get('KEEPWELL_PORT') or 8000}")
+            serve(grant, origins.of_service())
 
     def print_settings(self, arguments: list[str]) -> None:
         """A desktop client starts the command with neither the shell's PATH nor its other variables."""

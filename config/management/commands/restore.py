@@ -6,7 +6,6 @@ from django.core.management import BaseCommand
 
 from config import database
 from config.management.commands import serve
-from config.management.commands.backup import postgres_programs
 from governance.backup.archive import Manifest
 from governance.backup.restoring import replace_database
 from governance.console.staff import end_staff_sessions
@@ -28,7 +27,7 @@ class Command(BaseCommand):
         if not file.is_file():
             raise SetupError(f"There is no file {file}.")
         with serve.Command().claim(), database.reachable():
-            missed = replace_database(file, postgres_programs(), confirm=(lambda _: None) if yes else _ask)
+            missed = replace_database(file, database.programs(), confirm=(lambda _: None) if yes else _ask)
             self.stdout.write(f"Restored the database from {file}.")
             with database.prepared():
                 end_all_runs()

@@ -31,7 +31,7 @@ class Command(BaseCommand):
             database.disconnect()
             supervise(
                 self.children(address),
-                is_ready=lambda: address.is_ready(settings.ALLOWED_HOSTS),
+                is_ready=address.is_ready,
                 on_ready=lambda: print(self.greeting(address), flush=True),
             )
 

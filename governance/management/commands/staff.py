@@ -1,10 +1,10 @@
 from typing import Any
 
 from axes.utils import reset
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from governance import origins
 from governance.console.staff import change_role, invite
 from governance.console.throttle import throttled_as
 
@@ -30,4 +30,4 @@ class Command(BaseCommand):
             return
         if user:
             reset(username=throttled_as(username))
-        self.stdout.write((settings.PUBLIC_URL or f"http://127.0.0.1:{settings.PORT}") + invite(None, "", ACTOR, user))
+        self.stdout.write(origins.of_service() + invite(None, "", ACTOR, user))

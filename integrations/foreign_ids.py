@@ -42,7 +42,7 @@ def resolve(namespace: Namespace, id: str, account: UUID | None = None) -> tuple
     scope = {"account__namespace": namespace, "generation": F("account__generation")}
     scope |= {"account_id": account} if account else {}
     found: list[tuple[UUID, UUID]] = []
-    if own := _uuid(id):
+    if own := as_uuid(id):
         memories = Memory.objects.filter(id=own, **scope).exclude(state=State.FORGOTTEN)
         found = list(memories.values_list("account_id", "id"))
     if not found:
@@ -68,7 +68,7 @@ def link(account: LockedAccount, namespace: Namespace, origin: Origin, receipt: 
     row.save()
 
 
-def _uuid(id: str) -> UUID | None:
+def as_uuid(id: str) -> UUID | None:
     try:
         return UUID(id)
     except ValueError:

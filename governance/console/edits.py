@@ -6,8 +6,8 @@ from uuid import uuid4
 from django import forms
 from pydantic import TypeAdapter
 
+from governance.days import last_day
 from governance.pages.forms import Day, KeyedForm, Prose
-from governance.templatetags.pages import last_day
 from memory.models import Kind
 from memory.recall.eligibility import Held
 from memory.values import TEXT_CHARACTERS, EndInstant, Instant
@@ -54,11 +54,11 @@ class Window(Edit):
 
 
 def as_drawn(held: Held) -> dict[str, Any]:
-    current = held.revision
+    current, last = held.revision, last_day(held.revision.valid_until)
     return {
         "revision": current.number,
         "text": current.content.text,
         "kind": current.kind,
         "valid_from": current.valid_from and current.valid_from.date().isoformat(),
-        "valid_until": current.valid_until and last_day(current.valid_until).isoformat(),
+        "valid_until": last and last.isoformat(),
     }

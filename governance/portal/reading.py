@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date
 from typing import Generic, NamedTuple, TypeVar
 from uuid import UUID
 
 from django.utils import timezone
 
+from governance.days import last_day
 from memory.learning.rendering import mentioned, render_candidate
 from memory.models import Account, Candidate
 from memory.recall.eligibility import Held, Selection, Status
@@ -18,13 +19,6 @@ PAGE = 20
 REMEMBERED = (Status.ACTIVE, Status.SCHEDULED)
 # A merged memory is in neither list, since its survivor stands for it.
 NO_LONGER_USED = (Status.EXPIRED, Status.FADED, Status.STALE)
-
-
-def last_day(valid_until: datetime | None) -> date | None:
-    """The end of a window is exclusive, and a person thinks of the last day inside it."""
-    if valid_until is None:
-        return None
-    return (valid_until - timedelta(microseconds=1) if valid_until.date() > date.min else valid_until).date()
 
 
 class Item(Held):

@@ -3,14 +3,17 @@
 import json
 import re
 import uuid
-from datetime import UTC, date, datetime, time
+from datetime import UTC, datetime
 from difflib import SequenceMatcher
 
 from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from governance.days import last_day
+
 register = template.Library()
+register.filter(last_day)
 
 WORDS = re.compile(r"\s+|[^\W\u2e80-\u9fff]+|.", re.DOTALL)
 # Comparing takes quadratic time. Past this many words, the whole text is shown as changed.
@@ -46,12 +49,6 @@ def instant(when: datetime | str | None) -> str:
         return "—"
     moment = (datetime.fromisoformat(when) if isinstance(when, str) else when).astimezone(UTC)
     return format_html('<time datetime="{}">{}</time>', moment.isoformat(), f"{moment.day} {moment:%b %Y, %H:%M} UTC")
-
-
-@register.filter
-def last_day(end: datetime) -> date:
-    """The last day in a window, whose end is exclusive."""
-    return date.fromordinal(max(end.toordinal() - (end.time() == time.min), 1))
 
 
 @register.filter

@@ -3,9 +3,9 @@
 from typing import Any
 from uuid import UUID, uuid4
 
-from integrations.foreign_ids import origins
+from integrations.foreign_ids import as_uuid, origins
 from integrations.mem0 import filters, shapes
-from integrations.mem0.door import Call, as_uuid
+from integrations.mem0.door import Call
 from integrations.mem0.records import public_id, records
 from integrations.mem0.retries import all_made, begin
 from memory import accounts

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from integrations import foreign_ids
+from integrations.foreign_ids import as_uuid
 from integrations.models import ForeignId
 from memory import accounts, credentials
 from memory.accounts import Address
@@ -64,13 +65,6 @@ class Call:
         links = ForeignId.objects.filter(id_hash=foreign_ids.hash_id(self.caller.namespace, id), **self.reach)
         found = list(own) or list(links.values_list("account_id", "memory_id")[:2])
         return found[0] if len(found) == 1 else None
-
-
-def as_uuid(id: str) -> UUID | None:
-    try:
-        return UUID(id)
-    except ValueError:
-        return None
 
 
 Handler = Callable[..., Any]

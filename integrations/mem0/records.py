@@ -1,13 +1,12 @@
 """Memories in mem0's form: as filters see them, and as answers show them."""
 
 from collections.abc import Collection, Sequence
-from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from integrations.foreign_ids import Origin, origins
+from governance.days import last_day
+from integrations.foreign_ids import Origin, as_uuid, origins
 from integrations.imports.rows import LABELLED
-from integrations.mem0.door import as_uuid
 from integrations.mem0.filters import Record
 from memory.models import Account
 from memory.recall.eligibility import Held
@@ -40,8 +39,7 @@ def _record(held: Held, origin: Origin | None) -> Record:
         "categories": (origin and origin.fields.get("categories")) or [],
         "created_at": created_at,
         "updated_at": ((origin and origin.updated_at) or created_at) if first else revision.created_at,
-        # The end is exclusive, and mem0 names the last day.
-        "expiration_date": revision.valid_until and (revision.valid_until - timedelta(microseconds=1)).date(),
+        "expiration_date": last_day(revision.valid_until),
     }
 
 

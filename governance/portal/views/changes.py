@@ -7,6 +7,7 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
+from governance.days import last_day
 from governance.pages.forms import KeyedForm
 from governance.portal import reading
 from governance.portal.forms import Adding, Answering, Changing, OnRevision, Rewording, valid
@@ -62,7 +63,7 @@ def _changes(form: Changing, item: reading.Item) -> dict[str, Any] | None:
     changes: dict[str, Any] = {}
     if typed["text"].splitlines() != seen.content.text.strip().splitlines():
         changes["text"] = typed["text"]
-    if typed["last_day"] != reading.last_day(seen.valid_until):
+    if typed["last_day"] != last_day(seen.valid_until):
         if typed["last_day"] and seen.valid_from and typed["last_day"] < seen.valid_from.date():
             form.add_error("last_day", _("Choose a day that is not before it starts."))
             return None

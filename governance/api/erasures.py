@@ -135,9 +135,8 @@ class Erasures(Endpoint):
         """Found by the account's name, although that is no longer stored. Oldest first."""
         self.caller.require(Scope.GOVERN)
         query = reading.query(request, AccountPage)
-        erasures = Erasure.objects.filter(account_ref=self.caller.address(query.account).ref).select_related(
-            "namespace"
-        )
+        ref = self.caller.address(query.account).ref
+        erasures = Erasure.objects.filter(account_ref=ref).select_related("namespace")
         numbered = list(enumerate(erasures.order_by("requested_at", "id"), 1))[query.cursor or 0 :]
         return answer(query.page(numbered, lambda row: row[0], lambda row: report_of(row[1])))
 

@@ -64,9 +64,8 @@ def timeline(desk: Desk, ref: UUID) -> HttpResponse:
     if account.has_key:
         desk.audit("view_timeline", ref)
         windowed, after = not given.get("everything"), given.get("after")
-        found = Selection(account, as_of, statuses=(), windowed=windowed, newest_first=True, after=after).read(
-            SHOWN + 1
-        )
+        selection = Selection(account, as_of, statuses=(), windowed=windowed, newest_first=True, after=after)
+        found = selection.read(SHOWN + 1)
     shown = found[:SHOWN]
     edges = [as_of, *(edge for held in shown for edge in (held.revision.valid_from, held.revision.valid_until))]
     axis = Axis.around(now, [edge for edge in edges if edge])

@@ -53,7 +53,6 @@ def end_all_links() -> None:
 def clear_expired(work: Work) -> None:
     tables: list[QuerySet[Pass]] = [PortalLink.objects.all(), PortalSession.objects.all()]
     for rows in tables:
-        while rows.filter(pk__in=rows.filter(expires_at__lte=timezone.now()).values("pk")[:CLEARED_AT_ONCE]).delete()[
-            0
-        ]:
+        expired = rows.filter(expires_at__lte=timezone.now())
+        while rows.filter(pk__in=expired.values("pk")[:CLEARED_AT_ONCE]).delete()[0]:
             work.give_way()

@@ -29,10 +29,8 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if options["sealed"] is None and not options["dry_run"]:
             raise CommandError("Choose --sealed to close the account for good, or --unsealed to let it start again.")
-        given = {name: options[name] for name in ("account", "reference", "dry_run")} | {
-            "sealed": bool(options["sealed"])
-        }
-        request = validated(ErasureRequest.model_validate, given)
+        given = {name: options[name] for name in ("account", "reference", "dry_run")}
+        request = validated(ErasureRequest.model_validate, given | {"sealed": bool(options["sealed"])})
         address = Address.named(options["namespace"], request.account)
         if request.dry_run:
             self.stdout.write(f"{_counts(address)}\nNothing was erased.")

@@ -1,0 +1,67 @@
+"""The namespace's keys. A new one is drawn into the answer once, and never stored or sent in a cookie."""
+
+from datetime import date
+from uuid import UUID
+
+from django import forms
+from django.db import IntegrityError
+from django.http import HttpResponse
+from django.utils import timezone
+from pydantic import TypeAdapter
+
+from governance.console.desk import Desk, May, page
+from governance.pages.forms import Day, KeyedForm
+from memory import credentials
+from memory.errors import NotFound
+from memory.values import EndInstant
+
+END_OF_DAY = TypeAdapter(EndInstant)
+
+
+class NewKey(KeyedForm):
+    name = forms.CharField(label="What it is for", max_length=100)
+    scopes = forms.MultipleChoiceField(
+        choices=[("read", "Read"), ("write", "Write"), ("govern", "Govern: erase, export and set policy")],
+        initial=["read", "write"],
+        widget=forms.CheckboxSelectMultiple,
+    )
+    account = forms.CharField(label="Only for this account (optional)", required=False, max_length=200, strip=False)
+    expires = Day(label="Last day, in UTC (optional)", required=False)
+
+    def clean_expires(self) -> date | None:
+        day: date | None = self.cleaned_data["expires"]
+        if day and day < timezone.now().date():
+            raise forms.ValidationError("That day has passed.")
+        return day
+
+
+@page(get=May.MANAGE, post=May.MANAGE)
+def keys(desk: Desk) -> HttpResponse:
+    form, secret = NewKey(desk.posted), None
+    if form.is_valid():
+        given = form.cleaned_data
+        try:
+            secret = credentials.create_key(
+                desk.namespace.name,
+                given["scopes"],
+                actor=desk.name,
+                account=given["account"] or None,
+                name=given["name"],
+                expires_at=given["expires"] and END_OF_DAY.validate_python(given["expires"].isoformat()),
+                id=given["key"],
+            )
+        except IntegrityError:
+            return desk.go("keys", problem="That key was made already. If you missed it, revoke it and make another.")
+        form = NewKey()
+    listed = desk.namespace.keys.order_by("-revoked_at", "-created_at")
+    return desk.render("keys", 422 if form.errors else 200, form=form, secret=secret, keys=listed)
+
+
+@page(post=May.MANAGE)
+def revoke(desk: Desk, id: UUID) -> HttpResponse:
+    key = desk.namespace.keys.filter(id=id).first()
+    if key is None:
+        raise NotFound("There is no such key.")
+    if key.revoked_at is None:
+        credentials.revoke_key(key, desk.name)
+    return desk.go("keys", done=f"The key {key.prefix}… is revoked.")

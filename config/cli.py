@@ -15,6 +15,7 @@ from django.core.management import BaseCommand, CommandError, get_commands, load
 from django.core.management.base import handle_default_options
 from django.db import InterfaceError, OperationalError
 
+from config.loading import loading
 from memory.errors import Refusal, SetupError
 
 OWN_PACKAGES = {"config", "governance", "integrations", "memory"}
@@ -48,7 +49,8 @@ def _run(arguments: list[str]) -> None:
     level = os.environ.get("KEEPWELL_LOG_LEVEL", "WARNING")
     if level not in logging.getLevelNamesMapping():
         raise SetupError("KEEPWELL_LOG_LEVEL must be DEBUG, INFO, WARNING, ERROR or CRITICAL.")
-    django.setup()
+    with loading():
+        django.setup()
     match arguments:
         case [] | ["help" | "--help" | "-h"]:
             print(_overview())
@@ -77,7 +79,8 @@ def _execute(typed: str, arguments: list[str]) -> None:
 
 
 def _database_for(name: str, command: BaseCommand) -> AbstractContextManager[None]:
-    from config import database  # Imports models, so it must follow django.setup().
+    with loading():
+        from config import database  # Imports models, so it must follow django.setup().
 
     if name in SCHEMA_COMMANDS:
         return database.reachable()
@@ -87,7 +90,8 @@ def _database_for(name: str, command: BaseCommand) -> AbstractContextManager[Non
 
 
 def _load(name: str) -> BaseCommand:
-    return load_command_class(get_commands()[name], name)
+    with loading():
+        return load_command_class(get_commands()[name], name)
 
 
 def _is_own(name: str) -> bool:

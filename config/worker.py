@@ -12,6 +12,8 @@ from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import connection
 
+from config.loading import loading
+
 logger = logging.getLogger(__name__)
 
 
@@ -45,9 +47,10 @@ def main() -> None:
     warnings.simplefilter("ignore", SecurityWarning)
     # Celery announces its shutdown there, however quiet it is told to be. The log goes to standard error.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    django.setup()
-    from config.celery import THREADS, app, stopping
-    from governance.metrics.sharing import sharing
+    with loading():
+        django.setup()
+        from config.celery import THREADS, app, stopping
+        from governance.metrics.sharing import sharing
 
     def start_scheduler(**_: object) -> None:
         threading.Thread(target=schedule, args=[stopping], name="scheduler", daemon=True).start()

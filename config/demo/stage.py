@@ -50,7 +50,9 @@ class Stage:
         return [result["text"] for result in answer["results"]]
 
     def status_of(self, path: str) -> int:
-        status = self.client.get(f"{API}/{path}", params={"account": ACCOUNT}, headers=_bearing(self.secret)).status_code
+        status = self.client.get(
+            f"{API}/{path}", params={"account": ACCOUNT}, headers=_bearing(self.secret)
+        ).status_code
         self.write(f"  > GET /{path}\n    {status}")
         return status
 

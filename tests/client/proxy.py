@@ -1,10 +1,11 @@
 """A loopback proxy to one test service, which loses or replaces the answers that it is told to."""
 
-import threading
 from collections import namedtuple
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import httpx
+
+from tests.support.loopback import LoopbackServer
 
 Seen = namedtuple("Seen", "method path headers body")
 
@@ -22,10 +23,10 @@ def answer(status, body=None, **headers):
     return lambda forward: httpx.Response(status, json=body, headers=headers)
 
 
-class Proxy(ThreadingHTTPServer):
+class Proxy(LoopbackServer):
     def __init__(self, target):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Handler)
+        self.url = self.origin
         self.upstream = httpx.Client(base_url=target, trust_env=False, verify=False, timeout=60)
         self.faults = []
         self.seen = []
@@ -37,13 +38,8 @@ class Proxy(ThreadingHTTPServer):
     def sent(self, path):
         return [seen for seen in self.seen if seen.path.endswith(path)]
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
     def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
+        super().__exit__()
         self.upstream.close()
 
 

@@ -1,10 +1,11 @@
 import functools
-import threading
 from contextlib import contextmanager, suppress
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
 import httpx
+
+from tests.support.loopback import LoopbackServer
 
 
 def sentence(done):
@@ -56,9 +57,5 @@ def descendants(pid):
 
 @contextmanager
 def file_server(folder):
-    with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    with LoopbackServer(functools.partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        yield server.origin

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from tests.support.servers import Service, fresh_database
+from tests.support.installation import migrated_database
+from tests.support.servers import Service
 
 # The command, on a service whose forget answers with a receipt and removes nothing.
 FORGETS_NOTHING = """
@@ -19,9 +20,9 @@ main()
 
 
 @pytest.fixture(scope="module")
-def service(server_url, tmp_path_factory):
+def service(database_url, server_url, tmp_path_factory):
     """Never started: the demo needs no server."""
-    with fresh_database(server_url) as url:
+    with migrated_database(server_url) as url:
         yield Service(tmp_path_factory.mktemp("demo"), database_url=url)
 
 

@@ -13,15 +13,22 @@ import pytest
 from config.embedded.postgres import Postgres
 from config.home import Home
 from tests.config.helpers import descendants, file_server, is_running, recall, save, sentence
+from tests.support.installation import migrated_database
 from tests.support.servers import Service, free_port, wait_until
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory):
+def first_started(tmp_path_factory):
     with Service(tmp_path_factory.mktemp("a home")) as service:
         service.welcome = service.log
         service.key = re.search(r"Bearer ([^']+)", service.welcome)[1]
         yield service
+
+
+@pytest.fixture
+def service(first_started):
+    """Started again only if an earlier test stopped it."""
+    return first_started if first_started.process.poll() is None else first_started.start()
 
 
 def web_processes(service):
@@ -81,7 +88,6 @@ def test_a_start_follows_a_kill_and_sigterm_then_stops_everything(service):
     service.process.terminate()
     assert service.process.wait(60) == 0
     wait_until(lambda: not any(map(is_running, processes)), seconds=10)
-    service.start()
 
 
 def test_a_busy_port_is_found_before_any_slow_work(idle, tmp_path):
@@ -109,14 +115,12 @@ def test_a_database_without_pgvector_gets_one_sentence(idle, empty_database):
     assert "has no pgvector" in sentence(idle.run("serve", env={"DATABASE_URL": empty_database}))
 
 
-def test_a_wrong_vault_gets_one_sentence(idle, empty_database, tmp_path):
-    Service(tmp_path / "first", database_url=empty_database).create_key("shop")
-
-    assert "vault" in sentence(idle.run("serve", env={"DATABASE_URL": empty_database}))
+def test_a_wrong_vault_gets_one_sentence(idle, database_url):
+    assert "vault" in sentence(idle.run("serve", env={"DATABASE_URL": database_url}))
 
 
-def test_the_web_role_serves_alone_and_prints_no_key(empty_database, tmp_path):
-    with Service(tmp_path, database_url=empty_database, role="web") as web:
+def test_the_web_role_serves_alone_and_prints_no_key(database_url, server_url, tmp_path):
+    with migrated_database(server_url) as url, Service(tmp_path, database_url=url, role="web") as web:
         save(web, web.create_key("shop"), "Keeps bees")
 
     assert "Bearer" not in web.log

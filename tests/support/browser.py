@@ -19,6 +19,8 @@ from playwright.sync_api import sync_playwright
 
 PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 860}
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+# The themes differ in their colours alone.
+ABOUT_COLOUR = ["color-contrast", "link-in-text-block"]
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -110,12 +112,12 @@ def page(new_page):
     return new_page()
 
 
-def assert_accessible(page, themes=("light", "dark")):
+def assert_accessible(page):
     """No axe violation at WCAG 2.2 AA in either theme, and nothing that makes the page scroll sideways."""
     page.wait_for_load_state()
     page.evaluate(AXE_SCRIPT)
-    options = {"runOnly": WCAG_22_AA, "resultTypes": ["violations"], "preload": False}
-    for theme in themes:
+    for theme, rules in (("light", WCAG_22_AA), ("dark", ABOUT_COLOUR)):
+        options = {"runOnly": rules, "resultTypes": ["violations"], "preload": False}
         page.emulate_media(color_scheme=theme)
         violations = page.evaluate("options => axe.run(options).then(results => results.violations)", options)
         found = [(each["id"], node["target"], node["failureSummary"]) for each in violations for node in each["nodes"]]

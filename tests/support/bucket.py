@@ -4,12 +4,11 @@ import http.client
 import json
 import socket
 import tempfile
-import threading
 import uuid
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import boto3
@@ -22,6 +21,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from config.embedded.packages import PackageSet
 from config.supervisor import Program
+from tests.support.loopback import LoopbackServer
 from tests.support.servers import wait_until
 
 CREDENTIALS = {
@@ -158,13 +158,13 @@ class Relay(BaseHTTPRequestHandler):
     do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay
 
 
-class Proxy(ThreadingHTTPServer):
+class Proxy(LoopbackServer):
     """`fault` is asked about each request: None, "cut", "lose the answer", or a status and an error code."""
 
     def __init__(self, server):
-        super().__init__(("127.0.0.1", 0), Relay)
+        super().__init__(Relay)
         self.upstream = server.port
-        self.endpoint = f"http://127.0.0.1:{self.server_port}"
+        self.endpoint = self.origin
         self.stripped = set()
         self.fault = lambda request: None
 
@@ -173,11 +173,3 @@ class Proxy(ThreadingHTTPServer):
         waiting = [fault]
         self.fault = lambda request: waiting.pop() if waiting and request.command == method else None
         return waiting
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()

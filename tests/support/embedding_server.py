@@ -3,12 +3,13 @@
 import json
 import threading
 from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from django.test import override_settings
 
 from config import settings as shipped
 from memory.recall.embedders.local import LocalEmbedder
+from tests.support.loopback import LoopbackServer
 
 
 @cache
@@ -17,7 +18,7 @@ def local_embedder():
         return LocalEmbedder()
 
 
-class EmbeddingServer(ThreadingHTTPServer):
+class EmbeddingServer(LoopbackServer):
     """Use as `with EmbeddingServer() as server, override_settings(**server.settings())`.
 
     Set `mode` to "working", "failing" or "hanging". `asked` is set when a request arrives, and `release()` lets
@@ -25,8 +26,8 @@ class EmbeddingServer(ThreadingHTTPServer):
     """
 
     def __init__(self, dimensions=None):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        super().__init__(Handler)
+        self.url = f"{self.origin}/v1"
         self.embedder = local_embedder()
         self.dimensions = dimensions
         self.mode = "working"
@@ -49,14 +50,9 @@ class EmbeddingServer(ThreadingHTTPServer):
         released, self.released = self.released, threading.Event()
         released.set()
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
     def __exit__(self, *_):
         self.release()
-        self.shutdown()
-        self.server_close()
+        super().__exit__()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -80,14 +76,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, status, payload):
         body = json.dumps(payload).encode()
-        try:
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-        except ConnectionError:
-            pass  # The client gave up waiting.
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
 
     def log_message(self, *_):
         pass

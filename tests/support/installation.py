@@ -5,9 +5,11 @@ import os
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import environ
+import psycopg
 import pytest
 from django.core.management import call_command
 from django.db import connection
@@ -19,7 +21,7 @@ from config.home import Home
 from governance.startup import prepare
 from memory.vault.keys import get_vault
 from tests.support.agents import Agent, in_process, ok
-from tests.support.servers import Service, fresh_database
+from tests.support.servers import Service, fresh_database, url_of
 
 
 @contextmanager
@@ -79,16 +81,40 @@ class Installation:
 
 
 @contextmanager
-def installed(folder: Path, server_url, **changes):
+def _connected_to(url):
     """Needs the `database_url` fixture, which it steps aside from and returns to."""
-    with fresh_database(server_url) as url, own_vault(folder, **changes) as home, pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch:
         database.disconnect()
         patch.setenv("DATABASE_URL", url)
-        patch.setenv("PATH", str(program("pg_dump").parent), prepend=os.pathsep)
         patch.setitem(connection.settings_dict, "NAME", environ.Env.db_url_config(url)["NAME"])
         try:
-            command("migrate")
-            prepare()
-            yield Installation(home, url)
+            yield
         finally:
             database.disconnect()
+
+
+@cache
+def _template(server_url):
+    with psycopg.connect(server_url, autocommit=True) as admin:
+        admin.execute("CREATE DATABASE migrated")
+    with _connected_to(url_of(server_url, "migrated")):
+        command("migrate")
+    return "migrated"
+
+
+def migrated_database(server_url):
+    """Yields the URL of a new database with every table and no vault yet. A copy is far quicker than migrating."""
+    return fresh_database(server_url, _template(server_url))
+
+
+@contextmanager
+def installed(folder: Path, server_url, **changes):
+    with (
+        migrated_database(server_url) as url,
+        own_vault(folder, **changes) as home,
+        _connected_to(url),
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("PATH", str(program("pg_dump").parent), prepend=os.pathsep)
+        prepare()
+        yield Installation(home, url)

@@ -5,7 +5,9 @@ import json
 import threading
 from collections import deque
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import LoopbackServer
 
 _numbers = itertools.count(1)
 
@@ -55,7 +57,7 @@ def calls(name, **arguments):
     return Reply(calls=[tool_call(name, arguments)])
 
 
-class ModelServer(ThreadingHTTPServer):
+class ModelServer(LoopbackServer):
     """Use as `with ModelServer() as model`, and give a client `model.url`.
 
     `play(...)` queues replies, and `default` answers once the queue is empty. Each is a `Reply`, a string (its text),
@@ -64,8 +66,8 @@ class ModelServer(ThreadingHTTPServer):
     """
 
     def __init__(self, default=None):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        super().__init__(Handler)
+        self.url = f"{self.origin}/v1"
         self.default = default
         self.queue = deque()
         self.requests = []
@@ -104,14 +106,9 @@ class ModelServer(ThreadingHTTPServer):
             released.wait()
         return reply
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
     def __exit__(self, *_):
         self.release()
-        self.shutdown()
-        self.server_close()
+        super().__exit__()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -122,18 +119,15 @@ class Handler(BaseHTTPRequestHandler):
         else:
             reply = Reply(status=404, body={"error": {"message": "No such route"}})
         body = reply.encode(request)
-        try:
-            self.send_response(reply.status)
-            for name, value in {
-                "Content-Type": "application/json",
-                "Content-Length": len(body),
-                **reply.headers,
-            }.items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(body)
-        except ConnectionError:
-            pass  # The client gave up waiting.
+        self.send_response(reply.status)
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(body),
+            **reply.headers,
+        }.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
 
     def log_message(self, *_):
         pass

@@ -1,10 +1,12 @@
 """An application's webhook receiver, on loopback."""
 
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
 
 from standardwebhooks import Webhook
+
+from tests.support.loopback import LoopbackServer
 
 
 class Received(NamedTuple):
@@ -13,11 +15,11 @@ class Received(NamedTuple):
     body: bytes
 
 
-class Receiver(ThreadingHTTPServer):
+class Receiver(LoopbackServer):
     """`status` is a number, a function of the body, or None for an answer that trickles and never ends."""
 
     def __init__(self, tls=None):
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__(Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.port, self.status, self.received, self.closing = self.server_port, 204, [], threading.Event()
@@ -26,17 +28,9 @@ class Receiver(ThreadingHTTPServer):
         """As the Standard Webhooks library reads them, once it has checked their signatures."""
         return [Webhook(secret).verify(each.body, each.headers) for each in self.received]
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
     def __exit__(self, *_):
         self.closing.set()
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, *_):
-        pass
+        super().__exit__()
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -37,17 +37,21 @@ def postgres_server():
 
 
 @contextmanager
-def fresh_database(server_url):
-    """Yields the URL of an empty database on that server."""
+def fresh_database(server_url, template="template1"):
+    """Yields the URL of a new database on that server, which is empty unless a template is named."""
     name = f"test_{uuid.uuid4().hex}"
     with psycopg.connect(server_url, autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name}")
+        admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     try:
-        parts = urlsplit(server_url)
-        yield f"{parts.scheme}://{parts.netloc}/{name}?{parts.query}"
+        yield url_of(server_url, name)
     finally:
         with psycopg.connect(server_url, autocommit=True) as admin:
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def url_of(server_url, database):
+    parts = urlsplit(server_url)
+    return f"{parts.scheme}://{parts.netloc}/{database}?{parts.query}"
 
 
 def free_port():
@@ -86,6 +90,8 @@ class Service:
             for name, value in os.environ.items()
             if name in INHERITED or not name.startswith(("KEEPWELL_", "DATABASE_URL", "DJANGO_"))
         }
+        # Or each of the hundreds of processes that the tests start would compile the whole source again.
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.env |= {"KEEPWELL_HOME": str(self.home), "KEEPWELL_PORT": str(self.port), **(env or {})}
         if database_url:
             self.env["DATABASE_URL"] = database_url

@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 from uuid import UUID
 
+from memory.learning.rendering import render_candidate
 from memory.models import Account, Candidate, Revision, SourceMessage
+from memory.recall.eligibility import Held, Status
 
 AROUND = 240
 REASONS = {
@@ -41,7 +43,9 @@ def cards_of(candidates: list[Candidate]) -> list[Card]:
     alike = {id: [UUID(each) for each in content["look_alikes"]] for id, content in contents.items()}
     named = {id for ids in alike.values() for id in ids}
     named |= {id for each in candidates for id in (each.replaces_id, each.survivor_id) if id}
-    current = {row.memory_id: row for row in Revision.objects.filter(memory_id__in=named, replaced_at=None)}
+    revisions = Revision.objects.filter(memory_id__in=named, replaced_at=None).select_related("memory")
+    current = {row.memory_id: row for row in revisions}
+    held = {id: Held(row.memory, row, Status(row.memory.state)) for id, row in current.items()}
     kept = SourceMessage.objects.filter(
         source_id__in=[each.source_id for each in candidates if each.source_id],
         message_digest__in=[each.message_digest for each in candidates if each.message_digest],
@@ -52,7 +56,6 @@ def cards_of(candidates: list[Candidate]) -> list[Card]:
         content, message = contents[candidate.id], messages.get(candidate.message_digest or b"")
         replaces = current.get(candidate.replaces_id) if candidate.replaces_id else None
         survivor = current.get(candidate.survivor_id) if candidate.survivor_id else None
-        seen = [(replaces, candidate.replaces_revision), (survivor, candidate.survivor_revision)]
         cards.append(
             Card(
                 candidate,
@@ -61,7 +64,7 @@ def cards_of(candidates: list[Candidate]) -> list[Card]:
                 _in_context(content["quote"], message.content["text"] if message else ""),
                 replaces,
                 survivor,
-                outdated=any(revision and revision.number != number for revision, number in seen),
+                outdated=render_candidate(candidate, held)["outdated"],
                 look_alikes=[current[id] for id in alike[candidate.id] if id in current],
                 reason=REASONS.get(candidate.reason, ""),
             )

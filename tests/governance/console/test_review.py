@@ -3,7 +3,7 @@ import pytest
 from governance.console import review
 from tests.governance.console.helpers import propose, set_policy, waiting
 from tests.memory.helpers import part
-from tests.memory.upkeep.helpers import upkeep
+from tests.memory.upkeep.helpers import fade, upkeep
 from tests.support.agents import ok
 
 # The first button of either name is the one for all that are selected.
@@ -99,6 +99,16 @@ def test_a_proposal_to_merge_shows_both_memories_and_is_decided(agent, reviewer,
     assert "Nothing to review" in page.press(button).text
 
     assert agent.list() == texts[:left]
+
+
+def test_a_merge_that_can_only_conflict_is_not_offered(agent, reviewer):
+    _, member = agent.save_all(["Lives in Lisbon", "Lives in Lisbon."])
+    upkeep(agent)
+    assert reviewer.open("review").all("article button") == ["Merge", "Keep both"]
+
+    fade(agent, member)
+
+    assert reviewer.open("review").all("article button") == ["Keep both"]
 
 
 def test_the_overview_counts_what_waits_and_how_learning_fared(agent, reviewer):

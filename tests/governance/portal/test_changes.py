@@ -11,7 +11,7 @@ from tests.governance.erasing import trigger
 from tests.governance.portal.people import Person, fade, listed, preview, propose, told
 from tests.memory.helpers import part
 from tests.support.agents import ok, refused
-from tests.support.runs import set_policy
+from tests.support.runs import open_run, set_policy
 from tests.support.threads import together
 
 
@@ -208,3 +208,22 @@ def test_pages_take_as_many_queries_when_they_are_full(agent, person):
 
     assert queries(memory) == few
     assert min(few) > 0
+
+
+def test_a_paused_page_promises_no_more_than_a_pause_does(agent, person):
+    agent.save("keeps bees")
+
+    person.submit("/me/settings", "/me/settings", switch="memory", to="off")
+
+    assert (open_run(agent).context().text, agent.recall("bees")) == ("", ["keeps bees"])
+    for path in ("/me/", "/me/settings"):
+        assert "The app itself can still read" in person.get(path).text
+
+
+def test_looking_at_a_memory_is_no_use_of_it(agent, person):
+    saved = agent.save("keeps bees")
+
+    pages = [person.get("/me/"), person.get(f"/me/items/{saved.memory}"), person.search("bees")]
+
+    assert all("keeps bees" in page.text for page in pages)
+    assert (agent.read(saved.memory).uses, agent.read(saved.memory).last_used_at) == (0, None)

@@ -2,10 +2,10 @@
 
 import sqlite3
 from collections.abc import Iterator
-from typing import Any, BinaryIO, NamedTuple
+from typing import Annotated, Any, BinaryIO, NamedTuple
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from governance.export import document
 from integrations.foreign_ids import Origin
@@ -19,6 +19,7 @@ from memory.values import AccountName, Instant, RevisionNumber, validated
 SCHEMA = """
     CREATE TABLE memory (id PRIMARY KEY, state, result, cause, survivor, outdated, late);
     CREATE TABLE link (offset);
+    CREATE TABLE dependency (memory, number, part, PRIMARY KEY (memory, number, part));
     CREATE TABLE foreign_id (memory, offset, PRIMARY KEY (memory, offset));
     CREATE TABLE revision (
         line INTEGER PRIMARY KEY, offset, memory, number, settled, here, revision_here, own, UNIQUE (memory, number))"""
@@ -26,6 +27,9 @@ SCHEMA = """
 ONLY_THE_LAST_OF_THE_LATE = """
     UPDATE revision SET settled = 1 WHERE memory IN (SELECT id FROM memory WHERE late)
     AND number < (SELECT max(number) FROM revision other WHERE other.memory = revision.memory)"""
+PARTS_THEN = """
+    SELECT d.part, max(r.number) FROM dependency d JOIN revision r ON r.memory = d.part
+    WHERE d.memory = ? AND d.number = ? AND r.line < ? GROUP BY d.part"""
 
 
 class Fields(BaseModel):
@@ -81,6 +85,12 @@ class ForeignIdRecord(Fields):
     content: Origin | None
 
 
+class DependencyRecord(Fields):
+    memory_id: UUID
+    revision: Annotated[int, Field(ge=0, lt=2**31)]
+    part_id: UUID
+
+
 class LinkRecord(Fields):
     memory_id: UUID
     target_id: UUID
@@ -107,6 +117,7 @@ class Archive:
             except (Invalid, sqlite3.IntegrityError) as error:
                 cause = error.detail if isinstance(error, Invalid) else "it repeats an earlier record."
                 raise Invalid(f"line {line}: {cause} Nothing was imported.") from None
+        self._find_the_late()
         index.execute(ONLY_THE_LAST_OF_THE_LATE)
         self.size: int = index.execute("SELECT count(DISTINCT memory) FROM revision").fetchone()[0]
 
@@ -121,21 +132,44 @@ class Archive:
             self._one(insert, memory.id, str(memory.state), survivor, is_outdated)
         elif record.get("record") == "revision":
             revision = validated(RevisionRecord.model_validate, record | {"line": line})
-            parts = revision.as_save().depends_on or ()
+            revision.as_save()
             if self.state(revision.memory_id) is None:
                 raise Invalid("memory_id: the export has no such memory.")
             values = [line, offset, revision.memory_id.hex, revision.number]
             self._index.execute("INSERT INTO revision (line, offset, memory, number) VALUES (?, ?, ?, ?)", values)
-            # What rests on a merged memory will rest on its survivor, whose last revision may come later in the file.
-            waits = "SELECT 1 FROM memory WHERE id = ? AND (late OR survivor IS NOT NULL)"
-            is_late = any(self._one(waits, part.memory) for part in parts)
-            self._one("UPDATE memory SET late = ?2 WHERE id = ?1", revision.memory_id, is_late)
+        elif record.get("record") == "dependency":
+            edge = validated(DependencyRecord.model_validate, record)
+            self._one(
+                "INSERT OR IGNORE INTO dependency VALUES (?, ?, ?)", edge.memory_id, edge.revision, edge.part_id.hex
+            )
         elif record.get("record") == "link":
             validated(LinkRecord.model_validate, record)
             self._index.execute("INSERT INTO link VALUES (?)", [offset])
         elif record.get("record") == "foreign_id":
             link = validated(ForeignIdRecord.model_validate, record)
             self._one("INSERT INTO foreign_id VALUES (?, ?)", link.memory_id, offset)
+
+    def _find_the_late(self) -> None:
+        """What rests on a merged memory will rest on its survivor, whose last revision may come later in the file."""
+        waits = "SELECT 1 FROM memory WHERE id = ? AND (late OR survivor IS NOT NULL)"
+        for line, offset in self._index.execute("SELECT line, offset FROM revision ORDER BY line"):
+            revision = RevisionRecord.model_validate(self._read(offset) | {"line": line})
+            is_late = any(self._one(waits, part.memory) for part in self._parts(revision))
+            self._one("UPDATE memory SET late = ?2 WHERE id = ?1", revision.memory_id, is_late)
+
+    def _parts(self, revision: RevisionRecord) -> list[Part]:
+        """Those that it names, and those that it took over when retention deleted one, as they stood at its commit."""
+        if not revision.content.get("depends_on"):
+            return []
+        named = revision.as_save().depends_on or []
+        ids = {part.memory.hex for part in named}
+        edges = self._index.execute(PARTS_THEN, [revision.memory_id.hex, revision.number, revision.line])
+        return [*named, *(Part(memory=id, revision=number) for id, number in edges if id not in ids)]
+
+    def former_parts(self, memory: UUID) -> list[UUID]:
+        """Those that it took over from a deleted part's earlier revisions. They count for a forget alone."""
+        query = "SELECT part FROM dependency WHERE memory = ? AND number = 0"
+        return [UUID(id) for (id,) in self._index.execute(query, [memory.hex])]
 
     def revisions(self, memory: UUID | None = None) -> Iterator[RevisionRecord]:
         """In the order in which they were committed, except that what rests on a merged memory comes last."""
@@ -144,7 +178,7 @@ class Archive:
         for line, offset, outdated in self._index.execute(query, values):
             revision = RevisionRecord.model_validate(self._read(offset) | {"line": line})
             if revision.content.get("depends_on") and not outdated:
-                parts = dict.fromkeys(filter(None, map(self._standing_for, revision.as_save().depends_on or ())))
+                parts = dict.fromkeys(filter(None, map(self._standing_for, self._parts(revision))))
                 revision.content["depends_on"] = [part.model_dump(mode="json") for part in parts]
             yield revision
 
@@ -196,7 +230,7 @@ class Archive:
         query = "UPDATE revision SET here = ?3, revision_here = ?4, own = ?5 WHERE memory = ?1 AND number = ?2"
         self._one(query, revision.memory_id, revision.number, placed.memory.hex, placed.revision, placed.own)
 
-    def placed(self, memory: UUID, first: int, last: int) -> Placed | None:
+    def placed(self, memory: UUID, first: int = 1, last: int = 2**31) -> Placed | None:
         """Of the latest revision in this range that the account has."""
         query = """SELECT here, revision_here, own FROM revision
             WHERE memory = ? AND number BETWEEN ? AND ? AND here IS NOT NULL ORDER BY number DESC"""

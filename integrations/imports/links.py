@@ -10,8 +10,6 @@ from memory.commits.transaction import Item, commit_batch
 from memory.errors import Unavailable
 from memory.models import Trust
 
-ANY_REVISION = (1, 2**31)
-
 
 def import_links(archive: Archive, target: Target) -> None:
     """A link to a memory that was left out is left out with it."""
@@ -24,7 +22,7 @@ def import_links(archive: Archive, target: Target) -> None:
 
 def _items(archive: Archive) -> Iterator[Item]:
     for link in archive.links():
-        one, other = (archive.placed(end, *ANY_REVISION) for end in (link.memory_id, link.target_id))
+        one, other = (archive.placed(end) for end in (link.memory_id, link.target_id))
         if one and other and one.memory != other.memory:
             command = Connect(action="link", memory=one.memory, to=other.memory)
             yield Item(f"import/link/{one.memory}/{other.memory}", command)

@@ -15,7 +15,7 @@ from memory.commits.receipts import Answer
 from memory.commits.save import OPTIONAL
 from memory.commits.transaction import Item, commit_batch
 from memory.errors import Refusal
-from memory.models import Memory, Receipt, State, Trust
+from memory.models import Dependency, Memory, Receipt, State, Trust
 from memory.switches import switch
 
 
@@ -58,6 +58,7 @@ class Replay:
             return False
         first, _ = next(iter(self._batch.values()))
         needs = {revision.memory_id, *(part.memory for part in save.depends_on or ())}
+        needs.update(self.archive.former_parts(revision.memory_id))
         return len(self._batch) >= BATCH or first.trust != revision.trust or not needs.isdisjoint(self._batch)
 
     def _command(self, revision: RevisionRecord, save: Save) -> Command | None:
@@ -108,7 +109,7 @@ class Replay:
 
 @dataclass(frozen=True)
 class _Linker:
-    """A permit that carries over a memory's foreign ids and its fading, in the transaction of its current revision."""
+    """A permit that carries over a memory's foreign ids, former parts and fading, with its current revision."""
 
     archive: Archive
     target: Target
@@ -124,6 +125,9 @@ class _Linker:
         own = receipt.outcome == "updated" or made(receipt, account.memory(receipt.memory_id))
         if own and self.archive.state(revision.memory_id) == State.FADED:
             account.set_state(account.memory(receipt.memory_id), State.FADED)
+        for placed in filter(None, map(self.archive.placed, self.archive.former_parts(revision.memory_id))):
+            if own and placed.memory != receipt.memory_id:
+                account.add(Dependency, memory_id=receipt.memory_id, revision=0, part_id=placed.memory)
         for each in self.archive.foreign_ids(revision.memory_id):
             if each.content:
                 # What was changed at the source stays changed: no revision has the number 0.

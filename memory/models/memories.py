@@ -164,7 +164,7 @@ class Dependency(AccountRow):
     revision = models.PositiveIntegerField()
     part = models.ForeignKey(Memory, models.DO_NOTHING, related_name="+")
 
-    handling = Handling(forget=Delete(), erase=Delete(), export=Omit("Each revision lists what it depends on."))
+    handling = Handling(forget=Delete(), erase=Delete(), export=Export("dependency"))
 
     class Meta:
         indexes = [models.Index(fields=["account", "part"], name="dependency_account")]

@@ -1,3 +1,4 @@
+import pytest
 from django.utils import timezone
 
 from tests.memory.helpers import part
@@ -50,3 +51,44 @@ def test_a_move_makes_nothing_good_that_was_stale(agent, outsider, tmp_path):
     move(agent, outsider, tmp_path)
 
     assert outsider.list() == agent.list() == ["Lives in Porto"]
+
+
+@pytest.mark.parametrize(
+    ("action", "text", "expected"),
+    [
+        ("forget", "Keeps bees", []),
+        ("replace", "Keeps bees", ["stale"]),
+        ("forget", "Keeps hens", []),
+        ("replace", "Keeps hens", ["active"]),
+    ],
+)
+def test_a_move_keeps_the_chains_that_lead_past_what_retention_deleted(
+    agent, outsider, tmp_path, action, text, expected
+):
+    bees, hens = agent.save_all(["Keeps bees", "Keeps hens"])
+    # The hens are a part of its first revision alone, which counts for a forget and not for a correction.
+    middle = agent.replace(agent.save("Has eggs", depends_on=[part(hens)]), "Has honey", depends_on=[part(bees)])
+    agent.save("Farms", kind="summary", depends_on=[part(middle)])
+    fade(agent, middle)
+    withdraw(agent, middle, lapsed_before=timezone.now())
+
+    move(agent, outsider, tmp_path)
+
+    assert outsider.list() == ["Keeps bees", "Keeps hens", "Farms"]
+    for person in (agent, outsider):
+        (found,) = [each for each in ok(person.get("/memories")).results if each.text == text]
+        ok(person.commit(action, memory=found.id, revision=1, **({"text": "Rows"} if action == "replace" else {})))
+        assert [each.status for each in ok(person.get("/memories", kind="summary", status="all")).results] == expected
+
+
+def test_a_move_leaves_out_what_rests_through_a_deleted_memory_on_a_forgotten_text(agent, outsider, tmp_path):
+    middle = agent.save("Has honey", depends_on=[part(agent.save("Keeps bees"))])
+    agent.save("Farms", depends_on=[part(middle)])
+    agent.save("Likes tea")
+    fade(agent, middle)
+    withdraw(agent, middle, lapsed_before=timezone.now())
+    outsider.forget(outsider.save("Keeps bees").memory)
+
+    move(agent, outsider, tmp_path)
+
+    assert outsider.list(status="all") == ["Likes tea"]

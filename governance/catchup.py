@@ -99,6 +99,7 @@ def _apply(number: int, entry: AnyEntry) -> None:
             entry.restore_receipts(account)
             if isinstance(entry, Forgetting) and (sequel := _sequel(entry, account)):
                 sequel.record()
+                sequel.apply(account)
             entry.apply(account)
             # Dated as the decision was, which is how webhooks find the memories that it removed.
             account.now = entry.at
@@ -114,13 +115,14 @@ def _was_refused_since(entry: Withdrawal, account: LockedAccount) -> bool:
 
 
 def _sequel(entry: Forgetting, account: LockedAccount) -> Forgetting | None:
-    """A forget that is finished late also takes what its memories gained meanwhile, which the ledger must learn."""
-    ids = reach(account.row.id, [each.id for each in entry.memories])
+    """A forget that is caught up also takes what its memories gained, and their copies. The ledger must learn that."""
+    copies = entry.copies(account)
+    ids = reach(account.row.id, [*(each.id for each in entry.memories), *copies])
     held, keys = describe(account.row, ids), {receipt.key_hash for receipt in entry.receipts}
     gained = [receipt for receipt in receipts_of(account, ids) if receipt.key_hash not in keys]
-    if held and gained:
+    if copies or (held and gained):
         # The entry's own receipts stay last, so that the two stand or fall together.
-        return entry.model_copy(update={"memories": held, "receipts": [*gained, *entry.receipts]})
+        return entry.model_copy(update={"memories": held, "receipts": [*gained, *entry.receipts], "spared": None})
     return None
 
 

@@ -11,14 +11,13 @@ from integrations.imports.report import CHANGED, ERASED, FORGOTTEN, Result, Verd
 from memory import accounts
 from memory.accounts import Address
 from memory.commits.actors import Actor, Permit
-from memory.commits.admission import forms_of
+from memory.commits.admission import forms_of, value_of
 from memory.commits.commands import Save
 from memory.commits.revisions import Draft
 from memory.commits.save import OPTIONAL
 from memory.commits.secrets import find_secret
 from memory.models import Account, AuditEvent, Kind, Memory, Receipt, Revision, Tombstone, Trust
 from memory.models.handling import AccountRow
-from memory.recall.terms import normalise
 
 R = TypeVar("R", bound=AccountRow)
 ACTOR = "import"
@@ -69,7 +68,7 @@ class Target:
         return at is not None and events.filter(actor=ACTOR, subject=memory, at=at).exists()
 
     def _digest(self, text: str) -> bytes:
-        return self.row.key.digest("value", normalise(text))
+        return value_of(self.row.key, text)
 
 
 def says_the_same(revision: Revision, save: Save) -> bool:

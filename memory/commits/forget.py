@@ -1,7 +1,8 @@
 """Forget: decide what goes, and carry that decision out, now or on a restored database."""
 
 from abc import ABC
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
@@ -10,12 +11,23 @@ from django.db.models import Q, QuerySet
 
 from memory.commits import dependencies
 from memory.commits.actors import Actor
-from memory.commits.admission import forgotten_forms
+from memory.commits.admission import forms_of, value_of
 from memory.commits.commands import Forget
 from memory.commits.locking import LockedAccount
 from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.withdrawals import ReceiptCopy, Record, Withdrawal
-from memory.models import Account, Candidate, Dependency, Evidence, Kind, Memory, Receipt, Revision, Tombstone
+from memory.models import (
+    Account,
+    Dependency,
+    Evidence,
+    Kind,
+    Memory,
+    Receipt,
+    Revision,
+    SourceMessage,
+    Tombstone,
+    Trace,
+)
 from memory.models.handling import Blank, Delete, declared
 from memory.models.memories import SUMMARISER
 
@@ -29,7 +41,7 @@ class Forgotten(Record):
 class Removal(Withdrawal, ABC):
     memories: list[Forgotten]
 
-    def remove(self, account: LockedAccount, doomed: list[Forgotten]) -> None:
+    def remove(self, account: LockedAccount, doomed: list[Forgotten], digests: list[bytes]) -> None:
         memories = account.rows(Memory).in_bulk({each.id for each in doomed})
         for each in doomed:
             if each.id not in memories:
@@ -40,27 +52,48 @@ class Removal(Withdrawal, ABC):
                 memory.state_since = memory.updated_at = self.at
             account.touch(memory)
         account.flush()
-        for rows, rule in affected_rows(account.row, doomed):
+        for rows, rule in affected_rows(account.row, list(memories), digests):
             if isinstance(rule, Delete):
                 rows.delete()
             else:
                 rows.update(**rule.values)
 
 
+class Spared(Record):
+    """The other memories that had a forgotten text, or quoted one of its messages, and that the forget left alone."""
+
+    ids: list[UUID]
+    # Of those that quoted.
+    values: list[bytes]
+
+
 class Forgetting(Removal):
     kind: Literal["forget"] = "forget"
+    # The texts' digests with and without a full stop. Catch-up cannot work them out: the key may be destroyed by then.
+    forms: list[bytes] = []
+    # None in an entry that only completes another.
+    spared: Spared | None = None
 
     def apply(self, account: LockedAccount) -> None:
         # A restored database may lack these memories, or hold revisions and dependents that the entry never saw.
         doomed = [*self.memories, *describe(account.row, reach(account.row.id, [each.id for each in self.memories]))]
         account.row.forgot_at = max(self.at, account.row.forgot_at or self.at)
-        self.remove(account, doomed)
+        self.remove(account, doomed, [*digests_of(doomed), *self.forms])
         tombstones = [
             account.build(Tombstone, memory_id=each.id, digest=digest, created_at=self.at)
             for each in doomed
             for digest in each.digests
         ]
         Tombstone.objects.bulk_create(tombstones, ignore_conflicts=True, batch_size=1000)
+
+    def copies(self, account: LockedAccount) -> set[UUID]:
+        """The same things under other ids, in a backup of a history that an earlier restore abandoned."""
+        if self.spared is None:
+            return set()
+        saying, quoting = _bearers(account, [*digests_of(self.memories), *self.forms], until=self.at)
+        something_else = account.rows(Revision).filter(value_digest__in=self.spared.values)
+        quoting -= set(something_else.values_list("memory_id", flat=True))
+        return (saying | quoting) - {*self.spared.ids, *(each.id for each in self.memories)}
 
 
 def forget(account: LockedAccount, command: Forget, actor: Actor) -> Outcome:
@@ -71,20 +104,27 @@ def forget(account: LockedAccount, command: Forget, actor: Actor) -> Outcome:
     ids = reach(account.row.id, [memory.id])
     doomed = {each.id: each for each in describe(account.row, ids)}
     details = {"also_forgotten": [str(id) for id in ids if id != memory.id and id in doomed]}
-    if memory.id not in doomed:
-        if not doomed and account.rows(Tombstone).filter(memory_id=memory.id).exists():
-            return Outcome("forgotten", memory, details)
-        # It was withdrawn, and its text is not known. Learning must still hear that there was a forget.
-        stub = account.row.key.digest("memory", str(memory.id))
-        doomed[memory.id] = Forgotten(id=memory.id, revision=memory.revision, digests=[stub])
-    doomed[memory.id].digests.extend([*_summarised(account, memory), *_proposed(account, ids)])
+    if not doomed and account.rows(Tombstone).filter(memory_id=memory.id).exists():
+        return Outcome("forgotten", memory, details)
+    forms = forms_in(account.row, ids)
+    for trace in account.rows(Trace).filter(memory_id__in=ids):
+        doomed.setdefault(trace.memory_id, Forgotten(id=trace.memory_id, revision=0, digests=[*trace.digests]))
+    named = doomed.setdefault(memory.id, Forgotten(id=memory.id, revision=memory.revision, digests=[]))
+    named.digests.extend([*summarised(account, memory), *repeats(account.row, [*digests_of(doomed.values()), *forms])])
+    memories = list(doomed.values())
     decision = Forgetting.of(
-        account, actor.address, actor.name, memories=list(doomed.values()), receipts=receipts_of(account, ids)
+        account,
+        actor.address,
+        actor.name,
+        memories=memories,
+        receipts=receipts_of(account, ids),
+        forms=forms,
+        spared=_spared(account, [*digests_of(memories), *forms], ids),
     )
     return Outcome("forgotten", memory, details, decision)
 
 
-def _summarised(account: LockedAccount, memory: Memory) -> list[bytes]:
+def summarised(account: LockedAccount, memory: Memory) -> list[bytes]:
     """Whoever wrote a summary, upkeep would write it again in other words."""
     if memory.origin != SUMMARISER and not account.rows(Revision).filter(memory=memory, kind=Kind.SUMMARY).exists():
         return []
@@ -92,16 +132,37 @@ def _summarised(account: LockedAccount, memory: Memory) -> list[bytes]:
     return [summarised_digest(account.row, part) for part in parts]
 
 
-def _proposed(account: LockedAccount, ids: Collection[UUID]) -> list[bytes]:
-    """The values of the candidates that say what one of these said, give or take a full stop."""
-    waiting = account.rows(Candidate).filter(waiting=True, survivor_id=None)
-    if not waiting.exists():
-        return []
-    revisions = account.rows(Revision).filter(memory_id__in=ids)
-    forms = {digest for revision in revisions for digest in forgotten_forms(account, revision.content.text)}
-    return [
-        bytes(each) for each in waiting.filter(value_digest__in=forms).values_list("value_digest", flat=True) if each
-    ]
+def forms_in(account: Account, ids: Collection[UUID]) -> list[bytes]:
+    """The digests of every text that these memories had, give or take a full stop."""
+    revisions = Revision.objects.filter(account=account, generation=account.generation, memory_id__in=ids)
+    forms = {form for revision in revisions for form in forms_of(revision.content.text)}
+    return sorted({value_of(account.key, form) for form in forms})
+
+
+def repeats(account: Account, values: list[bytes]) -> list[bytes]:
+    """The digests of the kept messages in which a proposer found one of these values."""
+    messages = SourceMessage.objects.filter(account=account, generation=account.generation, stated__overlap=values)
+    return [bytes(digest) for digest in messages.values_list("message_digest", flat=True)]
+
+
+def digests_of(memories: Iterable[Forgotten]) -> list[bytes]:
+    return [digest for each in memories for digest in each.digests]
+
+
+def _bearers(
+    account: LockedAccount, digests: list[bytes], until: datetime | None = None
+) -> tuple[set[UUID], set[UUID]]:
+    """The memories that have had one of these values, and those that quote one of these messages."""
+    in_time = Q(created_at__lte=until) if until else Q()
+    saying = account.rows(Revision).filter(in_time, value_digest__in=digests)
+    quoting = account.rows(Evidence).filter(in_time, message_digest__in=digests)
+    return set(saying.values_list("memory_id", flat=True)), set(quoting.values_list("memory_id", flat=True))
+
+
+def _spared(account: LockedAccount, digests: list[bytes], doomed: Collection[UUID]) -> Spared:
+    saying, quoting = (ids.difference(doomed) for ids in _bearers(account, digests))
+    values = account.rows(Revision).filter(memory_id__in=quoting).values_list("value_digest", flat=True)
+    return Spared(ids=sorted(saying | quoting), values=sorted({*map(bytes, values)}))
 
 
 def reach(account: UUID, memories: Collection[UUID]) -> list[UUID]:
@@ -124,7 +185,7 @@ def remaining(account: LockedAccount, ids: list[UUID]) -> list[str]:
     return [str(id) for id in ids if id in held]
 
 
-def describe(account: Account, ids: Collection[UUID], blocking: bool = True) -> list[Forgotten]:
+def describe(account: Account, ids: Collection[UUID]) -> list[Forgotten]:
     """Each memory with its tombstones' digests: of every text that it had, and of every message that it cited."""
     own = {"account": account, "generation": account.generation, "memory_id__in": ids}
     revisions: dict[UUID, int] = {}
@@ -132,17 +193,15 @@ def describe(account: Account, ids: Collection[UUID], blocking: bool = True) -> 
     for id, number, digest in Revision.objects.filter(**own).values_list("memory_id", "number", "value_digest"):
         revisions[id] = max(number, revisions.get(id, 0))
         digests.setdefault(id, set()).add(bytes(digest))
-    if not blocking:
-        return [Forgotten(id=id, revision=revision, digests=[]) for id, revision in revisions.items()]
     for id, digest in Evidence.objects.filter(**own).values_list("memory_id", "message_digest"):
         digests.setdefault(id, set()).add(bytes(digest))
     return [Forgotten(id=id, revision=revision, digests=sorted(digests[id])) for id, revision in revisions.items()]
 
 
-def affected_rows(account: Account, doomed: list[Forgotten]) -> Iterator[tuple[QuerySet[Any], Delete | Blank]]:
-    """The rows of each table that go with these memories, as its model declares."""
-    ids = [each.id for each in doomed]
-    digests = [digest for each in doomed for digest in each.digests]
+def affected_rows(
+    account: Account, ids: Collection[UUID], digests: list[bytes]
+) -> Iterator[tuple[QuerySet[Any], Delete | Blank]]:
+    """The rows of each table that go with these memories and digests, as its model declares."""
     for model, handling in declared():
         rule = handling.forget
         if isinstance(rule, Delete | Blank):

@@ -8,11 +8,11 @@ from uuid import UUID
 from memory.commits import dependencies
 from memory.commits.actors import Actor
 from memory.commits.commands import Withdraw
-from memory.commits.forget import Removal, describe, receipts_of
+from memory.commits.forget import Removal, describe, forms_in, receipts_of, summarised
 from memory.commits.locking import LockedAccount
 from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.revisions import current_revision
-from memory.models import Memory, Revision, State, Trust
+from memory.models import Memory, Revision, State, Trace, Trust
 
 
 class Withdrawing(Removal):
@@ -24,7 +24,13 @@ class Withdrawing(Removal):
         ids = _taken(account, [each.id for each in self.memories], self.lapsed)
         if self.lapsed:
             dependencies.bridge(account, ids)
-        self.remove(account, [*self.memories, *describe(account.row, ids, blocking=False)])
+        doomed = [*self.memories, *describe(account.row, ids)]
+        self.remove(account, doomed, digests=[])
+        digests: dict[UUID, set[bytes]] = {}
+        for each in doomed:
+            digests.setdefault(each.id, set()).update(each.digests)
+        traces = [account.build(Trace, memory_id=id, digests=sorted(found)) for id, found in digests.items()]
+        Trace.objects.bulk_create(traces, ignore_conflicts=True, batch_size=1000)
 
 
 def withdraw(account: LockedAccount, command: Withdraw, actor: Actor) -> Outcome:
@@ -34,7 +40,9 @@ def withdraw(account: LockedAccount, command: Withdraw, actor: Actor) -> Outcome
     if not (_had_lapsed(memory, current, before) if before else current.trust == Trust.AUTOMATIC):
         raise Outdated(memory)
     ids = _taken(account, [memory.id], lapsed=bool(before))
-    doomed = describe(account.row, ids, blocking=False)
+    doomed = describe(account.row, ids)
+    (named,) = [each for each in doomed if each.id == memory.id]
+    named.digests.extend([*summarised(account, memory), *forms_in(account.row, [memory.id])])
     decision = Withdrawing.of(
         account, actor.address, actor.name, memories=doomed, receipts=receipts_of(account, ids), lapsed=bool(before)
     )

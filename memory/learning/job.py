@@ -2,6 +2,7 @@
 
 import json
 from typing import Any
+from uuid import UUID
 
 from memory.jobs.work import Cancelled, Work
 from memory.learning import sources
@@ -17,6 +18,8 @@ from memory.recall.eligibility import Selection
 from memory.recall.search import recall
 
 RELATED_MEMORIES = 10
+# No chunk is begun past this many. Each proposal rewrites the source's list of outcomes, and may wait for a person.
+PROPOSALS_A_SOURCE = 500
 
 
 def learn(work: Work) -> None:
@@ -26,9 +29,10 @@ def learn(work: Work) -> None:
     proposer = None if source.proposer.partition(":")[0] == HOST else get_proposer()
     version, may_activate = (proposer.version, proposer.may_activate) if proposer else (source.proposer, True)
     lesson = Lesson(work, source, policy_of(work.address.namespace), version, may_activate)
+    unread: set[UUID] = set()
     try:
         if proposer:
-            _read(lesson, proposer)
+            unread = _read(lesson, proposer)
         elif (proposed := _cached(lesson, b"")) is not None or source.round:
             _settle_all(lesson, "host", proposed or [], _messages(source))
         else:
@@ -39,26 +43,32 @@ def learn(work: Work) -> None:
         with lesson.locked() as account:
             this = account.rows(Source).filter(id=source.id)
             this.update(proposer=version)
-            sources.conclude(account, this, SourceStatus.DONE)
+            sources.leave_unread(account, account.rows(SourceMessage).filter(id__in=unread))
+            sources.conclude(account, this, SourceStatus.DONE, "too_many_proposals" if unread else "")
     except NoLongerLearning as stop:
         with work.locked() as account:
             sources.let_go(account, account.rows(Source).filter(id=source.id), SourceStatus.CANCELLED, str(stop))
 
 
-def _read(lesson: Lesson, proposer: Proposer) -> None:
-    for pieces in chunks(_messages(lesson.source)):
+def _read(lesson: Lesson, proposer: Proposer) -> set[UUID]:
+    """Returns the messages that it did not get to the end of."""
+    remaining = chunks(_messages(lesson.source))
+    for pieces in remaining:
         said = [proposer.cache_version, lesson.source.observed_at.isoformat(), *(text for _, text in pieces)]
         digest = lesson.source.account_key.digest("chunk", json.dumps(said))
         # The cache alone cannot tell what is finished, since a forget empties it.
         name, finished = digest[-6:].hex(), lesson.work.checkpoint.get("finished", [])
         if name in finished:
             continue
+        if sum(not each["slot"].startswith(name) for each in lesson.source.outcomes) >= PROPOSALS_A_SOURCE:
+            return {message.id for chunk in (pieces, *remaining) for message, _ in chunk}
         proposals = _cached(lesson, digest)
         if proposals is None:
             proposals = _propose(lesson, proposer, pieces, digest)
         _settle_all(lesson, name, proposals, [message for message, _ in pieces])
         lesson.work.save(finished=[*finished, name])
         lesson.work.give_way()
+    return set()
 
 
 def _propose(lesson: Lesson, proposer: Proposer, pieces: list[Piece], digest: bytes) -> list[Any]:

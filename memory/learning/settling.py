@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import F, Q
+from django.contrib.postgres.fields import ArrayField
+from django.db.models import BinaryField, F, Func, Q, Value
 
 from memory import tallies
 from memory.commits.actors import Actor
-from memory.commits.admission import forgotten_forms
+from memory.commits.admission import forgotten_forms, value_of
 from memory.commits.commands import Command, Save
 from memory.commits.locking import LockedAccount
 from memory.commits.revisions import value_digest
@@ -16,12 +17,14 @@ from memory.commits.transaction import commit
 from memory.learning.lessons import Lesson
 from memory.learning.messages import Quotable
 from memory.learning.validation import Discard, Grounded, Hold, check_unattended, check_wanted, ground, quote_digest
-from memory.models import Candidate, Receipt, SourceMessage, Trust
+from memory.models import Candidate, Receipt, SourceMessage, Tombstone, Trust
 
 
 def settle(lesson: Lesson, slot: str, proposed: Any, messages: Quotable[SourceMessage]) -> None:
+    grounded = None
     try:
         grounded = ground(lesson, lesson.work.account(), proposed, messages)
+        _mark_message(grounded)
         try:
             _activate(lesson, slot, grounded)
         except Hold as hold:
@@ -29,8 +32,27 @@ def settle(lesson: Lesson, slot: str, proposed: Any, messages: Quotable[SourceMe
     except Discard as discard:
         with lesson.locked() as account:
             lesson.note(account, slot, "discarded", str(discard))
+            if grounded and str(discard) == "forgotten":
+                _drop_message(lesson, account, grounded)
         if str(discard) == "forgotten":
             tallies.count("blocked_resurrections", "learning")
+
+
+def _mark_message(grounded: Grounded) -> None:
+    """Before any check: a forget then either finds the mark, or is found by the check."""
+    message = grounded.message
+    value = value_of(message.account_key, grounded.proposal.text)
+    unmarked = SourceMessage.objects.filter(id=message.id).exclude(stated__contains=[value])
+    unmarked.update(
+        stated=Func("stated", Value(value), function="array_append", output_field=ArrayField(BinaryField()))
+    )
+
+
+def _drop_message(lesson: Lesson, account: LockedAccount, grounded: Grounded) -> None:
+    """A forget that came while the message was unread could not know that it repeats the value."""
+    since = account.rows(Tombstone).filter(created_at__gte=lesson.source.created_at)
+    if since.filter(digest__in=forgotten_forms(account, grounded.proposal.text)).exists():
+        account.rows(SourceMessage).filter(message_digest=grounded.message.message_digest).delete()
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from memory.commits.commands import Write
 from memory.commits.locking import LockedAccount, lock_for_writing
 from memory.commits.once import Once
 from memory.commits.secrets import find_secret
-from memory.commits.withdrawals import Withdrawal
+from memory.commits.withdrawals import ReceiptCopy, Withdrawal
 from memory.errors import NotFound
 from memory.jobs.catalogue import LEARN
 from memory.jobs.queueing import enqueue, finish
@@ -28,6 +28,7 @@ from memory.models import (
     Evidence,
     Job,
     JobState,
+    Receipt,
     SeenMessage,
     Source,
     SourceMessage,
@@ -81,11 +82,20 @@ def add_source(actor: Actor, key: str, request: NewSource) -> Source:
     with lock_for_writing(actor.address, actor.generation or accounts.generation_of(actor.address.ref)) as account:
         once = Once(account, "propose" if proposed else "add_source", key, request)
         if once.earlier:
-            return find_source(account.row, once.earlier["id"])
+            id = UUID(once.earlier["id"])
+            return account.rows(Source).filter(id=id).first() or _stand_in(account, id)
         source = take_in(account, policy_of(actor.address.namespace), request, request.issued_at, proposed=proposed)
         once.record(id=str(source.id))
         account.audit(actor.name, "add_source", source.status, source.id)
         return source
+
+
+def _stand_in(account: LockedAccount, id: UUID) -> Source:
+    """The answer to a redelivery, since a receipt outlasts its source's row. It is not stored."""
+    times = {"observed_at": account.now, "created_at": account.now}
+    source = account.build(Source, id=id, status=SourceStatus.SKIPPED, reason="already_handled", **times)
+    source.content = {"thread": None, "labels": []}
+    return source
 
 
 def find_source(account: Account | None, id: UUID | str) -> Source:
@@ -173,12 +183,15 @@ def conclude(account: LockedAccount, sources: QuerySet[Source], status: SourceSt
     """Give those that are pending their last status."""
     pending = sources.filter(status=SourceStatus.PENDING)
     if status != SourceStatus.DONE:
-        # Nothing was learned from these messages, so a transcript that brings them again may be.
-        unread = account.rows(SourceMessage).filter(source__in=pending).values("message_digest")
-        account.rows(SeenMessage).filter(message_digest__in=unread).update(taken=False)
+        leave_unread(account, account.rows(SourceMessage).filter(source__in=pending))
         jobs = Job.objects.filter(id__in=pending.values("job_id")).exclude(state=JobState.DONE)
         finish(jobs, JobState.CANCELLED, f"Its source is {status}: {reason}.")
     account.row.pending_sources = max(account.row.pending_sources - pending.update(status=status, reason=reason), 0)
+
+
+def leave_unread(account: LockedAccount, messages: QuerySet[SourceMessage]) -> None:
+    """Nothing was learned from these messages, so a transcript that brings them again may be."""
+    account.rows(SeenMessage).filter(message_digest__in=messages.values("message_digest")).update(taken=False)
 
 
 def let_go(account: LockedAccount, sources: QuerySet[Source], status: SourceStatus, reason: str) -> None:
@@ -200,18 +213,22 @@ class SourceDeletion(Withdrawal):
 
     def apply(self, account: LockedAccount) -> None:
         """Memories that were learned from it stay, without their quotes."""
-        source = account.rows(Source).filter(id=self.source)
-        let_go(account, source, SourceStatus.CANCELLED, "deleted")
-        source.update(status=SourceStatus.CANCELLED, reason="deleted")
-        account.rows(Candidate).filter(source_id=self.source, waiting=True).update(**Candidate.BLANKED)
-        account.rows(Evidence).filter(source_id=self.source).delete()
+        # In a history that a restore abandoned, the same request made a source of another id.
+        requests = account.rows(Receipt).filter(key_hash__in=[receipt.key_hash for receipt in self.receipts])
+        ids = [self.source, *(receipt.details["id"] for receipt in requests if receipt.details)]
+        sources = account.rows(Source).filter(id__in=ids)
+        let_go(account, sources, SourceStatus.CANCELLED, "deleted")
+        sources.update(status=SourceStatus.CANCELLED, reason="deleted")
+        account.rows(Candidate).filter(source_id__in=ids, waiting=True).update(**Candidate.BLANKED)
+        account.rows(Evidence).filter(source_id__in=ids).delete()
 
 
 def delete_source(actor: Actor, id: UUID) -> Source:
     generation = find_source(accounts.readable(actor.address.ref), id).generation
     with lock_for_writing(actor.address, generation) as account:
         if find_source(account.row, id).reason != "deleted":
-            decision = SourceDeletion.of(account, actor.address, actor.name, source=id)
+            receipts = [ReceiptCopy.model_validate(row) for row in account.rows(Receipt).filter(details__id=str(id))]
+            decision = SourceDeletion.of(account, actor.address, actor.name, source=id, receipts=receipts)
             decision.record()
             decision.apply(account)
             account.audit(actor.name, decision.kind, subject=id)

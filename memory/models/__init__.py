@@ -7,7 +7,7 @@ from memory.models.ledger import AppliedEntry, Deployment
 from memory.models.links import Link
 from memory.models.memories import Content, Dependency, Kind, Memory, Revision, State, Trust, Vector
 from memory.models.namespaces import ApiKey, Namespace, Scope
-from memory.models.receipts import Receipt, Tombstone
+from memory.models.receipts import Receipt, Tombstone, Trace
 from memory.models.runs import Intent, Mode, Run, RunCommit, RunMessage, Use
 from memory.models.sources import CachedChunk, ModelCalls, SeenMessage, Source, SourceMessage, SourceStatus
 from memory.models.upkeep import Visit
@@ -45,6 +45,7 @@ __all__ = [
     "SourceStatus",
     "State",
     "Tombstone",
+    "Trace",
     "Trust",
     "Use",
     "Vector",

@@ -1,8 +1,9 @@
-"""What commits and forgets leave behind. Neither holds text, and nothing prunes them."""
+"""What commits and forgets leave behind. None of it holds text, and nothing prunes it."""
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
-from memory.models.handling import AccountRow, Blank, Delete, Export, Handling, Keep
+from memory.models.handling import AccountRow, Blank, Delete, Export, Handling, Keep, Omit
 
 
 class Receipt(AccountRow):
@@ -53,3 +54,19 @@ class Tombstone(AccountRow):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["account", "digest", "memory_id"], name="tombstone_digest")]
+
+
+class Trace(AccountRow):
+    """What a forget would have blocked, of a memory that Keepwell withdrew. It blocks nothing until one comes."""
+
+    memory_id = models.UUIDField()
+    digests = ArrayField(models.BinaryField())
+
+    handling = Handling(
+        forget=Keep("It holds only what a tombstone does."),
+        erase=Delete(),
+        export=Omit("It holds only an id and keyed digests."),
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "memory_id"], name="trace_memory")]

@@ -51,9 +51,11 @@ class SourceMessage(EncryptedRow):
     source = models.ForeignKey(Source, models.DO_NOTHING, related_name="+")
     number = models.PositiveIntegerField()
     message_digest = models.BinaryField()
+    # The values of the proposals that quoted it, so that a forget finds a message that only repeated one.
+    stated = ArrayField(models.BinaryField(), default=list, db_default=[])
 
     handling = Handling(
-        forget=Delete(by=(), digests=("message_digest",)), erase=Delete(), export=Export("source_message")
+        forget=Delete(by=(), digests=("message_digest", "stated")), erase=Delete(), export=Export("source_message")
     )
 
     class Meta:

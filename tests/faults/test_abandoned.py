@@ -53,6 +53,15 @@ def test_what_a_late_forget_took_stays_forgotten_after_a_restore(installation, t
     assert agent.list() == ["Keeps bees"]
 
 
+def test_a_late_forget_spares_the_same_text_that_was_saved_apart_after_it(agent):
+    forget_as_far_as_the_ledger(agent, memory=agent.save("Lives in Lisbon").memory)
+    later = agent.save("Lives in Lisbon", labels=["work"])
+
+    catch_up()
+
+    assert [each.id for each in ok(agent.get("/memories")).results] == [later.memory]
+
+
 @contextmanager
 def stopped_at(owner, name, call):
     """Runs the call in a thread that stops before `owner.name`, as a paused process would. Yields its future."""

@@ -158,7 +158,7 @@ def test_the_command_names_what_is_wrong(agent):
         command("learning", "counts", "--namespace", "no such")
 
 
-def test_what_is_forgotten_after_it_was_withdrawn_is_not_activated_again(agent, model):
+def test_what_is_forgotten_after_it_was_withdrawn_is_not_proposed_again(agent, model):
     model.default = proposing(KEEPS_BEES)
     (bees,) = learn(agent, BEES).outcomes
     operate(agent, "withdraw", "--proposer", SCRIPTED, "--yes")
@@ -167,4 +167,4 @@ def test_what_is_forgotten_after_it_was_withdrawn_is_not_activated_again(agent, 
     operate(agent, "again")
     work(agent)
 
-    assert (agent.list(), [candidate.reason for candidate in candidates(agent)]) == ([], ["before_a_forget"])
+    assert agent.list() == candidates(agent) == []

@@ -1,8 +1,10 @@
 import json
 
 import pytest
+from django.utils import timezone
 
 from memory.models import CachedChunk, Evidence, SourceMessage
+from tests.governance.console.helpers import Staff
 from tests.memory.learning.helpers import (
     BEES,
     CELLO,
@@ -23,7 +25,8 @@ from tests.memory.learning.helpers import (
     waiting,
     work,
 )
-from tests.support.agents import ok, refused
+from tests.memory.upkeep.helpers import fade, withdraw
+from tests.support.agents import Fields, ok, refused
 from tests.support.installation import command, erase
 from tests.support.runs import open_run, set_policy, switch
 
@@ -41,11 +44,11 @@ def reject_bees(agent):
     decide(agent, "reject", candidates(agent)[0])
 
 
-@pytest.mark.parametrize("withdraw", [forget_bees, reject_bees])
-def test_a_withdrawn_value_returns_by_no_route(agent, neighbour, model, withdraw, tmp_path):
+@pytest.mark.parametrize("take_back", [forget_bees, reject_bees])
+def test_a_withdrawn_value_returns_by_no_route(agent, neighbour, model, take_back, tmp_path):
     other_words = "My bees are doing well."
     late = hand_in(agent, other_words)
-    withdraw(agent)
+    take_back(agent)
     reworded = proposal("Is a beekeeper", BEES)
     model.default = proposing(proposal("Keeps bees.", other_words), reworded)
     (rows := tmp_path / "rows.jsonl").write_text(json.dumps({"id": "fresh", "user_id": "ada", "memory": "Keeps bees"}))
@@ -197,3 +200,58 @@ def test_a_hosts_proposals_that_a_forget_took_while_they_waited_are_not_called_d
 
     assert (read(agent, source).status, read(agent, source).reason) == ("cancelled", "forgotten")
     assert agent.list() == []
+
+
+@pytest.mark.parametrize("first", ["stated", "waiting"])
+def test_a_forget_takes_the_messages_that_only_repeated_it(agent, model, first):
+    again = "As I said, my bees are well."
+    if first == "stated":
+        agent.save("Keeps bees")
+    else:
+        propose(agent, KEEPS_BEES | {"decision": "defer"})
+    model.play(proposing(proposal("Keeps bees.", again, "defer"), proposal("Has said so", "As I said", "defer")))
+    repeat = learn(agent, again, CELLO)
+    assert outcomes(repeat)[0] == {"stated": ("discarded", "known"), "waiting": ("folded", None)}[first]
+    saved = agent.save("Keeps bees")
+    review = Staff.of(agent.namespace, "reviewer")
+    assert again in agent.get("/export").text
+    assert "my bees" in review.open("review").text
+    before, preview = kept(agent, SourceMessage), ok(agent.get(f"/memories/{saved.memory}/forget-preview"))
+
+    agent.forget(saved.memory)
+
+    exported = agent.get("/export").text
+    assert ("bees" in exported, CELLO in exported) == (False, True)
+    assert "bees" not in review.open("review").text
+    assert preview.removed["source messages"] == before - kept(agent, SourceMessage)
+    assert outcomes(propose(agent, proposal("Is a beekeeper", again))) == [("discarded", "forgotten")]
+
+
+def test_a_message_that_was_unread_at_the_forget_goes_once_it_is_found_to_repeat_it(agent, model):
+    source = hand_in(agent, BEES, CELLO)
+    agent.forget(agent.save("Keeps bees").memory)
+    assert BEES in agent.get("/export").text
+    model.play(proposing(KEEPS_BEES))
+
+    work(agent)
+
+    exported = agent.get("/export").text
+    assert outcomes(read(agent, source)) == [("discarded", "forgotten")]
+    assert ("bees" in exported, CELLO in exported) == (False, True)
+
+
+@pytest.mark.parametrize("how", ["withdrawn", "deleted by retention"])
+def test_forgetting_a_memory_that_is_already_gone_blocks_its_text_and_takes_its_message(agent, model, how):
+    gone = [Fields(memory=each.memory, revision=1) for each in propose(agent, KEEPS_BEES, PLAYS_CELLO).outcomes]
+    for each in gone:
+        if how != "withdrawn":
+            fade(agent, each)
+        assert withdraw(agent, each, lapsed_before=None if how == "withdrawn" else timezone.now()) == "forgotten"
+    assert BEES in agent.get("/export").text
+
+    assert agent.forget(gone[0].memory).also_forgotten == []
+
+    refused(agent.commit("save", text="Keeps bees", trust="automatic"), 409, "value_forgotten")
+    exported = agent.get("/export").text
+    assert (BEES in exported, CELLO in exported) == (False, True)
+    assert agent.save("Plays the cello", trust="automatic").outcome == "saved"

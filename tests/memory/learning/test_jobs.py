@@ -116,7 +116,7 @@ def test_a_dead_job_keeps_its_source_until_a_person_drives_it(agent, model):
 def test_what_expires_goes_and_an_unread_source_is_reported_as_lost(installation):
     agent = installation.agent()
     set_policy(agent, learning="shadow", source_days=100, candidate_days=100)
-    done, unread = propose(agent, KEEPS_BEES), hand_in(agent, CELLO)
+    done, unread = propose(agent, KEEPS_BEES, key="k"), hand_in(agent, CELLO)
     [candidate] = candidates(agent)
     set_policy(agent, source_days=200)
     hand_in(agent.on("bob"), CELLO)
@@ -134,7 +134,24 @@ def test_what_expires_goes_and_an_unread_source_is_reported_as_lost(installation
         assert kept(agent.on("bob"), SourceMessage) == 1
         refused(agent.commit("confirm", candidate=candidate.id), 409, "conflict")
         assert agent.search("x").freshness.pending_sources == 0
+        refused(agent.get(f"/sources/{done.id}"), 404, "not_found")
+        again = propose(agent, KEEPS_BEES, key="k")
+        assert (again.id, again.status, again.reason) == (done.id, "skipped", "already_handled")
+        assert kept(agent, SourceMessage) == 0
         assert hand_in(agent, CELLO).status == "pending"
+
+
+def test_a_source_stops_at_its_most_proposals_says_so_and_goes_on_when_sent_again(agent, monkeypatch):
+    monkeypatch.setattr("memory.learning.chunks.CHUNK_CHARACTERS", 20)
+    monkeypatch.setattr(learning_job, "PROPOSALS_A_SOURCE", 2)
+    set_policy(agent, learning="shadow")
+    said = ["I live in Faro.", "I am vegetarian.", "I prefer tea."]
+
+    first, second = learn(agent, *said), learn(agent, *said)
+
+    assert (first.status, first.reason, first.counts.proposed) == ("done", "too_many_proposals", 2)
+    assert (second.status, second.reason, second.counts.repeated) == ("done", None, 2)
+    assert waiting(agent) == said
 
 
 def test_a_real_worker_that_is_killed_in_a_call_loses_and_doubles_nothing(installation):

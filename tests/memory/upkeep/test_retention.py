@@ -192,6 +192,8 @@ def test_a_restore_brings_back_nothing_that_was_deleted_or_withdrawn(installatio
     assert agent.save("Keeps bees", key="bees").current.status == "forgotten"
     assert agent.list(status="all") == ["Likes animals"]
     assert agent.save("Likes tea", trust="automatic").outcome == "saved"
+    agent.forget(bees.memory)
+    refused(agent.commit("save", text="Keeps bees", trust="automatic"), 409, "value_forgotten")
 
 
 @pytest.mark.parametrize(("action", "expected"), [("forget", "gone"), ("replace", "stale")])

@@ -10,8 +10,9 @@ from django.db import connection, transaction
 from django.http import HttpRequest, HttpResponse
 from pydantic import Field, TypeAdapter, ValidationError
 
-from governance.console.staff import RoleChange
+from governance.console.staff import RoleChange, end_staff_sessions
 from governance.erasure.entries import Fence, SpentKeys, Verified
+from governance.portal.links import end_all_links
 from governance.webhooks.managing import WebhookDeletion
 from memory import sql
 from memory.abandonment import limit_idling
@@ -27,6 +28,7 @@ from memory.errors import SetupError, Unavailable
 from memory.jobs.work import Work
 from memory.learning.sources import SourceDeletion
 from memory.models import AppliedEntry, Deployment, Namespace, Receipt
+from memory.runs.lifecycle import end_all_runs
 from memory.switches import Switching
 from memory.vault import ledger
 from memory.vault.keys import get_vault
@@ -45,6 +47,9 @@ AnyEntry = (
     | WebhookDeletion
 )
 ENTRIES: TypeAdapter[AnyEntry] = TypeAdapter(Annotated[AnyEntry, Field(discriminator="kind")])
+PLACE = """
+    SELECT concat_ws('/', system_identifier, oid, 'memory_deployment'::regclass::oid)
+    FROM pg_control_system(), pg_database WHERE datname = current_database()"""
 
 
 def catch_up() -> int:
@@ -53,6 +58,7 @@ def catch_up() -> int:
     deployment = Deployment.objects.filter(vault_id=vault.id).first()
     if deployment is None:
         raise SetupError("The database is not the one that belongs to this vault.")
+    _end_what_a_dump_brought_back(deployment)
     start = deployment.ledger_position
     applied = set(AppliedEntry.objects.filter(number__gt=start).values_list("number", flat=True))
     missed, under_way = 0, []
@@ -74,6 +80,20 @@ def catch_up() -> int:
     position = min([number, *under_way]) - 1
     Deployment.objects.filter(ledger_position__lt=position).update(ledger_position=position)
     return missed
+
+
+def _end_what_a_dump_brought_back(deployment: Deployment) -> None:
+    """Whichever tool restores a dump makes its tables anew. A failover or a restart keeps them."""
+    ((place,),) = sql.query(PLACE)
+    if deployment.place == place:
+        return
+    with transaction.atomic():
+        limit_idling()
+        # Other processes wait at this row, so none serves before the rest is done.
+        if Deployment.objects.exclude(place=place).update(place=place):
+            end_all_runs()
+            end_staff_sessions()
+            end_all_links()
 
 
 def _parse(number: int, data: bytes) -> AnyEntry:

@@ -48,9 +48,10 @@ def stored_home(release, expected, installation):
         yield Agent(in_process(), expected.key, "shop")
 
 
-def test_a_stored_home_opens_whole(release, expected, installation):
+def test_a_stored_home_opens_whole(release, expected, installation, monkeypatch):
+    # A restore ends runs and links, and an upgrade in place keeps them.
+    monkeypatch.setattr("governance.catchup._end_what_a_dump_brought_back", lambda _: None)
     with stored_home(release, expected, installation) as ada:
-        # Not `keepwell restore`, which ends runs and links: an upgrade in place keeps them.
         replace_database(release / "whole.backup", None, confirm=lambda _: None)
         with database.prepared():
             rows = contents.row_counts()

@@ -1,19 +1,25 @@
 """A restore undoes no withdrawal, whichever tool makes it."""
 
+import re
 import shutil
 from dataclasses import replace
 from functools import partial
 
 import pytest
 from cryptography.exceptions import InvalidTag
+from django.db import connection
 
 from config.embedded.postgres import Postgres
 from config.home import Home
 from memory.errors import Unavailable
 from memory.models import Account, Namespace, Revision
 from memory.vault.keys import account_key_name, get_vault
+from tests.compatibility.releases import ROOT
+from tests.governance.console.helpers import Staff
+from tests.governance.portal.people import Person
 from tests.support.agents import Agent, ok, over_http, refused
 from tests.support.installation import command, erase
+from tests.support.runs import open_run
 from tests.support.servers import Service
 
 
@@ -60,7 +66,9 @@ def test_a_restore_undoes_no_withdrawal(installation, back_up):
     assert not Revision.objects.filter(account_id=report.account_ref).exists()
     refused(cy.commit("save", text="rows", key="k1"), 410, "partition_erased")
     cy.save("sails")
+    installation.restart()
     assert cy.list() == ["sails"]
+    refused(bob.commit("save", text="plays go"), 410, "partition_erased")
 
 
 def test_a_redelivered_save_stays_forgotten_in_a_backup_from_before_it(installation, back_up):
@@ -86,6 +94,34 @@ def test_a_redelivered_save_stays_forgotten_in_a_backup_from_before_it(installat
         assert "keeps bees" not in agent.list() + agent.recall("bees")
     refused(agents[2].on("cy").commit("save", text="rows", key="k1"), 410, "partition_erased")
     assert ada.list() == ["keeps hens"]
+
+
+def test_pg_restore_ends_runs_links_and_sessions_and_a_restart_does_not(installation, tmp_path):
+    ada = installation.agent()
+    run, person, staff = open_run(ada), Person.of(ada), Staff.of("app", "admin")
+    link = ok(ada.post("/portal-links")).url
+    installation.pg_dump(tmp_path / "dump")
+    installation.restart()
+
+    def alive():
+        signed_in = "sign-in" not in staff.open("overview").url
+        return [ok(run.get()).status == "open", person.get("/me/").status_code == 200, signed_in]
+
+    assert (alive(), ada.http.get(link).status_code) == ([True] * 3, 200)
+
+    installation.pg_restore(tmp_path / "dump")
+
+    assert (alive(), ada.http.get(link).status_code) == ([False] * 3, 410)
+    later = open_run(ada)
+    installation.restart()
+    assert ok(later.get()).status == "open"
+
+    # What the docs tell an operator to do after a physical restore.
+    (statement,) = re.findall(r'"(UPDATE memory_deployment .*)"', (ROOT / "docs/backups.md").read_text())
+    with connection.cursor() as cursor:
+        cursor.execute(statement)
+    installation.restart()
+    assert ok(later.get()).status == "expired"
 
 
 def test_a_dump_from_before_an_erasure_opens_only_for_the_neighbour(installation, tmp_path):

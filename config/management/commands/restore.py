@@ -9,10 +9,7 @@ from config.management.commands import serve
 from config.management.commands.backup import postgres_programs
 from governance.backup.archive import Manifest
 from governance.backup.restoring import replace_database
-from governance.console.staff import end_staff_sessions
-from governance.portal.links import end_all_links
 from memory.errors import SetupError
-from memory.runs.lifecycle import end_all_runs
 
 
 class Command(BaseCommand):
@@ -31,9 +28,6 @@ class Command(BaseCommand):
             missed = replace_database(file, postgres_programs(), confirm=(lambda _: None) if yes else _ask)
             self.stdout.write(f"Restored the database from {file}.")
             with database.prepared():
-                end_all_runs()
-                end_staff_sessions()
-                end_all_links()
                 kinds = ", ".join(f"{kind.replace('_', ' ')} ({count})" for kind, count in sorted(missed.items()))
                 self.stdout.write(f"Applied again from the ledger: {kinds or 'nothing'}.")
 

@@ -5,15 +5,18 @@ A new door adds one function to DOORS. It gets an agent whose account's name hol
 
 import base64
 import json
+import re
 import subprocess
 from contextlib import suppress
 
 import pytest
+from bs4 import BeautifulSoup
 from keepwell_client import Keepwell
 from keepwell_client.langgraph import KeepwellStore
 from mcp import MCPError
 
 from config.embedded.postgres import program
+from tests.governance.console.helpers import PASSWORD, form_of
 from tests.governance.portal.people import Person, listed, told
 from tests.support.agents import ok, over_http, refused
 from tests.support.embedding_server import EmbeddingServer
@@ -128,6 +131,40 @@ def the_persons_page(stack, agent):
     assert told(person.forget(saved.memory)) == "/me/forgotten"
     assert CANARY in person.submit("/me/settings", "/me/download").text
     assert person.get(f"/me/open/{CANARY}").status_code == 410
+
+
+@door
+def a_summary(stack, agent):
+    set_policy(agent, learning="automatic", summary_episodes=4)
+    agent.save_all([f"talks of {CANARY} {n}" for n in range(4)], kind="episode", thread=f"{CANARY}-talk")
+    stack.model.play({"summary": f"summed up {CANARY}"})
+    done = stack.service.run("upkeep", "--namespace", agent.namespace)
+    assert done.returncode == 0, done.stderr
+    assert CANARY not in done.stdout + done.stderr
+    wait_until(lambda: agent.list(kind="summary") == [f"summed up {CANARY}"])
+    set_policy(agent, learning="disabled")
+
+
+@door
+def the_console(stack, agent):
+    def press(path, button, **typed):
+        response = http.get(path)
+        url, fields = form_of(BeautifulSoup(response.text, "html.parser"), button, **typed)
+        return http.post(url or response.url, data=fields, follow_redirects=True)
+
+    saved, console = agent.save(f"mends {CANARY}"), f"/console/ns/{agent.namespace}"
+    account = f"{console}/accounts/{saved.account_ref}/"
+    memory = f"{account}memories/{saved.memory}/"
+    with over_http(stack.service.url) as http:
+        invitation = re.search(r"/console/join/[\w-]+", stack.service.log)[0]
+        press(invitation, "Create", username="owner", password1=PASSWORD, password2=PASSWORD)
+        assert f"mended {CANARY}" in press(memory, "Save the correction", text=f"mended {CANARY}").text
+        press(memory, "Save the correction", text=f"{CANARY} ghp_{'a1B2c3D4e' * 4}")
+        assert agent.history(saved.memory) == [f"mends {CANARY}", f"mended {CANARY}"]
+        assert press(f"{console}/accounts", "Find", account=agent.account).url.path == account
+        assert f"mended {CANARY}" in press(account, "Search", query=f"mended {CANARY}").text
+        press(f"{console}/review", "Approve this text", text=f"approves {CANARY}")
+        assert f"approves {CANARY}" in agent.list(limit=500)
 
 
 @door

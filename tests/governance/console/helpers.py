@@ -20,6 +20,24 @@ from tests.support.agents import ok
 PASSWORD = "a long walk to the lighthouse"
 
 
+def form_of(soup, button, number=0, **typed):
+    """What a browser sends for this button: any address, and the fields with their line ends rewritten."""
+    pressed = [each for each in soup.select("button") if each.get_text().startswith(button)][number]
+    form = soup.find(id=pressed["form"]) if pressed.get("form") else pressed.find_parent("form")
+    fields = {}
+    for each in [*form.select("input, textarea, select"), pressed]:
+        if each.name == "select":
+            value = (each.select_one("[selected]") or each.option)["value"]
+        else:
+            value = each.get_text().removeprefix("\n") if each.name == "textarea" else each.get("value")
+        is_choice = each.get("type") in ("checkbox", "radio")
+        if each.get("name") and (not is_choice or each.has_attr("checked")):
+            fields.setdefault(each["name"], []).append(value or "on" * is_choice)
+    fields |= {name: value if isinstance(value, list) else [value] for name, value in typed.items()}
+    sent = {name: [re.sub(r"\r\n?|\n", "\r\n", str(each)) for each in values] for name, values in fields.items()}
+    return pressed.get("formaction") or form.get("action"), sent
+
+
 class Page:
     def __init__(self, client, response, url):
         self.client, self.response, self.status = client, response, response.status_code
@@ -35,21 +53,8 @@ class Page:
         return [" ".join(each.get_text().split()) for each in self.soup.select(selector)]
 
     def form(self, button, number=0, **typed):
-        """What a browser sends for this button: the address, and the fields with their line ends rewritten."""
-        pressed = [each for each in self.soup.select("button") if each.get_text().startswith(button)][number]
-        form = self.soup.find(id=pressed["form"]) if pressed.get("form") else pressed.find_parent("form")
-        fields = {}
-        for each in [*form.select("input, textarea, select"), pressed]:
-            if each.name == "select":
-                value = (each.select_one("[selected]") or each.option)["value"]
-            else:
-                value = each.get_text().removeprefix("\n") if each.name == "textarea" else each.get("value")
-            is_choice = each.get("type") in ("checkbox", "radio")
-            if each.get("name") and (not is_choice or each.has_attr("checked")):
-                fields.setdefault(each["name"], []).append(value or "on" * is_choice)
-        fields |= {name: value if isinstance(value, list) else [value] for name, value in typed.items()}
-        sent = {name: [re.sub(r"\r\n?|\n", "\r\n", str(each)) for each in values] for name, values in fields.items()}
-        return pressed.get("formaction") or form.get("action") or self.url, sent
+        url, fields = form_of(self.soup, button, number, **typed)
+        return url or self.url, fields
 
     def press(self, button, number=0, **typed):
         url, fields = self.form(button, number, **typed)

@@ -5,10 +5,14 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from memory.models import AuditEvent, Memory, Namespace, Receipt, Revision, Tombstone, Vector
+from memory.jobs.kinds import kinds
+from memory.jobs.queueing import enqueue
+from memory.jobs.running import drain
+from memory.models import AuditEvent, Job, Memory, Namespace, Receipt, Revision, Tombstone, Vector
 from memory.vault.keys import get_vault
 from tests.memory.helpers import now, part, ref_of, tables_holding
 from tests.support.agents import ok, refused
+from tests.support.runs import set_policy
 
 
 def test_forgetting_removes_every_revision_and_brings_no_earlier_one_back(agent):
@@ -81,6 +85,26 @@ def test_receipts_and_tombstones_still_hold_decades_later(agent):
         assert agent.save("keeps bees", key="k").memory == saved.memory
         refused(agent.commit("save", text="keeps bees", trust="automatic"), 409, "value_forgotten")
         assert agent.list() == ["keeps hens"]
+
+
+@pytest.mark.long
+def test_no_recurring_job_prunes_a_receipt_or_a_tombstone(installation):
+    agent = installation.agent()
+    set_policy(agent, fade_days=1, delete_days=1)
+    saved = agent.save("keeps bees", key="k")
+    agent.forget(saved.memory)
+    agent.save("keeps hens")
+
+    for days in (10_000, 20_000):
+        with time_machine.travel(timezone.now() + timedelta(days=days)):
+            for kind in kinds().values():
+                if kind.every:
+                    enqueue(kind, waking=False)
+            drain()
+
+    assert (set(Job.objects.values_list("state", flat=True)), agent.list(status="all")) == ({"done"}, [])
+    assert agent.save("keeps bees", key="k").memory == saved.memory
+    refused(agent.commit("save", text="keeps bees", trust="automatic"), 409, "value_forgotten")
 
 
 def test_a_tombstone_is_ids_a_time_and_a_keyed_digest(agent, neighbour):

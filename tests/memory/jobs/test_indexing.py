@@ -6,7 +6,7 @@ from memory.jobs.catalogue import AUDIT, REINDEX
 from memory.jobs.leases import claim
 from memory.jobs.queueing import enqueue
 from memory.jobs.running import run
-from memory.models import Account, Dependency, Deployment, Job, Memory, Vector
+from memory.models import Account, Dependency, Deployment, Job, Link, Memory, Vector
 from tests.memory.helpers import ref_of
 from tests.memory.jobs.helpers import job, run_now
 from tests.support.agents import ok
@@ -141,6 +141,10 @@ def test_the_audit_mends_the_index_both_ways(agent, neighbour, embedder, monkeyp
     Dependency.objects.create(
         account_id=ref_of(agent), generation=1, memory_id=gone.memory, revision=1, part_id=kept.memory
     )
+    links = [
+        Link.objects.create(account_id=ref_of(agent), generation=1, memory_id=one.memory, target_id=other.memory)
+        for one, other in [(kept, lost[0]), (kept, gone), (gone, lost[0])]
+    ]
     Vector.objects.filter(memory_id__in=[each.memory for each in lost]).delete()
     untouched = Vector.objects.get(memory_id=kept.memory)
     owe(neighbour, embedder, "lost its job")
@@ -150,9 +154,10 @@ def test_the_audit_mends_the_index_both_ways(agent, neighbour, embedder, monkeyp
     pay(agent)
     pay(neighbour)
 
-    assert (job(id).state, job(id).checkpoint["missing"], job(id).checkpoint["strays"]) == ("done", 3, 2)
+    assert (job(id).state, job(id).checkpoint["missing"], job(id).checkpoint["strays"]) == ("done", 3, 4)
     live = Memory.objects.filter(account_id=ref_of(agent), state="active").values_list("id", flat=True)
     assert sorted(row.memory_id for row in Vector.objects.filter(account_id=ref_of(agent))) == sorted(live)
     assert Vector.objects.filter(id=untouched.id).exists()
     assert not Dependency.objects.filter(account_id=ref_of(agent)).exists()
+    assert list(Link.objects.filter(account_id=ref_of(agent))) == links[:1]
     assert unindexed(agent) == unindexed(neighbour) == 0

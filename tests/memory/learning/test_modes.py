@@ -208,3 +208,19 @@ def test_a_sources_metadata_goes_on_what_is_activated_and_on_what_is_confirmed(a
     confirmed = ok(agent.commit("confirm", candidate=held.candidate))
 
     assert [agent.read(each.memory).metadata for each in (activated, confirmed)] == [{"ticket": 7}] * 2
+
+
+def test_nothing_said_while_memory_is_paused_is_learned_even_once_it_is_on_again(agent, model):
+    model.default = proposing(KEEPS_BEES)
+    queued = hand_in(agent, CELLO)
+    switch(agent, memory=False)
+    denied = open_run(agent, BEES)
+    assert hand_in(agent, BEES).reason == "switched_off"
+    work(agent)
+    switch(agent, memory=True)
+
+    denied.finish(messages=[user(BEES)])
+    work(agent)
+
+    assert (read(agent, queued).status, model.requests, kept(agent, SourceMessage)) == ("cancelled", [], 0)
+    assert outcomes(learn(agent, BEES)) == [("activated", None)]

@@ -1,21 +1,29 @@
 import itertools
 import time
 from contextlib import suppress
+from datetime import timedelta
+from threading import Event
 from types import SimpleNamespace
 
 import pytest
 from django.core.management import CommandError
 from django.db import connection
+from django.utils import timezone
 
+from config.celery import drain_queue
+from memory.jobs.kinds import Queue
 from memory.jobs.leases import claim
 from memory.jobs.running import drain, run
 from memory.models import AuditEvent, Job, Visit
 from memory.upkeep import consolidation, passes
+from memory.upkeep.chores import Chore
 from tests.memory.helpers import ref_of
 from tests.memory.jobs.helpers import run_now
+from tests.memory.learning.helpers import hand_in, read
 from tests.memory.upkeep.helpers import chores, duplicate, queue_chores, upkeep
 from tests.support.installation import command, erase
 from tests.support.runs import set_policy
+from tests.support.threads import in_thread
 
 LISBON = "Lives in Lisbon"
 
@@ -93,6 +101,56 @@ def test_a_save_goes_through_at_each_step_of_a_backlog(agent, monkeypatch):
 
     assert rests == ["saved"] * 5
     assert agent.list() == ["Rows"]
+
+
+@pytest.mark.long
+def test_a_backlog_in_mid_step_starves_no_commit_and_no_other_queue(installation, monkeypatch, settings):
+    settings.MAINTENANCE_REST = 1
+    busy = installation.agent()
+    others = [busy.on(f"other {n}") for n in range(3)]
+    set_policy(busy, merging="off", max_memories=1, learning="shadow")
+    busy.save_all([f"Fact {n}" for n in range(6)])
+    for other in others:
+        other.save_all(["Keeps bees", "Likes tea"])
+    assert len(queue_chores(busy)) == 4
+    chores(busy).filter(account_id=ref_of(busy)).update(due_at=timezone.now() - timedelta(hours=1))
+    spend, in_a_step, go_on, saved, rests = Chore.spend, Event(), Event(), Event(), []
+
+    def held_up(*arguments):
+        if not in_a_step.is_set():
+            in_a_step.set()
+            assert go_on.wait(30)
+        spend(*arguments)
+
+    def rest(seconds):
+        rests.append(seconds)
+        assert saved.wait(30)
+
+    def fades():
+        return AuditEvent.objects.filter(action="fade").count()
+
+    monkeypatch.setattr(Chore, "spend", held_up)
+    monkeypatch.setattr("memory.jobs.work.time", SimpleNamespace(sleep=rest, monotonic=time.monotonic))
+    backlog = in_thread(lambda: drain_queue(Queue.MAINTENANCE))
+    try:
+        assert in_a_step.wait(30)
+        behind_the_step = in_thread(lambda: busy.save("Rows"))
+        source = hand_in(others[0], "I am vegetarian.")
+        # A further wake-up of the backlog is turned away, and leaves its thread to the other queues.
+        for queue in (Queue.MAINTENANCE, Queue.DEFAULT):
+            drain_queue(queue)
+        assert (others[1].save("Rows").outcome, read(others[0], source).status, fades()) == ("saved", "done", 0)
+
+        go_on.set()
+
+        assert (behind_the_step.result(30).outcome, fades()) == ("saved", 1)
+    finally:
+        go_on.set()
+        saved.set()
+        backlog.result(30)
+    assert {job.state for job in chores(busy)} == {"done"}
+    assert len(rests) == fades()
+    assert min(rests) > 0
 
 
 def test_consolidation_cut_off_at_any_statement_leaves_one_lisbon_and_no_berlin(agent):

@@ -41,6 +41,12 @@ class Client:
         require(response.status == 200, f"{route} answered {response.status}: {answer[:300]!r}")
         return json.loads(answer)
 
+    def knock(self) -> None:
+        """A request that reaches a view and no further: what HTTP and Django cost."""
+        self.connection.request("POST", "/api/v1/recall", b"{}")
+        with self.connection.getresponse() as response:
+            require(response.status == 401 and response.read(), "a request without a key was not refused")
+
     def save(self, account: str, text: str, key: str) -> Json:
         return self.post("commits", {"account": account, "action": "save", "text": text}, key)
 

@@ -61,6 +61,7 @@ def reads(client: Client, peers: Rivals, size: int, calls: int) -> Times:
         "LangGraph search, on Keepwell's file": lambda turn: peers.search("LangGraph", questions[turn], same_file=True),
         "Floor: embed a question, int8": lambda turn: peers.embedders.ours.embed(questions[turn]),
         "Floor: embed a question, fp32": lambda turn: peers.embedders.theirs.embed(questions[turn]),
+        "Floor: a request without a key": lambda _: client.knock(),
         "Floor: one SELECT by key": lambda turn: peers.sql.execute(
             "SELECT * FROM floor WHERE id = %s", [turn]
         ).fetchone(),

@@ -1,6 +1,5 @@
 """The WSGI application. Importing it does the slow work, so that the first request doesn't."""
 
-import gc
 import os
 from contextlib import ExitStack
 from multiprocessing.util import Finalize
@@ -10,23 +9,24 @@ from django.core.wsgi import get_wsgi_application
 from django.db import connection
 from django.urls import get_resolver
 
+from config.loading import loading
+
 os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
 
 
 def _load() -> WSGIApplication:
-    django = get_wsgi_application()
+    with loading():
+        django = get_wsgi_application()
 
-    from config.shedding import Gate
-    from governance import startup
-    from governance.metrics.sharing import sharing
-    from memory.recall import embedders
+        from config.shedding import Gate
+        from governance import startup
+        from governance.metrics.sharing import sharing
+        from memory.recall import embedders
 
+        _ = get_resolver().url_patterns
     startup.prepare()
     embedders.warm_up()
-    _ = get_resolver().url_patterns
     connection.close()
-    # What is loaded by now stays for good, and a full collection that walks it stalls every request.
-    gc.freeze()
     until_exit = ExitStack()
     until_exit.enter_context(sharing())
     # The web server's processes are multiprocessing's children, which skip `atexit`.

@@ -17,7 +17,7 @@ from memory.jobs.kinds import Queue
 from memory.jobs.queueing import enqueue, requeue
 from memory.jobs.waking import wake
 from memory.models import Deployment, Job, JobState, Memory, Source, State
-from memory.models.jobs import UNFINISHED
+from memory.models.jobs import UNFINISHED, UNSETTLED
 from memory.recall.vectors import model_tag
 
 LISTED = 20
@@ -92,7 +92,7 @@ def heal(force: bool = False) -> dict[str, int]:
             enqueue(kind)
         for id in Erasure.objects.exclude(status=ErasureStatus.VERIFIED).values_list("id", flat=True):
             jobs = Job.objects.filter(handler=ERASE.name, pointer__erasure=str(id))
-            if not jobs.filter(state__in=[*UNFINISHED, JobState.DEAD]).exists():
+            if not jobs.filter(state__in=UNSETTLED).exists():
                 enqueue(ERASE, erasure=id)
     for queue in Queue:
         wake(queue.value)

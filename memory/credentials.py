@@ -70,6 +70,11 @@ def caller_in(rows: list[tuple[Any, ...]]) -> tuple[Caller, list[Any]]:
     return Caller(key, namespace), rest
 
 
+def check_namespace_name(name: str) -> None:
+    if not NAMESPACE_NAME.fullmatch(name):
+        raise Invalid("namespace: use up to 64 letters, digits, dots, dashes and underscores, a letter or digit first.")
+
+
 @transaction.atomic
 def create_key(
     namespace: str,
@@ -82,8 +87,7 @@ def create_key(
     id: UUID | None = None,
 ) -> str:
     """Make a key, and its namespace if that is new. The key is returned once and cannot be shown again."""
-    if not NAMESPACE_NAME.fullmatch(namespace):
-        raise Invalid("namespace: use up to 64 letters, digits, dots, dashes and underscores, a letter or digit first.")
+    check_namespace_name(namespace)
     if not scopes or not set(scopes) <= set(Scope.values):
         raise Invalid(f"scopes: choose from {', '.join(Scope.values)}.")
     if expires_at and expires_at <= timezone.now():

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 
-from governance.learning.counts import DAYS, Tally, report
+from governance.learning.counts import DAYS, Counting, report
 from memory.api import reading
 from memory.api.answers import Described
 from memory.api.endpoints import Endpoint, answer, documented
@@ -63,4 +63,4 @@ class Learning(Endpoint):
         self.caller.require(Scope.GOVERN)
         query = reading.query(request, Period)
         ref = self.caller.key.account_ref if query.account is None else self.caller.address(query.account).ref
-        return answer(report(Tally(self.caller.namespace, query.days, ref)))
+        return answer(report(Counting(self.caller.namespace, query.days, ref)))

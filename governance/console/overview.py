@@ -15,7 +15,7 @@ from governance.console.charts import bar_chart
 from governance.console.desk import Desk, May, page
 from governance.console.jobs import jobs_of
 from governance.console.review import waiting_candidates
-from governance.learning.counts import Tally, report
+from governance.learning.counts import Counting, report
 from governance.models import ErasureStatus
 from governance.status import HUNG
 from memory.models import AuditEvent, JobState, Namespace
@@ -40,7 +40,7 @@ def overview(desk: Desk) -> HttpResponse:
     backlog = {"Candidates": _by_age(candidates, now), "Jobs": _by_age(jobs.filter(state=JobState.QUEUED), now)}
 
     commits = {name: [day[outcome] for day in counts] for name, outcome in COMMITS.items()}
-    learned = _learned(Tally(namespace, DAYS, today=today.date()))
+    learned = _learned(Counting(namespace, DAYS, today=today.date()))
     outcomes = {name: [getattr(day, field) for day in learned["days"]] for name, field in LEARNING.items()}
     learning = policy_of(namespace).learning
     no_learning = "Learning is disabled. An admin can switch it on under Policy." if learning == "disabled" else ""
@@ -73,13 +73,13 @@ def _day(namespace: Namespace, start: datetime) -> Counter[str]:
     return Counter(dict(events.filter(outcome__in=COMMITS.values()).values_list("outcome").annotate(n=Count("*"))))
 
 
-def _learned(tally: Tally) -> dict[str, Any]:
+def _learned(counting: Counting) -> dict[str, Any]:
     """A forget today changes the count of an earlier day, so all days are counted again, once a minute at most."""
 
     def count() -> dict[str, Any]:
-        return report(tally) | {"days": list(tally.by_day().values())}
+        return report(counting) | {"days": list(counting.by_day().values())}
 
-    return cache.get_or_set(f"learned:{tally.namespace.id}:{tally.today}", count, 60) or {}
+    return cache.get_or_set(f"learned:{counting.namespace.id}:{counting.today}", count, 60) or {}
 
 
 def _by_age(rows: QuerySet[Any], now: datetime) -> list[int]:

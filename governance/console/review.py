@@ -7,7 +7,6 @@ from uuid import UUID
 from django import forms
 from django.db.models import F, QuerySet
 from django.http import HttpResponse
-from django.utils import timezone
 
 from governance.console.cards import Card, cards_of
 from governance.console.changes import attempt
@@ -15,6 +14,7 @@ from governance.console.desk import Desk, May, page
 from governance.pages.forms import KeyedForm, Prose
 from memory.errors import Invalid
 from memory.models import Candidate, Namespace
+from memory.models.candidates import still_waiting
 
 SHOWN = 20
 
@@ -31,9 +31,7 @@ class Decision(KeyedForm):
 
 
 def waiting_candidates(namespace: Namespace) -> QuerySet[Candidate]:
-    return Candidate.objects.filter(
-        account__namespace=namespace, generation=F("account__generation"), waiting=True, expires_at__gt=timezone.now()
-    )
+    return Candidate.objects.filter(still_waiting(), account__namespace=namespace, generation=F("account__generation"))
 
 
 @page(get=May.CORRECT)

@@ -48,7 +48,7 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Tally:
+class Counting:
     """Of the last `days` days in UTC, today included."""
 
     namespace: Namespace
@@ -114,10 +114,10 @@ def lost_since(moment: datetime) -> int:
     return events.filter(at__gte=moment, action="source_lost").count()
 
 
-def report(tally: Tally) -> dict[str, Any]:
+def report(counting: Counting) -> dict[str, Any]:
     return {
-        "since": tally.since,
-        "total": tally.total(),
-        "proposers": [{"proposer": name, **vars(counts)} for name, counts in tally.by_proposer().items()],
-        "sources": tally.sources(),
+        "since": counting.since,
+        "total": counting.total(),
+        "proposers": [{"proposer": name, **vars(counts)} for name, counts in counting.by_proposer().items()],
+        "sources": counting.sources(),
     }

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from uuid import UUID, uuid4
 
 from django.db.models import F, QuerySet
-from django.utils import timezone
 
 from memory.accounts import Address
 from memory.commits import dependencies
@@ -15,6 +14,7 @@ from memory.commits.locking import lock_for_writing
 from memory.commits.transaction import Item, commit_batch
 from memory.errors import Invalid, PartitionErased, Refusal
 from memory.models import Account, CachedChunk, Candidate, Namespace, Revision, Source, State, Trust
+from memory.models.candidates import still_waiting
 
 
 @dataclass
@@ -37,7 +37,7 @@ def withdraw(namespace: Namespace, proposer: str, actor: str, *, dry_run: bool) 
     # One that was merged away stands or falls with the memory that it became.
     activated = activated.exclude(memory__state=State.MERGED)
     unconfirmed = activated.filter(trust=Trust.AUTOMATIC)
-    waiting = Candidate.objects.filter(**here, proposer=proposer, waiting=True, expires_at__gt=timezone.now())
+    waiting = Candidate.objects.filter(still_waiting(), **here, proposer=proposer)
     read = Source.objects.filter(**here, proposer=proposer).exclude(expires_at=None)
     refs = {ref for rows in (unconfirmed, waiting, read) for ref in rows.values_list("account", flat=True).distinct()}
     done = Withdrawn(kept=activated.exclude(trust=Trust.AUTOMATIC).count())

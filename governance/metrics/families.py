@@ -15,7 +15,7 @@ from governance.metrics.requests import BOUNDS
 from governance.models import Delivery, DeliveryStatus, Erasure, Tally
 from memory.jobs.kinds import Queue
 from memory.models import Job, JobState
-from memory.models.jobs import UNFINISHED
+from memory.models.jobs import UNSETTLED
 
 Counts = dict[tuple[str, ...], float]
 
@@ -34,7 +34,7 @@ FROM_ZERO = {
 }
 
 
-class Deployment(Collector):
+class Figures(Collector):
     def collect(self) -> Iterator[Metric]:
         counts: dict[str, Counts] = defaultdict(dict)
         counts |= {name: {(label,): 0 for label in labels} for name, labels in FROM_ZERO.items()}
@@ -65,7 +65,7 @@ def _latency(buckets: Counts, seconds: Counts) -> Metric:
 
 def _jobs() -> Iterator[Metric]:
     queued = Q(state=JobState.QUEUED)
-    by_queue = Job.objects.filter(state__in=[*UNFINISHED, JobState.DEAD]).values("queue")
+    by_queue = Job.objects.filter(state__in=UNSETTLED).values("queue")
     rows = by_queue.annotate(
         backlog=Count("id", filter=queued),
         running=Count("id", filter=Q(state=JobState.RUNNING)),

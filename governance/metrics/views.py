@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from governance.metrics.families import Deployment
+from governance.metrics.families import Figures
 from governance.metrics.sharing import share
 from memory.api.endpoints import bearer_token
 from memory.api.problems import handle
@@ -23,7 +23,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
         if request.method != "GET":
             raise MethodNotAllowed("This route takes GET.")
         share()
-        body = generate_latest(Deployment())
+        body = generate_latest(Figures())
     except Exception as error:
         return handle(error)
     return HttpResponse(body, CONTENT_TYPE_PLAIN_0_0_4, headers={"Cache-Control": "no-store"})

@@ -6,11 +6,10 @@ from datetime import date
 from typing import Generic, NamedTuple, TypeVar
 from uuid import UUID
 
-from django.utils import timezone
-
 from governance.days import last_day
 from memory.learning.rendering import mentioned, render_candidate
 from memory.models import Account, Candidate
+from memory.models.candidates import still_waiting
 from memory.recall.eligibility import Held, Selection, Status
 
 T = TypeVar("T")
@@ -65,9 +64,7 @@ def items_named(account: Account, ids: Collection[UUID]) -> list[Item]:
 
 
 def questions(account: Account, after: UUID | None = None, most: int = PAGE, id: UUID | None = None) -> Page[Question]:
-    waiting = Candidate.objects.filter(
-        account=account, generation=account.generation, waiting=True, expires_at__gt=timezone.now()
-    )
+    waiting = Candidate.objects.filter(still_waiting(), account=account, generation=account.generation)
     waiting = waiting.filter(id__gt=after) if after else waiting
     found = list((waiting.filter(id=id) if id else waiting).order_by("id")[: most + 1])
     memories = mentioned(account, found[:most])

@@ -18,8 +18,8 @@ from governance.jobs.catalogue import SEND_WEBHOOK
 from governance.models import Delivery, DeliveryStatus, EventType, Unannounced, Webhook
 from memory.jobs.queueing import enqueue
 from memory.jobs.work import Work
-from memory.models import AuditEvent, Job, JobState, Memory, Revision, State
-from memory.models.jobs import UNFINISHED
+from memory.models import AuditEvent, Job, Memory, Revision, State
+from memory.models.jobs import UNSETTLED
 
 AT_ONCE = 500
 TRIED_FOR = timedelta(days=3)
@@ -48,7 +48,7 @@ def _have_due_ones_sent() -> None:
 
 def have_sent(webhook: UUID) -> None:
     """One job at a time for a webhook, so that no receiver takes more than one thread or one dead letter."""
-    if not Job.objects.filter(name=f"{SEND_WEBHOOK.name}:{webhook}", state__in=[*UNFINISHED, JobState.DEAD]).exists():
+    if not Job.objects.filter(name=f"{SEND_WEBHOOK.name}:{webhook}", state__in=UNSETTLED).exists():
         enqueue(SEND_WEBHOOK, webhook=webhook)
 
 

@@ -13,14 +13,12 @@ from integrations.imports.report import Report
 from integrations.imports.target import Target
 from memory import accounts
 from memory.accounts import Address
-from memory.credentials import NAMESPACE_NAME
-from memory.errors import Invalid
+from memory.credentials import check_namespace_name
 from memory.models import Namespace
 
 
 def import_file(path: Path, namespace: str, options: Options, report: Report) -> None:
-    if not NAMESPACE_NAME.fullmatch(namespace):
-        raise Invalid("namespace: use up to 64 letters, digits, dots, dashes and underscores, a letter or digit first.")
+    check_namespace_name(namespace)
     # A database without a name is a temporary file, which SQLite removes.
     with path.open("rb") as file, closing(sqlite3.connect("")) as scratch:
         scratch.execute("PRAGMA cache_size = -256")

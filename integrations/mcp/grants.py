@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from memory.accounts import Address
-from memory.credentials import NAMESPACE_NAME, Caller
-from memory.errors import Forbidden, Invalid
+from memory.credentials import Caller, check_namespace_name
+from memory.errors import Forbidden
 from memory.models import Account, ApiKey, Namespace, Scope
 from memory.policy import Policy, memory_is_on, policy_of
 
@@ -27,8 +27,7 @@ class Grant:
     @classmethod
     def of_owner(cls, namespace: str, account: str) -> "Grant":
         """Whoever can run the command could make any key, so theirs is never stored, and has no secret to leak."""
-        if not NAMESPACE_NAME.fullmatch(namespace):
-            raise Invalid("namespace: use up to 64 letters, digits, dots, dashes and underscores.")
+        check_namespace_name(namespace)
         address = Address.of(Namespace.objects.get_or_create(name=namespace)[0], account)
         key = ApiKey(id=address.ref, prefix="local", scopes=[Scope.READ, Scope.WRITE], account_ref=address.ref)
         return cls(Caller(key, address.namespace), address)

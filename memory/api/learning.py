@@ -3,7 +3,6 @@
 from uuid import UUID
 
 from django.http import HttpResponse
-from django.utils import timezone
 from rest_framework.request import Request
 
 from memory import accounts
@@ -15,6 +14,7 @@ from memory.jobs.running import drain
 from memory.learning import sources
 from memory.learning.rendering import mentioned, render_candidate, render_sources
 from memory.models import Candidate, Scope, Source, SourceStatus
+from memory.models.candidates import still_waiting
 
 EXAMPLE = {"account": "ada", "messages": [{"role": "user", "content": "I am vegetarian. What can I cook tonight?"}]}
 PROPOSAL = {"decision": "save", "text": "Is vegetarian", "kind": "fact", "quote": "I am vegetarian."}
@@ -109,9 +109,7 @@ class Candidates(Endpoint):
         account = accounts.readable(self.caller.address(query.account).ref)
         if account is None:
             return answer(query.page_of(None, list))
-        waiting = Candidate.objects.filter(
-            account=account, generation=account.generation, waiting=True, expires_at__gt=timezone.now()
-        )
+        waiting = Candidate.objects.filter(still_waiting(), account=account, generation=account.generation)
 
         def render(candidates: list[Candidate]) -> list[object]:
             memories = mentioned(account, candidates)

@@ -11,9 +11,9 @@ from memory.jobs.catalogue import EMBED, REEMBED
 from memory.jobs.indexing import current_space, each_account, unindexed
 from memory.jobs.queueing import enqueue
 from memory.jobs.work import Work
-from memory.models import Account, Job, JobState, Memory, State, Vector
+from memory.models import Account, Job, Memory, State, Vector
 from memory.models.handling import Delete, declared
-from memory.models.jobs import UNFINISHED
+from memory.models.jobs import UNSETTLED
 
 MENDED_AT_ONCE = 100
 
@@ -52,7 +52,7 @@ def _lost_vectors(account: Account, space: str) -> QuerySet[Memory]:
 
 def _owed_by_no_job(account: Account, space: str) -> QuerySet[Memory]:
     """A dead job counts as a job: only a person drives its work again."""
-    states = [*UNFINISHED, JobState.DEAD]
+    states = UNSETTLED
     jobs = Job.objects.filter(account=account, handler__in=[EMBED.name, REEMBED.name], state__in=states)
     return unindexed(space).filter(~Exists(jobs), account=account)
 

@@ -61,3 +61,8 @@ class Candidate(EncryptedRow):
         if self.expires_at <= timezone.now():
             return "expired"
         return "waiting" if self.waiting else "cancelled"
+
+
+def still_waiting() -> models.Q:
+    """Selects the candidates whose status is `waiting`."""
+    return models.Q(waiting=True, expires_at__gt=timezone.now())

@@ -15,6 +15,8 @@ class JobState(models.TextChoices):
 
 
 UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
+# With those that wait for a person to drive them again.
+UNSETTLED = (*UNFINISHED, JobState.DEAD)
 
 
 class Job(models.Model):

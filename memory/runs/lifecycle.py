@@ -16,7 +16,7 @@ from memory.commits.once import Once
 from memory.credentials import Caller
 from memory.errors import RunEnded
 from memory.jobs.work import Work
-from memory.learning.messages import Message, Messages, own_words
+from memory.learning.messages import MESSAGE_CHARACTERS, Message, Messages, own_words
 from memory.learning.sources import Material, take_in, why_not_learning
 from memory.models import Intent, Mode, Run, RunCommit, RunMessage, Scope, Use
 from memory.models.evidence import message_digest
@@ -25,8 +25,6 @@ from memory.runs.tokens import Token
 from memory.runs.turns import Turn
 from memory.values import AccountName, Labels, Name
 
-# A person may paste a document into a message, and a quote can come from anywhere in it.
-MESSAGE_CHARACTERS = 200_000
 CLEARED_AT_ONCE = 1000
 
 
@@ -64,7 +62,7 @@ def open_run(caller: Caller, key: str | None, request: Opening) -> dict[str, Any
             account.audit(caller.name, "open_run", "granted" if run.granted else "denied", run.id)
     # Rounded up, since a token counts whole seconds.
     expires_at = (account.now + timedelta(seconds=policy.token_seconds + 1)).replace(microsecond=0)
-    token = Token(run.id, address.ref, caller.key.id, run.generation, expires_at)
+    token = Token(run.id, address.ref, caller.key.id, expires_at)
     turn = Turn(run, account.row, caller)
     return describe(turn) | {"token": token.encode(), "token_expires_at": expires_at, "replayed": bool(once.earlier)}
 

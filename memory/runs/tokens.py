@@ -14,7 +14,7 @@ from memory.errors import Unauthenticated
 from memory.vault.keys import get_vault
 
 PREFIX = "kwr_"
-CLAIMS = struct.Struct("!16s16s16sII4s")
+CLAIMS = struct.Struct("!16s16s16sI4s")
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,11 @@ class Token:
     account: UUID
     # The key that opened the run. The token can do no more than that key, and dies with it.
     key: UUID
-    generation: int
     expires_at: datetime
 
     def encode(self) -> str:
         ids = (self.run.bytes, self.account.bytes, self.key.bytes)
-        claims = CLAIMS.pack(*ids, self.generation, int(self.expires_at.timestamp()), os.urandom(4))
+        claims = CLAIMS.pack(*ids, int(self.expires_at.timestamp()), os.urandom(4))
         return PREFIX + base64.urlsafe_b64encode(claims + _signature(claims)).decode().rstrip("=")
 
     @classmethod
@@ -40,13 +39,13 @@ class Token:
         claims, signature = data[: CLAIMS.size], data[CLAIMS.size :]
         if len(claims) < CLAIMS.size or not hmac.compare_digest(signature, _signature(claims)):
             raise Unauthenticated("Authorization: the tools take a run's token, and this is not one.")
-        run, account, key, generation, expires, _ = CLAIMS.unpack(claims)
+        run, account, key, expires, _ = CLAIMS.unpack(claims)
         expires_at = datetime.fromtimestamp(expires, UTC)
         if expires_at <= timezone.now():
             raise Unauthenticated(
                 "Authorization: this token has expired. Open the run again under its key for another."
             )
-        return cls(UUID(bytes=run), UUID(bytes=account), UUID(bytes=key), generation, expires_at)
+        return cls(UUID(bytes=run), UUID(bytes=account), UUID(bytes=key), expires_at)
 
 
 def _signature(claims: bytes) -> bytes:

@@ -7,11 +7,11 @@ from uuid import UUID
 
 import numpy as np
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from memory.commits.locking import LockedAccount
 from memory.commits.revisions import Draft
 from memory.models import Account, Candidate, Kind, Memory, Tombstone, Trust, Vector
+from memory.models.candidates import still_waiting
 from memory.policy import switches_of
 from memory.recall.eligibility import Held, Selection, Status
 from memory.recall.vectors import similarities
@@ -47,9 +47,7 @@ def propose_merges(chore: Chore, ids: Collection[UUID]) -> None:
 
 
 def _waiting(account: Account) -> QuerySet[Candidate]:
-    return Candidate.objects.filter(account=account, waiting=True, expires_at__gt=timezone.now()).exclude(
-        survivor_id=None
-    )
+    return Candidate.objects.filter(still_waiting(), account=account).exclude(survivor_id=None)
 
 
 def _alike(account: Account, held: Held) -> list[Held]:

@@ -12,8 +12,8 @@ from memory.jobs.kinds import JobKind
 from memory.jobs.queueing import enqueue
 from memory.jobs.work import Work
 from memory.learning import model
-from memory.models import Account, Job, JobState, Namespace, Visit
-from memory.models.jobs import UNFINISHED
+from memory.models import Account, Job, Namespace, Visit
+from memory.models.jobs import UNSETTLED
 from memory.policy import Policy, policy_of
 from memory.upkeep import retention
 
@@ -54,7 +54,7 @@ def _is_on(switch: str, default: bool) -> Q:
 
 def _accounts(namespace: Namespace, kind: JobKind) -> QuerySet[Account]:
     """A dead job counts as a job: only a person drives its work again."""
-    jobs = Job.objects.filter(account=OuterRef("id"), handler=kind.name, state__in=[*UNFINISHED, JobState.DEAD])
+    jobs = Job.objects.filter(account=OuterRef("id"), handler=kind.name, state__in=UNSETTLED)
     return Account.objects.filter(~Exists(jobs), namespace=namespace, has_key=True).order_by("id")
 
 

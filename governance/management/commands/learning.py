@@ -5,7 +5,7 @@ from pydantic_core import to_json
 
 from governance.api.learning import Period
 from governance.learning.again import learn_again
-from governance.learning.counts import DAYS, Tally, report
+from governance.learning.counts import DAYS, Counting, report
 from governance.learning.withdrawing import withdraw
 from memory.accounts import Address, namespace_named
 from memory.models import Namespace
@@ -51,7 +51,7 @@ class Command(BaseCommand):
 def _counts(options: dict[str, Any]) -> str:
     days, name = validated(Period.model_validate, {"days": options["days"]}).days, options["namespace"]
     namespaces = Namespace.objects.order_by("name") if name is None else [namespace_named(name)]
-    reports = {namespace.name: report(Tally(namespace, days)) for namespace in namespaces}
+    reports = {namespace.name: report(Counting(namespace, days)) for namespace in namespaces}
     if options["json"]:
         return to_json(reports, indent=2).decode()
     lines = []

@@ -8,7 +8,7 @@ from memory.jobs.catalogue import CONSOLIDATE, RETAIN, SUMMARISE, UPKEEP
 from memory.jobs.queueing import enqueue
 from memory.jobs.running import drain
 from memory.models import Job, JobState, Namespace, Visit
-from memory.models.jobs import UNFINISHED
+from memory.models.jobs import UNSETTLED
 
 EFFECTS = {
     "merge": "Merged",
@@ -51,5 +51,5 @@ class Command(BaseCommand):
             effects.update(checkpoint)
         self.stdout.write(" ".join(f"{label}: {effects[effect]:,}." for effect, label in EFFECTS.items()))
         left = chores | Job.objects.filter(id=this.id)
-        if unfinished := left.filter(state__in=[*UNFINISHED, JobState.DEAD]).count():
+        if unfinished := left.filter(state__in=UNSETTLED).count():
             self.stdout.write(f"Jobs that are delayed, dead or with a worker: {unfinished:,}. See `keepwell status`.")

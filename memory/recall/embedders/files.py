@@ -4,8 +4,6 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
-
 from memory.errors import SetupError
 
 TOKENIZER = "tokenizer.json"
@@ -33,6 +31,9 @@ def missing(folder: Path, file: str) -> str | None:
 
 
 def from_hub(model: str, file: str) -> Path:
+    # Imported late: it takes a quarter of a second, and most commands embed nothing.
+    from huggingface_hub import snapshot_download
+
     # A large graph keeps its weights beside it, in a file whose name starts with its own.
     wanted = [f"{file}*", TOKENIZER, POOLING, *LENGTHS]
     with suppress(OSError, ValueError):

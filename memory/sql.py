@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import psycopg
-from cachetools import LRUCache
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Field, JSONField, Model
 from django.db.models.base import ModelState
@@ -36,7 +35,7 @@ def _run(kind: type[psycopg.Cursor[Any]], statement: str, parameters: Parameters
     database.ensure_connection()
     raw = database.connection
     if not hasattr(raw, "kept_cursors"):
-        raw.kept_cursors = LRUCache(KEPT_CURSORS)
+        raw.kept_cursors = {}
         raw.adapters.register_dumper(_Packed, _PackedDumper)
     # psycopg knows a statement again by the identity of the string.
     cursor: Any
@@ -48,6 +47,8 @@ def _run(kind: type[psycopg.Cursor[Any]], statement: str, parameters: Parameters
     # A cursor holds on to its last result.
     if len(rows) <= KEPT_ROWS and len(parameters) < MOST_PARAMETERS // 20:
         raw.kept_cursors[statement] = statement, cursor
+        if len(raw.kept_cursors) > KEPT_CURSORS:
+            del raw.kept_cursors[next(iter(raw.kept_cursors))]
     return rows
 
 
@@ -58,7 +59,8 @@ def array(values: Iterable[str]) -> str:
 
 def one_of(placeholder: str, values: Collection[Any]) -> tuple[str, Any]:
     """What a column must equal, and its parameter. `ANY` of a single value would be planned anew for every run."""
-    return (placeholder, *values) if len(values) == 1 else (f"ANY({placeholder})", list(values))
+    listed = list(values)
+    return (placeholder, listed[0]) if len(listed) == 1 else (f"ANY({placeholder})", listed)
 
 
 @cache

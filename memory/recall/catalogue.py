@@ -153,8 +153,8 @@ class Catalogue:
 
     def matching(self, at: float, kinds: Collection[str] = (), labels: Collection[str] = ()) -> Mask:
         mask: Mask = self["active"] & (self["starts"] <= at) & (at < self["ends"])
-        if kinds:
-            mask &= np.logical_or.reduce([self["kind"] == KINDS[kind] for kind in kinds])
+        for kind in KINDS.keys() - kinds if kinds else ():
+            mask &= self["kind"] != KINDS[kind]
         for label in labels:
             having, _ = self.labels.holders(repr(label), mask)
             mask = np.zeros(self.size, np.bool_)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from uuid import UUID
 
 from memory.models import Kind
 from memory.policy import Policy
@@ -25,19 +24,19 @@ class Context:
     omitted: int = 0
     degraded: list[str] = field(default_factory=list)
     _used: int = len(frame.OPENING) + len(frame.CLOSING)
-    _lines: dict[UUID, str] = field(default_factory=dict)
+    _lines: dict[int, str] = field(default_factory=dict)
 
     @property
     def text(self) -> str:
-        return frame.frame([self._lines[held.memory.id] for held in self.items])
+        return frame.frame([self._lines[held.memory.position] for held in self.items])
 
     def fill(self, candidates: Iterable[Held], share: float = 1) -> None:
         """Take each in turn that still fits into this share of the room that is left."""
         limit = self._used + (self.budget - self._used) * share
         for held in candidates:
-            if held.memory.id not in self._lines and self._used + len(line := frame.line(held)) <= limit:
+            if held.memory.position not in self._lines and self._used + len(line := frame.line(held)) <= limit:
                 self.items.append(held)
-                self._lines[held.memory.id] = line
+                self._lines[held.memory.position] = line
                 self._used += len(line)
 
 

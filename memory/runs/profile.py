@@ -25,10 +25,10 @@ def profile(visible: Selection, most_constraints: int, most_preferences: int) ->
     order: list[int] = []
     total = 0
     with index_of(visible.account) as index:
-        eligible = index.matching(visible)
+        eligible, kinds, trusts = index.matching(visible), index.catalogue["kind"], index.catalogue["trust"]
         for kind, most in ((Kind.RESPONSE_CONSTRAINT, most_constraints), (Kind.PREFERENCE, most_preferences)):
-            positions = np.flatnonzero(eligible & (index.catalogue["kind"] == KINDS[kind]))[::-1]
-            order += positions[np.argsort(-index.catalogue["trust"][positions], kind="stable")[:most]].tolist()
+            (positions,) = (eligible & (kinds == KINDS[kind])).nonzero()
+            order += positions[trusts[positions].argsort(kind="stable")[::-1][:most]].tolist()
             total += len(positions)
         ids, found = index.ids, [index.opened[position] for position in order if position in index.opened]
     if len(found) < len(order) or not _still_stand(visible, found):

@@ -12,13 +12,16 @@ BRIEF = 0.6
 OUTLASTING = 2
 # How many other faults come between a backup and its restore.
 BACKUP_AGE = 4
+# Going back to the history that a restore abandoned, which has its own ids for what was redelivered since.
+ABANDONED = "restore abandoned"
 
 
 class Faults:
     def __init__(self, cluster, history, random):
         self.cluster, self.history, self.random = cluster, history, random
         self.turns = {}
-        self.backup = self.backed_up_at = None
+        # Each is a file and the time at which its making began. The oldest is restored next.
+        self.backups = []
         self.kinds = {
             **{f"kill {role}": partial(self.kill, role) for role in ("web", "worker", "consumer", "broker")},
             **{f"pause {role}": partial(self.pause, role) for role in ("web", "worker", "consumer", "broker")},
@@ -37,7 +40,7 @@ class Faults:
         }
 
     def deal(self, count, only=None):
-        """Shuffled rounds of every kind, with a backup some way before each restore."""
+        """Shuffled rounds of every kind, with a backup some way before each restore. Every second restore is undone."""
         names, steps = list(only or self.kinds), []
         if unknown := set(names) - set(self.kinds):
             raise ValueError(f"There is no fault {unknown.pop()!r}. There are: {', '.join(self.kinds)}.")
@@ -45,15 +48,19 @@ class Faults:
             hand = self.random.sample(names, len(names))[: count - dealt]
             if "restore" in hand:
                 hand.insert(max(hand.index("restore") - BACKUP_AGE, 0), "backup")
+                if dealt // len(names) % 2:
+                    hand.insert(hand.index("restore"), "backup")
+                    hand.insert(hand.index("restore") + 3, ABANDONED)
             steps += hand
         return steps
 
     def inflict(self, name):
         if name == "backup":
             return self.back_up()
-        start = self.history.now()
-        detail = self.kinds[name]() or ""
-        fault = Fault(name, start, self.history.now(), detail, self.backed_up_at if name == "restore" else None)
+        kind = "restore" if name == ABANDONED else name
+        start, backed_up_at = self.history.now(), self.backups[0][1] if kind == "restore" else None
+        detail = self.kinds[kind]() or ""
+        fault = Fault(name, start, self.history.now(), detail, backed_up_at)
         self.history.add(fault)
         return fault
 
@@ -114,16 +121,16 @@ class Faults:
         self.cluster.model.release()
 
     def back_up(self):
-        self.backup = self.cluster.folder / self._in_turn("backup", ["keepwell", "pg_dump"])
-        self.backed_up_at = self.history.now()
-        if self.backup.name == "keepwell":
-            self.cluster.keepwell("backup", self.backup)
+        backup = self.cluster.folder / self._in_turn("backup", ["keepwell", "pg_dump"])
+        self.backups.append((backup, self.history.now()))
+        if backup.name == "keepwell":
+            self.cluster.keepwell("backup", backup)
         else:
-            self.cluster.database.dump(self.backup)
+            self.cluster.database.dump(backup)
 
     def restore(self):
         """The processes are cut off and not stopped, so they come back with their indexes, keys and jobs in hand."""
-        database = self.cluster.database
+        database, (backup, _) = self.cluster.database, self.backups.pop(0)
 
         def unused():
             return database.query("SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'") == [
@@ -131,9 +138,9 @@ class Faults:
             ]
 
         with self.cluster.links["database"].down():
-            if self.backup.name == "keepwell":
+            if backup.name == "keepwell":
                 wait_until(unused)
-                self.cluster.keepwell("restore", self.backup, "--yes")
+                self.cluster.keepwell("restore", backup, "--yes")
             else:
-                database.load(self.backup)
-        return self.backup.name
+                database.load(backup)
+        return backup.name

@@ -44,7 +44,7 @@ def seed(name: str | None = None) -> Namespace:
         dragon = _Player(stage, Address.of(namespace, DRAGON))
         _propose_changes(dragon, _live_a_little(dragon))
         _leave_a_dead_job(Address.of(namespace, CAST[0].account))
-        stage.post("erasures", {"account": ERASED, "sealed": True, "reference": "DEMO-1"}, "erase")
+        stage.settle("erasures", {"account": ERASED, "sealed": True, "reference": "DEMO-1"}, "erase")
     return namespace
 
 
@@ -66,8 +66,8 @@ class _Player:
         return self.commit("save", text=text, kind=kind, **fields)
 
     def propose(self, said: str, text: str, **fields: Any) -> Json:
-        body = _proposal(said, text, **fields)
-        return dict(self.post("candidates", **body)["outcomes"][0])
+        body = {"account": self.address.name, **_proposal(said, text, **fields)}
+        return dict(self.stage.settle("candidates", body, uuid.uuid4().hex)["outcomes"][0])
 
     def turn(self, message: str, **saving: str) -> None:
         run = self.post("runs", mode="research", user_message=message)

@@ -1,6 +1,7 @@
 """Makes the demo's requests, and prints each with its answer."""
 
 from collections.abc import Callable
+from time import monotonic, sleep
 from typing import Any
 
 import httpx
@@ -8,6 +9,7 @@ from django.core.management.base import CommandError
 
 API = "/api/v1"
 ACCOUNT = "ada"
+WAIT_SECONDS = 60
 
 
 class Stage:
@@ -29,6 +31,15 @@ class Stage:
     def post(self, path: str, body: dict[str, Any], key: str = "", token: str = "", expect: int = 200) -> Any:
         headers = _bearing(token or self.secret) | ({"Idempotency-Key": key} if key else {})
         return _answer(self.client.post(f"{API}/{path}", json=body, headers=headers), expect)
+
+    def settle(self, path: str, body: dict[str, Any], key: str) -> Any:
+        """For a request that answers 202 if a worker of the running service takes its job first."""
+        deadline, headers = monotonic() + WAIT_SECONDS, _bearing(self.secret) | {"Idempotency-Key": key}
+        while True:
+            response = self.client.post(f"{API}/{path}", json=body, headers=headers)
+            if response.status_code != 202 or monotonic() > deadline:
+                return _answer(response, 200)
+            sleep(0.1)
 
     def commit(self, key: str, action: str, expect: int = 200, **fields: Any) -> Any:
         """Answers with the receipt or, if a refusal is expected, the problem."""

@@ -1,6 +1,9 @@
 import re
 
 from config.demo.cast import DRAGON, ERASED
+from config.demo.seed import seed
+from memory.jobs.leases import claim
+from memory.jobs.running import run
 from memory.models import Job, JobState
 from tests.governance.erasing import command
 from tests.support.agents import Agent, ok
@@ -20,3 +23,14 @@ def test_the_seeded_namespace_has_something_of_everything(http):
     assert [report.status for report in ok(dragon.on(ERASED).get("/erasures")).results] == ["verified"]
     assert Job.objects.filter(account__namespace__name=namespace, state=JobState.DEAD).count() == 1
     assert "Continue" in http.get(re.search(r"/me/open/\S+", printed)[0]).text
+
+
+def test_seeding_waits_for_a_worker_that_takes_its_jobs_first(http, monkeypatch):
+    taken = []
+    monkeypatch.setattr("memory.api.learning.drain", lambda **which: taken.extend(filter(None, [claim(**which)])))
+    monkeypatch.setattr("config.demo.stage.sleep", lambda _: run(taken.pop()))
+
+    namespace = seed()
+
+    dragon = Agent.of_namespace(http, namespace.name).on(DRAGON)
+    assert "Writes sonnets in the evening" in dragon.list()

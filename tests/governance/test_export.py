@@ -126,3 +126,12 @@ def test_a_download_that_fails_midway_is_not_json(agent, monkeypatch):
     assert "sha256" not in response.text
     with pytest.raises(json.JSONDecodeError):
         response.json()
+
+
+@pytest.mark.parametrize("arguments", [["export"], ["erase", "--dry-run"], ["erase", "--unsealed", "--yes"]])
+def test_a_command_says_when_the_name_is_nobodys(agent, capsys, arguments):
+    agent.save("Keeps bees")
+
+    for name, is_noted in (("adda", True), ("ada", False)):
+        call_command(*arguments, "--namespace", agent.namespace, "--account", name)
+        assert ("check the spelling" in capsys.readouterr().err) == is_noted

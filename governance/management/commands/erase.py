@@ -8,6 +8,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from governance.api.erasures import ErasureRequest
 from governance.erasure.reports import report_of
 from governance.erasure.requests import dry_run, request_erasure
+from governance.management.notes import note_if_empty
 from governance.models import ErasureStatus
 from memory.accounts import Address
 from memory.values import validated
@@ -32,6 +33,8 @@ class Command(BaseCommand):
         given = {name: options[name] for name in ("account", "reference", "dry_run")}
         request = validated(ErasureRequest.model_validate, given | {"sealed": bool(options["sealed"])})
         address = Address.named(options["namespace"], request.account)
+        if note := note_if_empty(address):
+            self.stderr.write(note)
         if request.dry_run:
             self.stdout.write(f"{_counts(address)}\nNothing was erased.")
             return

@@ -9,6 +9,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from governance.export.streaming import export_account
+from governance.management.notes import note_if_empty
 from memory.accounts import Address
 from memory.commits.requests import ForAccount
 from memory.values import validated
@@ -33,6 +34,8 @@ class Command(BaseCommand):
                     _write_whole(output.resolve(), chunks)
         except OSError as error:
             raise CommandError(f"Cannot write {output or 'the export'}: {error.strerror}.") from None
+        if note := note_if_empty(address):
+            self.stderr.write(note)
 
 
 def _write_whole(path: Path, chunks: Iterable[bytes]) -> None:

@@ -11,7 +11,7 @@ from governance.console.edits import Change, Correction, Window, as_drawn
 from memory.commits.dependencies import dependents
 from memory.commits.preview import preview_forget
 from memory.errors import NotFound
-from memory.models import Account, Receipt, Revision, Use
+from memory.models import Account, Link, Receipt, Revision, Use
 from memory.recall.eligibility import Held, Selection
 from memory.recall.rendering import render_evidence
 
@@ -42,9 +42,10 @@ def _draw(desk: Desk, account: Account, held: Held, status: int = 200, **bound: 
     revisions = list(Revision.objects.filter(memory_id=id).order_by("-number")[: LISTED + 1])
     derived = dependents(account.id, [id], ever=False)
     parts = [UUID(part["memory"]) for part in current.content.depends_on]
+    linked = Link.others(held.memory)[:LISTED]
     related = {
         each.memory.id: each
-        for each in Selection(account, statuses=(), ids=[*derived[:LISTED], *parts[:LISTED]]).read()
+        for each in Selection(account, statuses=(), ids=[*derived[:LISTED], *parts[:LISTED], *linked]).read()
     }
     initial = as_drawn(held)
     window = bound.get("window") or Window(initial=initial, auto_id="window_%s")
@@ -59,6 +60,7 @@ def _draw(desk: Desk, account: Account, held: Held, status: int = 200, **bound: 
         derived=[related[each] for each in derived if each in related],
         derived_count=len(derived),
         parts=[related[each] for each in parts if each in related],
+        linked=[related[each] for each in linked if each in related],
         uses=Use.objects.filter(memory_id=id).order_by("-id")[:LISTED],
         receipts=Receipt.objects.filter(account=account, memory_id=id).order_by("-id")[:LISTED],
         correction=bound.get("correction") or Correction(initial=initial, auto_id="correction_%s"),

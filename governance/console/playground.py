@@ -1,5 +1,7 @@
 """Trying a query. It opens no run and dispatches nothing, so it counts no use."""
 
+from collections.abc import Mapping
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -9,9 +11,10 @@ from governance.console.accounts import AccountName
 from governance.console.desk import Desk, May, page
 from memory import accounts
 from memory.accounts import Address
+from memory.models import Revision
 from memory.policy import memory_is_on, policy_of
 from memory.recall.eligibility import Selection
-from memory.recall.search import recall
+from memory.recall.search import Hit, recall
 from memory.runs.context import build_context
 
 
@@ -50,8 +53,20 @@ def playground(desk: Desk, ref: UUID | None = None) -> HttpResponse:
         form=form,
         ref=account.id,
         recalled=recalled,
-        results=[(hit, [(step, revisions.get(step.memory)) for step in hit.path]) for hit in recalled.hits],
+        results=[_explained(hit, revisions) for hit in recalled.hits],
         context=build_context(Selection(account, kinds=kinds) if is_on and kinds else None, policy, given["query"]),
         is_on=is_on,
         min_score=policy.min_score,
     )
+
+
+def _explained(hit: Hit, revisions: Mapping[UUID, Revision]) -> dict[str, Any]:
+    signals, path = hit.signals, hit.path
+    direct = signals.get("keyword", 0) + signals.get("vector", 0)
+    return {
+        "hit": hit,
+        "signals": {name: value for name, value in signals.items() if round(value, 2)},
+        "path": [(step, revisions.get(step.memory)) for step in path],
+        # A match also gets a little back from the memories that it led to, and was not found through them.
+        "was_led_to": bool(path) and signals.get(path[-1].via, 0) > direct,
+    }

@@ -204,3 +204,14 @@ def test_every_page_is_accessible_in_both_themes(http, outsider, new_page, viewp
         for url in addresses:
             (staff.in_browser(page) if staff else page).goto(url)
             assert_accessible(page)
+
+
+def test_an_error_that_names_a_long_setting_stays_inside_its_card(agent, page):
+    admin = Staff.of(agent.namespace, "admin")
+    admin.in_browser(page).goto(admin.url("webhooks"))
+    page.get_by_label("Address").fill("http://127.0.0.1/hook")
+    press(page, "Add the webhook")
+
+    says(page, "KEEPWELL_WEBHOOK_PRIVATE_NETWORKS")
+    error, heading = (page.locator(f"form.card {part}").bounding_box() for part in (".error", "h2"))
+    assert error["width"] <= heading["width"]

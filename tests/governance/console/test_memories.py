@@ -148,3 +148,24 @@ def test_the_playground_shows_scores_and_the_context_and_counts_no_use(agent, re
     context = ok(agent.request("POST", f"/runs/{run.id}/context", json={"query": "bees"}))
     assert "keeps bees" in context.text
     assert page.soup.pre.get_text() == context.text
+
+
+def test_the_playground_tells_a_direct_match_from_one_that_a_link_led_to(agent, reviewer):
+    bees, invoice = agent.save_all(["keeps bees", "bees cost 40 euros at the market on the corner of the square"])
+    paid = agent.save("invoice 4471")
+    for other in (invoice, paid):
+        ok(agent.commit("link", memory=bees.memory, to=other.memory))
+
+    page = reviewer.open("account-playground", ref(agent)).press("Recall", query="keeps bees")
+
+    told = {item.select_one("a.said").get_text(): item.get_text() for item in page.soup.select("ol.items li")}
+    assert "Also gains from bees cost" in told["keeps bees"]
+    assert "Reached from keeps bees by link" in told["invoice 4471"]
+    assert not [tag for tag in page.all(".tag") if tag.endswith("0.00")]
+
+
+def test_a_memory_shows_what_it_is_linked_with(agent, opened):
+    bees, invoice, goats = agent.save_all(["keeps bees", "invoice 4471", "keeps goats"])
+    ok(agent.commit("link", memory=bees.memory, to=invoice.memory))
+
+    assert [opened(each).all("a.said") for each in (bees, invoice, goats)] == [["invoice 4471"], ["keeps bees"], []]

@@ -33,7 +33,7 @@ class Courier:
     def __init__(
         self, wire: AsyncWire | BlockingWire, url: str, key: str, timeout: float, retries: int, max_wait: float
     ) -> None:
-        address, key = httpx.URL(url), key.strip()
+        address, key = httpx.URL(url or ""), (key or "").strip()
         if address.scheme not in ("http", "https") or not address.host:
             raise ValueError("url: must be the service's address, such as http://127.0.0.1:8000.")
         if not (key and key.isascii() and key.isprintable()):

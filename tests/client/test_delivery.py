@@ -213,3 +213,8 @@ def test_an_export_that_was_cut_short_is_an_error(flaky, proxy):
 
     with pytest.raises(Unavailable):
         flaky.export("ada")
+
+
+def test_a_key_from_an_unset_variable_is_named_as_the_fault():
+    with pytest.raises(ValueError, match="key: must be an API key"):
+        AsyncKeepwell("http://keepwell.invalid", None)

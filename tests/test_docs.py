@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from memory.errors import Refusal
+from memory.jobs.kinds import kinds
 from tests.support.servers import Service, fresh_database
 
 ROOT = Path(__file__).parent.parent
@@ -83,6 +84,13 @@ def test_every_error_code_has_a_row_in_the_api_guide():
     rows = re.findall(r"^\| (\d+) \| `(\w+)`", (ROOT / "docs/api.md").read_text(), re.M)
 
     assert {(str(refusal.status), refusal.code) for refusal in Refusal.__subclasses__()} == set(rows)
+
+
+def test_every_kind_of_job_has_a_row_with_its_queue():
+    rows = re.findall(r"^\| (`.*?`) \| `(\w+)` \|", (ROOT / "docs/jobs.md").read_text(), re.M)
+    shown = {name: queue for names, queue in rows for name in re.findall(r"\w+", names)}
+
+    assert shown == {name: kind.queue for name, kind in kinds().items() if not kind.handler.startswith("tests.")}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -28,6 +28,8 @@ FULL_LENGTH = 30
 # What an episode of the period named gets even if nothing else matches, as in "What did we discuss yesterday?"
 OF_THE_PERIOD = 0.1
 PERIOD_RELEVANCE = 0.3
+# The further the best match falls short of this, the more the period counts.
+GOOD_MATCH = 0.6
 # With few memories the least similar may be relevant too, and says little about what an unrelated one would score.
 FEW = 5
 # The best cosine that an unrelated query reaches by chance rises by this with each tenfold of memories beyond a few.
@@ -133,7 +135,8 @@ def rank(
         fit = timing.fit(catalogue, episodes, query.periods) * eligible
         factors["time"] = 1 + weights.time * fit
         if query.looks_back:
-            terms["time"] = OF_THE_PERIOD * fit * episodes
+            # The other terms are relative to the best match, however poor that is.
+            terms["time"] = max(OF_THE_PERIOD, 1 - relevance / GOOD_MATCH) * fit * episodes
             relevance = max(relevance, PERIOD_RELEVANCE * float((fit * episodes).max()))
     if query.asks_when:
         factors["when"] = _either(catalogue["tells_time"], 1 + weights.when, 1)

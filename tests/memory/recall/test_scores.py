@@ -67,3 +67,15 @@ def test_a_period_matches_a_validity_window(agent):
         ["Joined the choir"],
         ["Joined the gym"],
     ]
+
+
+def test_a_period_decides_when_little_else_matches(agent):
+    agent.save("Ada: I went to the opera", kind="episode", observed_at="2024-07-01T20:00:00Z")
+    agent.save("Ada: I repaired the fence", kind="episode", observed_at="2024-03-01")
+    agent.save_all(["Works as a nurse", "Does the night shift on most days"], kind="fact", observed_at="2024-07-02")
+
+    def best(query):
+        return agent.recall(query, asked_at="2024-07-02T12:00:00Z", limit=1, min_score=0.18)
+
+    assert best("What did I do yesterday?") == ["Ada: I went to the opera"]
+    assert best("Was I on the night shift yesterday?") == ["Does the night shift on most days"]

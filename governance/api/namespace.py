@@ -34,7 +34,11 @@ class NamespacePolicy(Endpoint):
         self.caller.require(Scope.GOVERN)
         if self.caller.key.account_ref:
             raise Forbidden("Authorization: this key is bound to one account, and the policy holds for all.")
-        return self._answer(change_policy(self.caller.namespace, reading.json_object(request), self.caller.name))
+        changes = reading.json_object(request)
+        # So that what a GET gave can be edited and sent back.
+        if changes.get("name") == self.caller.namespace.name:
+            del changes["name"]
+        return self._answer(change_policy(self.caller.namespace, changes, self.caller.name))
 
     def _answer(self, policy: Policy) -> HttpResponse:
         return answer({"name": self.caller.namespace.name, **policy.model_dump()})

@@ -127,6 +127,14 @@ def test_a_policy_change_keeps_the_other_fields_and_needs_an_unbound_govern_key(
         refused(other.request("PATCH", "/namespace", json={"memory": False}), 403, "forbidden")
 
 
+def test_a_policy_that_was_read_can_be_edited_and_sent_back_but_not_renamed(agent):
+    edited = ok(agent.request("GET", "/namespace")) | {"context_budget": 500}
+
+    assert ok(agent.request("PATCH", "/namespace", json=edited)) == edited
+    refusal = refused(agent.request("PATCH", "/namespace", json=edited | {"name": "another"}), 422, "invalid")
+    assert refusal.detail.startswith("name")
+
+
 def test_a_bad_policy_names_its_field_and_changes_nothing(agent):
     before = ok(agent.request("GET", "/namespace"))
     bad = {"budget": 1, "context_budget": -1, "direct_kinds": ["x"], "tool_writes": "any", "memory": None}

@@ -54,7 +54,8 @@ def test_each_guard_is_still_where_its_removal_looks_for_it(guard, tmp_path):
 @pytest.mark.long
 @pytest.mark.parametrize("guard", GUARDS)
 def test_the_checker_catches_a_removed_guard(guard, tmp_path):
-    operations = {"lock": 3000, "generation": 1200}.get(guard, 600)
+    # Only an erasure that is not sealed can show the generation's absence, and about one request in 300 is one.
+    operations = {"lock": 3000, "generation": 6000}.get(guard, 1200)
     faults = ["restore"] if guard == "ledger" else []
     done, events = harness(tmp_path, f"--without={guard}", f"--operations={operations}", faults=faults)
 

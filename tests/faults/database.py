@@ -1,7 +1,6 @@
 """The cluster's PostgreSQL, on a disk that can fill."""
 
 import os
-import resource
 import signal
 import subprocess
 from contextlib import ExitStack, contextmanager, suppress
@@ -81,9 +80,12 @@ class Database:
             self.server.ensure_running()
         else:
             try:
+                # As the database's own user, since root in a container may not set another's limits.
+                owner = os.stat(f"/proc/{self.server.pid()}")
                 for pid in self.processes():
-                    with suppress(ProcessLookupError):
-                        resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, 0))
+                    limit = ["prlimit", f"--pid={pid}", "--fsize=0"]
+                    done = subprocess.run(limit, user=owner.st_uid, group=owner.st_gid, capture_output=True)
+                    assert done.returncode == 0 or not os.path.exists(f"/proc/{pid}"), done.stderr
                 yield "file-size limit"
             finally:
                 self.restart(crash=True)

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 import psycopg
 
@@ -81,11 +82,11 @@ class Database:
         else:
             try:
                 # As the database's own user, since root in a container may not set another's limits.
-                owner = os.stat(f"/proc/{self.server.pid()}")
+                owner = Path(f"/proc/{self.server.pid()}").stat()
                 for pid in self.processes():
                     limit = ["prlimit", f"--pid={pid}", "--fsize=0"]
                     done = subprocess.run(limit, user=owner.st_uid, group=owner.st_gid, capture_output=True)
-                    assert done.returncode == 0 or not os.path.exists(f"/proc/{pid}"), done.stderr
+                    assert done.returncode == 0 or not Path(f"/proc/{pid}").exists(), done.stderr
                 yield "file-size limit"
             finally:
                 self.restart(crash=True)

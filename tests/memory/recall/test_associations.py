@@ -79,7 +79,7 @@ def test_a_source_that_is_not_among_the_results_is_checked_too(agent, by_words, 
     source, answer = agent.save_all(["Any bees?", "Four hives"], kind="episode", thread="t")
     agent.replace(answer, observed_at="2020-05-05")
     query = "bees on 5 May 2020"
-    assert agent.recall(query, limit=2) == ["bees", "Four hives"]
+    assert agent.recall(query, limit=2) == ["Four hives", "bees"]
     before, check = explained(agent, query)["Four hives"], search._check
     assert path(before) == [(source.memory, "neighbour")]
 

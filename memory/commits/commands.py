@@ -257,6 +257,15 @@ class Fade(Command):
     """If given, it is a conflict if the memory was used or said again after this."""
 
 
+class Pin(Command):
+    """Pin or unpin a memory, and change nothing that it says."""
+
+    action: Literal["pin"]
+    memory: UUID
+    revision: RevisionNumber
+    pinned: Flag
+
+
 class Merge(Command):
     """Let another memory, which says the same, stand for this one."""
 
@@ -297,7 +306,7 @@ class ImportedMute(Command):
     names: Annotated[list[Name], Field(max_length=1000)]
 
 
-# Those that a caller may send. Only Keepwell itself fades, merges, withdraws, and mutes without a plan.
+# Those that a caller may send. Only Keepwell itself fades, pins in place, merges, withdraws, and mutes without a plan.
 COMMANDS: dict[str, type[Command]] = {
     get_args(command.model_fields["action"].annotation)[0]: command
     for command in (

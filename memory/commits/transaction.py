@@ -23,6 +23,7 @@ from memory.commits.merge import merge
 from memory.commits.mutes import mute, unmute
 from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.outdating import follow
+from memory.commits.pinning import pin
 from memory.commits.preparation import Prepared, prepare
 from memory.commits.receipts import Answer
 from memory.commits.review import confirm, reject
@@ -33,7 +34,7 @@ from memory.models import Account
 
 CHANGES: dict[str, Callable[[LockedAccount, Any, Actor], Outcome]] = {
     change.__name__: change
-    for change in (save, supersede, replace, retract, forget, confirm, reject, revive, fade, merge, withdraw)
+    for change in (save, supersede, replace, retract, forget, confirm, reject, revive, fade, pin, merge, withdraw)
 } | {"forget_about": forget_about, "mute": mute, "unmute": unmute, "link": link, "unlink": unlink}
 # A batch lets go of the account's lock this often, so that other writers get their turn.
 COMMITS_PER_TRANSACTION = 50

@@ -29,6 +29,7 @@ CONSOLE = f"/console/ns/{NAMESPACE}/"
 WITH_CANDIDATES = 40
 PASSWORD = "only for this benchmark"
 RECALL = "A recall"
+PERSONS_PAGES = ("questions", "remembered", "past", "recent", "conversations", "messages", "earlier", "add", "settings")
 Fields = dict[str, str]
 
 
@@ -121,10 +122,16 @@ def pages(service: Service, client: Client, questions: list[str]) -> dict[str, C
         "erase": staff.opening(f"{account}erase"),
         "a report": staff.opening(f"{CONSOLE}erasures/{report}"),
     }
+    topic = BeautifulSoup(person.browser.get("/me/").text, "html.parser").select(".topics a")[0]
+    asked = (
+        person.browser.post("/me/search", data=own | {"words": each}, follow_redirects=False) for each in questions
+    )
+    searches = [person.opening(answer.headers["Location"]) for answer in asked]
     persons = {
         "home": person.opening("/me/"),
-        **{name: person.opening(f"/me/{name}") for name in ("questions", "remembered", "past", "add", "settings")},
-        "search": person.opening("/me/search", lambda turn: own | {"words": questions[turn]}),
+        **{name: person.opening(f"/me/{name}") for name in PERSONS_PAGES},
+        "a topic": person.opening(str(topic["href"])),
+        "search": lambda turn: searches[turn](turn),
         "change": person.opening(f"/me/items/{memory}"),
         "reword": person.opening(f"/me/questions/{question}"),
         "forget": person.opening(f"/me/forget?item={memory}"),

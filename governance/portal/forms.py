@@ -1,14 +1,16 @@
 """The forms of the person's page."""
 
-from typing import Any, TypeVar
+from datetime import date
+from typing import TypeVar
 from uuid import UUID
 
 from django import forms
 from django.utils.functional import lazy
-from django.utils.timezone import get_current_timezone_name
+from django.utils.timezone import get_current_timezone_name, localdate
 from django.utils.translation import gettext_lazy as _
 
 from governance.pages.forms import Day, Form, KeyedForm, Prose
+from governance.portal.notices import NOTICES
 from memory.base.errors import Invalid
 from memory.base.values import TEXT_CHARACTERS
 from memory.commits.commands import PREVIEW_ID
@@ -17,9 +19,23 @@ from memory.models import Kind
 F = TypeVar("F", bound=Form)
 
 LARGEST = 2**31 - 1
+# Of a search or a subject. Sealed, they must fit in an address.
+WORDS_CHARACTERS = 200
+# A browser takes a half-typed year, such as 20, for a whole one.
+EARLIEST_DAY = date(1900, 1, 1)
 
 
-def _text(label: Any, help_text: Any = "") -> Prose:
+class Typed(Form):
+    """A form in which a person can make a mistake. The layout lists the mistakes at the top of the page."""
+
+    template_name = "portal/parts/fields.html"
+    # The browser is left to check only what the server cannot see: it sends a half-typed date as none.
+    use_required_attribute = False
+
+
+def _text() -> Prose:
+    label = _("What should the assistant remember?")
+    help_text = _("One thing at a time works best, such as “I eat no meat”. Leave out passwords: they may be kept too.")
     errors = {"required": _("Write what the assistant should remember.")}
     return Prose(label=label, help_text=help_text, max_length=TEXT_CHARACTERS, error_messages=errors)
 
@@ -33,10 +49,8 @@ def _last_day() -> Day:
     return Day(label=_("End date (optional)"), help_text=lazy(_when_a_day_ends, str)(), required=False)
 
 
-class Adding(KeyedForm):
-    text = _text(
-        _("What should the assistant remember?"), _("One thing at a time works best, such as “I eat no meat”.")
-    )
+class Adding(Typed, KeyedForm):
+    text = _text()
     kind = forms.ChoiceField(
         label=_("What sort of thing is it?"),
         choices=[
@@ -49,13 +63,23 @@ class Adding(KeyedForm):
     )
     last_day = _last_day()
 
+    def clean_last_day(self) -> date | None:
+        day: date | None = self.cleaned_data["last_day"]
+        if day and day < localdate():
+            raise forms.ValidationError(_("That day has passed. Choose today or a later day, or leave it empty."))
+        return day
+
 
 class OnRevision(KeyedForm):
     revision = forms.IntegerField(min_value=1, max_value=LARGEST, widget=forms.HiddenInput)
 
 
-class Changing(OnRevision):
-    text = _text(_("What should the assistant remember?"))
+class Pinning(OnRevision):
+    pinned = forms.BooleanField(required=False)
+
+
+class Changing(Typed, OnRevision):
+    text = _text()
     last_day = _last_day()
 
 
@@ -63,12 +87,16 @@ class Answering(KeyedForm):
     answer = forms.ChoiceField(choices=[("yes", "yes"), ("no", "no")])
 
 
-class Rewording(KeyedForm):
-    text = _text(_("What should the assistant remember?"))
+class Rewording(Typed, KeyedForm):
+    text = _text()
 
 
 class Searching(Form):
-    words = forms.CharField(max_length=1000)
+    words = forms.CharField(max_length=WORDS_CHARACTERS)
+
+
+class Describing(Form):
+    about = forms.CharField(max_length=WORDS_CHARACTERS)
 
 
 class Switching(Form):
@@ -76,7 +104,7 @@ class Switching(Form):
     to = forms.ChoiceField(choices=[("on", "on"), ("off", "off")])
 
 
-class Erasing(Form):
+class Erasing(Typed):
     understood = forms.BooleanField(
         label=_("I understand that this cannot be undone"),
         error_messages={"required": _("Tick the box if you want to erase everything.")},
@@ -113,12 +141,13 @@ class AfterForgetting(Form):
     muted = forms.BooleanField(required=False)
 
 
-class AfterMemory(Form):
-    after = forms.IntegerField(min_value=0, max_value=LARGEST, required=False)
+class AlreadyGone(Form):
+    already = forms.IntegerField(min_value=0, required=False)
 
 
-class AfterCandidate(Form):
-    after = forms.UUIDField(required=False)
+class Told(Form):
+    notice = forms.ChoiceField(choices=[(name, name) for name in NOTICES])
+    about = forms.UUIDField(required=False)
 
 
 def valid(form: F) -> F:

@@ -1,42 +1,102 @@
 """The person's search. Unlike a model's recall it covers what is no longer used, and leaves out what is unrelated."""
 
-import numpy as np
+from typing import NamedTuple
+from uuid import UUID
 
-from governance.portal.reading import NO_LONGER_USED, PAGE, REMEMBERED, Item
-from memory.language.spelling import forms
-from memory.language.terms import analyser, query_terms, terms
-from memory.models import Account
+import numpy as np
+from numpy.typing import NDArray
+
+from governance.portal.groups import of_conversations, set_aside
+from governance.portal.items import Item, listing_of
+from governance.portal.listings import Listing
+from memory.language import classifiers, topics
+from memory.language.spelling import forms, unaccented
+from memory.language.terms import analyser, query_terms, split, terms
+from memory.models import Account, Content
+from memory.recall.corpus import Corpus, Mask
 from memory.recall.deadline import Deadline
-from memory.recall.eligibility import Selection, Status
-from memory.recall.index import index_of
+from memory.recall.eligibility import Selection
+from memory.recall.index import index_for, index_of
 from memory.recall.keywords import match
-from memory.recall.search import confirmed
+from memory.recall.search import fitted
 from memory.recall.vectors import similarities
 
+Scores = NDArray[np.float32]
+
 # The cosine from which a text with no word in common is still shown.
-RELATED = 0.3
-# The index has no words of faded and stale memories. This many of the newest are read; the rest match by meaning.
+RELATED = 0.35
+# The same, if none of the words is known. With the default model, random letters come to 0.45.
+PLAINLY_RELATED = 0.55
+# What the start of a word counts for, against the best match of whole words.
+WORD_START = 0.5
+SHORTEST_START = 2
+SHORTEST_STEM = 3
+# The index has no words of faded and stale memories, and only stems of the others. Of each, this many are read.
 MOST_READ = 300
 
 
-def search(account: Account, words: str) -> list[Item]:
-    """One more than a page, if there are as many."""
-    embedding, asked = Deadline().embed(words), list(dict.fromkeys(query_terms(words)))
+class Found(NamedTuple):
+    # Those that have the words, facts before conversations, and then those that are only related.
+    listing: Listing[Item]
+    related: set[UUID]
+
+
+def search(account: Account, words: str) -> Found:
+    asked, aside = list(dict.fromkeys(query_terms(words))), set_aside(account)
+    starts = _starts(words, asked)
     with index_of(account) as index:
-        everything, ids = np.ones(index.corpus.size, np.bool_), index.ids
-        keyword = match(index.corpus, asked, everything).scores
-    best = float(keyword.max(initial=1))
-    for held in Selection(account, statuses=(Status.FADED, Status.STALE), newest_first=True).read(MOST_READ):
-        content = held.revision.content
-        has = set(content.terms if content.analyser == analyser() else terms(content.text))
-        if held.memory.position < len(keyword) and (shared := sum(not has.isdisjoint(forms(term)) for term in asked)):
-            keyword[held.memory.position] = best * shared / len(asked)
-    matching, vector = keyword > 0, None
-    if embedding is not None:
-        vector = similarities(account, account.key.mask.apply(embedding.vectors), embedding.space, len(everything))
-        matching |= vector >= RELATED
-    scores = keyword / best if vector is None else keyword / best + np.nan_to_num(vector)
-    order = np.flatnonzero(matching)[::-1]
-    order = order[np.argsort(-scores[order], kind="stable")]
-    listed = Selection(account, statuses=(*REMEMBERED, *NO_LONGER_USED))
-    return [Item(*held) for held in confirmed(listed, ids, order, PAGE + 1)]
+        corpus, ids = index.corpus, index.ids
+        listed, said = corpus["active"].copy(), of_conversations(corpus)
+        unclear = listed & ~corpus["understood"]
+        by_words, doubtful = _by_words(corpus, asked, starts)
+    aside = {at: id for at, id in aside.items() if at < len(listed)}
+    listed[list(aside)] = True
+    to_read = [ids[at] for some in (doubtful, aside) for at in sorted(some)[-MOST_READ:]]
+    for held in Selection(account, statuses=(), ids=to_read).read() if to_read else ():
+        by_words[held.memory.position] += _share(held.revision.content, asked, starts)
+    cosines = np.where(unclear, 0, _by_meaning(account, words, len(listed), has_set_aside=bool(aside)))
+    related = listed & (by_words == 0) & (cosines >= (RELATED if _is_known(asked) else PLAINLY_RELATED))
+    found = np.flatnonzero(listed & (by_words > 0) | related)[::-1]
+    order = found[np.lexsort((-(by_words + cosines)[found], said[found], related[found]))]
+    listing = listing_of(account, [ids[at] for at in order.tolist()])
+    return Found(listing, {ids[at] for at in np.flatnonzero(related).tolist()})
+
+
+def _starts(words: str, asked: list[str]) -> list[str]:
+    """The words as they were typed, without the stop words that `asked` leaves out."""
+    typed = (word for word in dict.fromkeys(split(words)[1]) if len(word) >= SHORTEST_START)
+    return [unaccented(word) for word in typed if not set(terms(word)).isdisjoint(asked)]
+
+
+def _by_words(corpus: Corpus, asked: list[str], starts: list[str]) -> tuple[Scores, list[int]]:
+    """Also the positions that only their text can decide: "runni" starts "running", whose stem is "run"."""
+    everything: Mask = np.ones(corpus.size, np.bool_)
+    scores = match(corpus, asked, everything).scores
+    scores /= scores.max(initial=0) or 1
+    for start in starts:
+        scores[corpus.terms.starting_with(start)] += WORD_START / len(starts)
+    stems = {start[:length] for start in starts for length in range(SHORTEST_STEM, len(start))}
+    return scores, list({at for stem in stems for at in corpus.terms.holders(stem, scores == 0)[0].tolist()})
+
+
+def _share(content: Content, asked: list[str], starts: list[str]) -> float:
+    has = set(content.terms if content.analyser == analyser() else terms(content.text))
+    own = [unaccented(word) for word in split(content.text)[1]]
+    whole = sum(not has.isdisjoint(forms(term)) for term in asked)
+    begun = sum(any(word.startswith(start) for word in own) for start in starts)
+    return (whole + WORD_START * begun) / (len(asked) or 1)
+
+
+def _by_meaning(account: Account, words: str, size: int, has_set_aside: bool) -> Scores:
+    embedding = Deadline().embed(words) if topics.is_read(words) and topics.is_understood(words) else None
+    if embedding is None:
+        return np.zeros(size, np.float32)
+    masked = account.key.mask.apply(embedding.vectors)
+    if has_set_aside:
+        return np.nan_to_num(similarities(account, masked, embedding.space, size))
+    return np.nan_to_num(fitted(index_for(account).similarities(account, masked, embedding.space), size))
+
+
+def _is_known(asked: list[str]) -> bool:
+    """The classifier's examples serve as a dictionary of everyday words."""
+    return any(term in classifiers.by_words().topics.rows for term in asked)

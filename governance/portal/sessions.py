@@ -1,9 +1,11 @@
 """A person's session: opened by spending a link, held in a cookie of its own, and good for one account."""
 
+import base64
 import hmac
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
+from cryptography.fernet import Fernet, InvalidToken
 from django.utils import timezone
 
 from governance.access.links import find
@@ -49,6 +51,23 @@ def account_ref(token: str) -> UUID | None:
         return UUID(token.partition(".")[0])
     except ValueError:
         return None
+
+
+def seal(token: str, words: str) -> str:
+    """Words for an address, which Back and reload need. Only the cookie opens them, and the server does not keep it."""
+    return _cipher(token).encrypt(words.encode()).decode()
+
+
+def unseal(token: str, sealed: str) -> str | None:
+    """None if another session sealed them."""
+    try:
+        return _cipher(token).decrypt(sealed.encode()).decode()
+    except InvalidToken:
+        return None
+
+
+def _cipher(token: str) -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(hmac.digest(token.encode(), b"sealed words", "sha256")))
 
 
 def erasure_key(token: str) -> str:

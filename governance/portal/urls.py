@@ -1,6 +1,6 @@
 from django.urls import path
 
-from governance.portal.views import changes, controls, entry, forgetting, lists, subjects
+from governance.portal.views import answers, changes, controls, entry, forgetting, lists, subjects
 
 app_name = "portal"
 urlpatterns = [
@@ -10,22 +10,33 @@ urlpatterns = [
     path("", lists.home, name="home"),
     path("questions", lists.questions, name="questions"),
     path("remembered", lists.remembered, name="remembered"),
+    path("topics/<sealed>", lists.topic, name="topic"),
+    path("conversations", lists.conversations, name="conversations"),
+    path("messages", lists.messages, name="messages"),
+    path("earlier", lists.earlier, name="earlier"),
+    path("recent", lists.recent, name="recent"),
     path("past", lists.past, name="past"),
     path("search", lists.find, name="search"),
+    path("search/<sealed>", lists.found, name="found"),
     path("add", changes.add, name="add"),
     path("items/<uuid:id>", changes.change, name="change"),
     path("items/<uuid:id>/confirm", changes.confirm, name="confirm"),
     path("items/<uuid:id>/use-again", changes.revive, name="revive"),
-    path("questions/<uuid:id>", changes.reword, name="reword"),
-    path("questions/<uuid:id>/answer", changes.answer_question, name="answer"),
+    path("items/<uuid:id>/pin", changes.pin, name="pin"),
+    path("items/<uuid:id>/undo", changes.undo, name="undo"),
+    path("questions/<uuid:id>", answers.reword, name="reword"),
+    path("questions/<uuid:id>/answer", answers.answer, name="answer"),
     path("forget", forgetting.forget, name="forget"),
     path("forgotten", forgetting.forgotten, name="forgotten"),
-    path("forget-about", subjects.forget_about, name="forget-about"),
+    path("forget-about", subjects.describe, name="forget-about"),
+    path("forget-about/<sealed>", subjects.plan, name="plan"),
     path("forgotten-about", subjects.forgotten_about, name="forgotten-about"),
     path("mutes/<uuid:id>/lift", subjects.unmute, name="unmute"),
     path("settings", controls.controls, name="controls"),
     path("download", controls.download, name="download"),
+    path("copy", controls.copy, name="copy"),
     path("erase", controls.erase, name="erase"),
     path("report", controls.report, name="report"),
-    path("report.json", controls.report, {"as_file": True}, name="report-file"),
+    path("report.json", controls.report, {"file": "json"}, name="report-file"),
+    path("report.html", controls.report, {"file": "html"}, name="report-page"),
 ]

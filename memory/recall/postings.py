@@ -65,6 +65,11 @@ class Postings:
     def words(self, position: int) -> list[str]:
         return self._words[position].split(SEPARATOR) if position in self._words else []
 
+    def starting_with(self, start: str) -> Positions:
+        """The positions that have a word which begins so. Stems such as "german:katz" do not count."""
+        pairs = [self._lists[word] for word in self._lists if word.startswith(start) and ":" not in word]
+        return np.unique(np.frombuffer(b"".join(pairs), np.intc)[::2]).astype(np.intp)
+
     def frequency(self, word: str) -> int:
         """For a term with several forms, an upper bound."""
         if isinstance(word, Term):

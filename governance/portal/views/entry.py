@@ -9,7 +9,7 @@ from governance.models import PortalLink
 from governance.pages.forms import KeyedForm
 from governance.portal import sessions
 from governance.portal.forms import valid
-from governance.portal.visits import Visit, allow, for_the_person, go, show, token_of
+from governance.portal.visits import Visit, allow, for_the_person, go, is_ours, show, token_of
 from memory.access.credentials import hash_secret
 from memory.base.errors import Invalid
 
@@ -41,7 +41,7 @@ def leave(visit: Visit) -> HttpResponse:
 def choose_language(request: HttpRequest) -> HttpResponse:
     allow(request, "POST")
     language, back = request.POST.get("language", ""), request.POST.get("back", "")
-    if language not in dict(settings.LANGUAGES) or not (back.startswith(reverse("portal:home")) and back.isprintable()):
+    if language not in dict(settings.LANGUAGES) or not is_ours(back):
         raise Invalid("language: not as the page sends it.")
     return _with_cookie(request, HttpResponseRedirect(back, status=303), settings.LANGUAGE_COOKIE_NAME, language)
 

@@ -6,9 +6,9 @@ from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from governance.pages import checklists
-from governance.pages.checklists import Checklist, Describing, Ticking
+from governance.pages.checklists import Checklist, Ticking
 from governance.pages.forms import KeyedForm
-from governance.portal.forms import AfterForgetting, valid
+from governance.portal.forms import AfterForgetting, Describing, valid
 from governance.portal.notices import NOTICES
 from governance.portal.visits import Visit, for_the_person, go
 from memory.base.errors import NotFound, UpgradeUnfinished
@@ -40,14 +40,21 @@ TYPES = {
 
 
 @for_the_person("GET", "POST")
-def forget_about(visit: Visit) -> HttpResponse:
-    """By POST, so that the subject reaches no history and no proxy's log."""
+def describe(visit: Visit) -> HttpResponse:
+    """By POST, so that the subject reaches no history and no proxy's log unsealed."""
     subject = Describing(visit.posted)
     if not subject.is_valid():
         return visit.show("subject")
-    about = subject.cleaned_data["about"]
+    return go("plan", "", visit.seal(subject.cleaned_data["about"]))
+
+
+@for_the_person("GET", "POST")
+def plan(visit: Visit, sealed: str) -> HttpResponse:
+    about = visit.request.POST.get("about") or visit.unseal(sealed)
+    if about is None:
+        return go("forget-about", "words-gone")
     try:
-        if "plan" not in visit.posted:
+        if visit.posted is None:
             return _show(visit, checklists.start(visit.actor, about))
         form = valid(Ticking(visit.posted))
         result = checklists.carry_out(visit.actor, form)

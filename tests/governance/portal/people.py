@@ -63,7 +63,11 @@ class Person:
         return self.submit(preview(*memories), "/me/forget")
 
     def search(self, words):
-        return self.submit("/me/remembered", "/me/search", words=words)
+        return self.follow(self.submit("/me/remembered", "/me/search", words=words))
+
+    def follow(self, response):
+        assert response.status_code == 303, response.text
+        return self.get(response.headers["Location"])
 
 
 def link(agent):

@@ -14,7 +14,7 @@ from django.utils import timezone
 from governance.portal.sessions import COOKIE
 from governance.portal.urls import urlpatterns
 from tests.governance.erasing import erase
-from tests.governance.portal.people import Person, fade, link, propose
+from tests.governance.portal.people import Person, fade, link, propose, told
 from tests.support.agents import ok
 
 # These need no session, and have tests of their own.
@@ -71,7 +71,14 @@ def test_the_same_requests_do_reach_the_persons_own_account(target, person):
 
     answers = list(target.requests(person, person.form("/me/add"), but={"leave", "erase"}))
 
-    assert {name for name, answer in answers if "zebras" in answer.text} >= {"home", "past", "search", "change"}
+    assert {name for name, answer in answers if "zebras" in answer.text} >= {
+        "home",
+        "past",
+        "recent",
+        "messages",
+        "change",
+        "copy",
+    }
     assert ok(target.agent.get("/candidates")).results == [] != before[0][0].results
     assert not ok(target.agent.get("/account")).memory
 
@@ -129,7 +136,7 @@ def test_no_post_works_without_its_guard(missing, target, person):
     before, guard = target.state(), person.form("/me/add")
     del guard[missing]
 
-    for name, answer in target.requests(person, guard, but={"report", "report-file"}):
+    for name, answer in target.requests(person, guard, but={"report", "report-file", "report-page"}):
         assert answer.request.method == "GET" or answer.status_code in (403, 405), name
 
     assert target.state() == before
@@ -158,14 +165,26 @@ def test_the_session_opens_neither_the_api_nor_the_console(agent, person):
     assert person.get(f"/console/ns/{agent.namespace}/", headers=cookie).status_code in (302, 403)
 
 
-@pytest.mark.parametrize(
-    "path", ["remembered?after=x", "past?after=-1", "questions?after=1", "forget?item=1", "items/1", "open/%00"]
-)
+@pytest.mark.parametrize("path", ["remembered?item=x", "forgotten?already=-1", "forget?item=1", "items/1", "open/%00"])
 def test_a_mangled_address_gets_a_plain_page(person, path):
     answer = person.get(f"/me/{path}")
 
     assert answer.status_code in (404, 422)
     assert "Back to the first page" in answer.text
+
+
+def test_sealed_words_open_only_in_their_own_session(agent, person):
+    agent.save("keeps zebras")
+    found = person.search("zebras")
+    assert ("keeps zebras" in found.text, "zebras" in str(found.url)) == (True, False)
+
+    assert told(Person.of(agent).get(found.url.path)) == "words-gone"
+    assert told(person.get("/me/search/%C3%A9")) == "words-gone"
+
+
+def test_a_change_leads_back_only_to_the_persons_page(person):
+    assert person.add("keeps bees", back="/me/past?page=2").headers["Location"].startswith("/me/past?page=2&notice=")
+    assert person.add("keeps hens", back="//example.com/me/").headers["Location"].startswith("/me/?notice=")
 
 
 def test_the_language_form_leads_only_to_the_persons_page(person):

@@ -210,10 +210,11 @@ def test_pages_take_as_many_queries_when_they_are_full(agent, person):
         return saved[0].memory
 
     def queries(memory):
-        paths = [f"/me/{path}" for path in ("", "questions", "remembered", "past", "erase", f"items/{memory}")]
-        calls = [partial(person.get, path) for path in (*paths, preview(memory))]
+        lists = ("", "questions", "remembered", "past", "recent", "messages")
+        paths = [f"/me/{path}" for path in (*lists, "erase", f"items/{memory}")]
+        calls = [partial(person.get, path) for path in (*paths, preview(memory), person.search("note").url.path)]
         counts = []
-        for call in (*calls, partial(person.post, "/me/search", person.form("/me/add"), words="note")):
+        for call in calls:
             call()
             with CaptureQueriesContext(connection) as captured:
                 assert call().status_code == 200

@@ -8,37 +8,17 @@ from playwright.sync_api import expect
 
 from memory.jobs.running import drain
 from tests.governance.erasing import command
+from tests.governance.portal.browsing import enter, press, row, says
 from tests.governance.portal.people import consolidate, fade, link, propose
 from tests.memory.helpers import part
 from tests.support.agents import ok
 from tests.support.browser import PHONE, assert_accessible
 from tests.support.runs import open_run, set_policy
 
-expect.set_options(timeout=20_000)
-
 
 @pytest.fixture(autouse=True)
 def application(agent):
     set_policy(agent, application_name="Storybook Travel", application_url="https://example.com/chat")
-
-
-def enter(page, agent):
-    page.goto(link(agent))
-    press(page, "Continue")
-    return page
-
-
-def press(place, name):
-    """The button or link of exactly this name."""
-    place.get_by_role("button", name=name, exact=True).or_(place.get_by_role("link", name=name, exact=True)).click()
-
-
-def row(page, text):
-    return page.get_by_role("listitem").filter(has_text=text)
-
-
-def says(page, text):
-    expect(page.get_by_role("main")).to_contain_text(text)
 
 
 def trusts(agent):
@@ -58,17 +38,20 @@ def test_answering_the_assistants_questions(agent, page):
     expect(row(page, "Lives in York")).to_contain_text(re.compile("In place of.*Leeds.*You said.*moved house", re.S))
     assert_accessible(page)
 
-    press(page, "See all the questions")
+    press(page, "See all the questions (4)")
     press(row(page, "Do these two mean the same?"), "Yes, they are the same")
     says(page, "kept as one")
     assert_accessible(page)
     press(row(page, "Lives in York"), "Yes, remember this")
+    says(page, "marked as confirmed")
     press(row(page, "jousting"), "No")
     says(page, "will not be made again")
     press(page, "Not quite")
     assert_accessible(page)
     page.get_by_role("textbox").fill("Plays the piccolo")
     press(page, "Save")
+    says(page, "No more questions")
+    press(page, "Memory")
 
     expect(row(page, "piccolo")).to_contain_text("You confirmed this")
     assert trusts(agent) == {
@@ -85,11 +68,13 @@ def test_adding_changing_confirming_and_reviving_on_a_phone(agent, new_page):
     ok(run.dispatch(run.context().id))
     fade(agent, agent.save("Collects teaspoons"))
     page = enter(new_page(viewport=PHONE), agent)
-    expect(row(page, "milk")).to_contain_text(re.compile("worked this out.*Last used", re.S))
+    expect(row(page, "milk")).to_contain_text(re.compile("saved this as a guess.*Last used", re.S))
     assert_accessible(page)
 
     press(row(page, "milk"), "Confirm")
+    says(page, "marked as confirmed")
     press(page.get_by_role("region", name="No longer used"), "Use again")
+    says(page, "can use it again")
     press(page, "Add something")
     press(page, "Save")
     says(page, "Write what the assistant should remember.")
@@ -97,7 +82,7 @@ def test_adding_changing_confirming_and_reviving_on_a_phone(agent, new_page):
     page.get_by_label("What should the assistant remember?").fill("Answer briefly")
     page.get_by_label("How I want the assistant to answer").check()
     page.get_by_role("button", name="Save").dblclick()
-    expect(row(page, "briefly")).to_contain_text(re.compile("You asked for this.*No use recorded", re.S))
+    expect(row(page, "briefly")).to_contain_text("You added this")
     assert trusts(agent) == {
         "Takes milk in tea": "confirmed",
         "Collects teaspoons": "explicit",
@@ -135,7 +120,7 @@ def test_searching_and_forgetting_with_dependents_and_look_alikes(agent, page):
     agent.save("Owns a smoker and a veil", depends_on=[part(bees)])
     enter(page, agent).get_by_role("searchbox").fill("bees")
     press(page, "Search")
-    says(page, "closest matches")
+    says(page, "2 things found")
     expect(row(page, "tractor")).to_have_count(0)
     assert_accessible(page)
 
@@ -162,7 +147,7 @@ def test_paging_searching_and_forgetting_several_without_javascript(agent, new_p
     page.get_by_label("Plays chess").check()
     press(page, "Forget the ticked ones")
     press(page, "Forget for good")
-    press(page, "Back to the first page")
+    press(page, "Back to the list")
     page.get_by_role("searchbox").fill("tractor, chess or bees")
     press(page, "Search")
 
@@ -176,13 +161,14 @@ def test_pausing_downloading_and_erasing(agent, page, tmp_path):
     agent.save("Keeps bees")
     press(enter(page, agent), "Settings")
     press(page, "Pause memory")
+    says(page, "Memory is paused.")
     press(page, "Switch learning off")
     says(page, "Learning is off.")
     assert_accessible(page)
     assert open_run(agent).opened.memory == "denied"
     assert not ok(agent.get("/account")).learning
     with page.expect_download() as export:
-        press(page, "Download everything")
+        press(page, "Download the data (JSON)")
     assert json.loads(export.value.path().read_text())["account"] == "ada"
     assert "Keeps bees" in export.value.path().read_text()
 
@@ -197,7 +183,7 @@ def test_pausing_downloading_and_erasing(agent, page, tmp_path):
     says(page, "Everything is erased")
     assert_accessible(page)
     with page.expect_download() as report:
-        press(page, "Download the signed report")
+        press(page, "Download the signed report (JSON)")
     assert "verified" in command("verify_report", report.value.path())
     assert agent.list() == []
     expect(page.get_by_role("link", name="Back to Storybook")).to_have_attribute("href", "https://example.com/chat")

@@ -15,7 +15,7 @@ PAGE = "/me/forget-about"
 
 
 def ask(person, about):
-    return person.submit(PAGE, PAGE, about=about)
+    return person.follow(person.submit(PAGE, PAGE, about=about))
 
 
 def press(person, page, button="Forget the ticked", untick=(), **fields):
@@ -79,15 +79,13 @@ def test_nothing_goes_that_was_not_shown_as_going(agent, person):
 
 
 @pytest.mark.parametrize(("rest", "left"), [("", 18), ("on", 0)])
-def test_a_search_that_is_cut_short_leads_to_a_list_that_says_what_it_leaves_out(
-    agent, person, monkeypatch, rest, left
-):
+def test_a_search_leads_to_a_list_that_says_what_it_leaves_out(agent, person, monkeypatch, rest, left):
     monkeypatch.setattr("governance.pages.checklists.LISTED", 3)
     agent.save_all([f"Lent Sam book number {n}" for n in range(21)])
     found = person.search("Sam")
-    assert "More things match" in found.text
+    assert "21 things found" in found.text
 
-    page = press(person, found, "Forget everything about")
+    page = person.follow(press(person, found, "Forget everything about"))
 
     assert ("21 things found" in page.text, "lack of room: 18" in page.text, len(listed(page))) == (True, True, 3)
     press(person, page, rest=rest)

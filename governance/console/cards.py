@@ -27,6 +27,7 @@ class Card:
     candidate: Candidate
     account: Account
     text: str
+    labels: list[str]
     # The message before the quote, the quote, and the message after it.
     context: tuple[str, str, str] | None
     replaces: Revision | None
@@ -61,6 +62,7 @@ def cards_of(candidates: list[Candidate]) -> list[Card]:
                 candidate,
                 candidate.account,
                 content["text"],
+                content["labels"],
                 _in_context(content["quote"], message.content["text"] if message else ""),
                 replaces,
                 survivor,

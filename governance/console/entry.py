@@ -10,9 +10,11 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import get_token
 from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.utils import timezone
+from django.views.decorators.http import require_safe
 
 from governance.access.staff import subject_of
 from governance.console.visits import roles_of
@@ -50,6 +52,12 @@ class ChangePassword(views.PasswordChangeView):
 sign_in = views.LoginView.as_view(template_name="console/sign_in.html", redirect_authenticated_user=True)
 sign_out = views.LogoutView.as_view()
 change_password = ChangePassword.as_view()
+
+
+@require_safe
+def session(request: HttpRequest) -> HttpResponse:
+    """The forms' token, for a page that was drawn before its reader signed in again."""
+    return HttpResponse(get_token(request), "text/plain") if request.user.is_authenticated else HttpResponse(status=401)
 
 
 @login_required

@@ -1,17 +1,17 @@
 """The review queue, and its decisions."""
 
-from collections import Counter
 from typing import Any
 from uuid import UUID
 
 from django import forms
 from django.db.models import F, QuerySet
-from django.http import HttpResponse
+from django.http import HttpResponse, JsonResponse
 
 from governance.console.cards import Card, cards_of
-from governance.console.changes import attempt
-from governance.console.visits import May, StaffVisit, page
+from governance.console.changes import GONE, attempt
+from governance.console.visits import May, StaffVisit, is_scripted, page
 from governance.pages.forms import KeyedForm, Prose
+from governance.templatetags.pages import short
 from memory.base.errors import Invalid
 from memory.models import Candidate, Namespace, StuckEntry
 from memory.models.candidates import still_waiting
@@ -27,7 +27,8 @@ class Decision(KeyedForm):
     @property
     def edit(self) -> dict[str, str]:
         """A text that was left alone is not sent, since a browser rewrites its line ends."""
-        return {"text": self.cleaned_data["text"]} if "text" in self.changed_data else {}
+        is_edited = self.cleaned_data["action"] == "confirm" and "text" in self.changed_data
+        return {"text": self.cleaned_data["text"]} if is_edited else {}
 
 
 def waiting_candidates(namespace: Namespace) -> QuerySet[Candidate]:
@@ -70,33 +71,36 @@ def decide(visit: StaffVisit) -> HttpResponse:
         if cards := _look_at(visit, _read(waiting, SHOWN)):
             return visit.render("reject", cards=cards, gone=len(ids) - len(cards))
         return _back(visit, problem="Nothing changed: what you selected is no longer waiting.")
-    edit = form.edit if action == "confirm" else {}
-    owners = dict(
-        Candidate.objects.filter(id__in=ids, account__namespace=visit.namespace).values_list("id", "account_id")
-    )
-    results = Counter(
-        attempt(visit, owners[id], f"{form.commit_key}:{action}:{id}", action=action, candidate=id, **edit)
-        if id in owners
-        else "It is gone: its account may have been erased."
-        for id in ids
-    )
-    done = results.pop("", 0)
-    if edit and results and waiting.exists():
-        return _draw(visit, 422, refused={"id": ids[0], "cause": next(iter(results)), **edit})
-    verb = "approved" if action == "confirm" else "rejected"
+    problems = _decide_each(visit, form, ids)
+    if is_scripted(visit.request):
+        return JsonResponse({"problem": " ".join(problems.values()), "is_waiting": waiting.exists()})
+    if form.edit and problems:
+        refused = {"id": ids[0], "cause": problems[ids[0]], "is_waiting": waiting.exists(), **form.edit}
+        return _draw(visit, 422, refused=refused)
+    verb, done = "approved" if action == "confirm" else "rejected", len(ids) - len(problems)
     return _back(
         visit,
         done=f"{_candidates(done)} {verb}." if done else "",
-        problem=" ".join(f"{_candidates(count)} not {verb}. {cause}" for cause, count in results.items()),
+        problem=" ".join(f"Candidate {short(id)} was not {verb}. {cause}" for id, cause in problems.items()),
     )
+
+
+def _decide_each(visit: StaffVisit, form: Decision, ids: list[UUID]) -> dict[UUID, str]:
+    """Returns those that it could not decide, and why."""
+    action, ours = form.cleaned_data["action"], Candidate.objects.filter(account__namespace=visit.namespace)
+    owners = dict(ours.filter(id__in=ids).values_list("id", "account_id"))
+    results = {
+        id: attempt(visit, owners[id], f"{form.commit_key}:{action}:{id}", action=action, candidate=id, **form.edit)
+        if id in owners
+        else GONE
+        for id in ids
+    }
+    return {id: problem for id, problem in results.items() if problem}
 
 
 def _back(visit: StaffVisit, done: str = "", problem: str = "") -> HttpResponse:
     """To the page of the queue that the decision was made on."""
-    answer = visit.go("review", done=done, problem=problem)
-    for after in _ids(visit.request.GET.getlist("after")[:1]):
-        answer["Location"] += f"?after={after}"
-    return answer
+    return visit.go("review", done=done, problem=problem, query={"after": visit.request.GET.get("after")})
 
 
 def _candidates(count: int) -> str:

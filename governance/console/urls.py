@@ -66,6 +66,7 @@ urlpatterns = [
     path("", entry.home, name="home"),
     path("sign-in", entry.sign_in, name="sign-in"),
     path("sign-out", entry.sign_out, name="sign-out"),
+    path("session", entry.session, name="session"),
     path("password", entry.change_password, name="password"),
     path("join/<slug:secret>", entry.join, name="join"),
     path("ns/<str:namespace>/", include(of_a_namespace)),

@@ -1,20 +1,20 @@
 """A member of staff at work in one namespace, and what their role lets them do there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import wraps
 from typing import Any
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django_htmx.http import HttpResponseClientRedirect
 
 from governance.models import Membership, Role
 from memory.access.accounts import Address, check_caught_up
@@ -98,13 +98,21 @@ class StaffVisit:
     def url(self, name: str, *args: Any) -> str:
         return reverse(f"console:{name}", args=[self.namespace.name, *args])
 
-    def go(self, name: str, *args: Any, done: str = "", problem: str = "") -> HttpResponse:
+    def go(
+        self, name: str, *args: Any, done: str = "", problem: str = "", query: Mapping[str, Any] | None = None
+    ) -> HttpResponse:
         """The messages travel in a cookie, so they never hold content."""
         if done:
             messages.success(self.request, done)
         if problem:
             messages.error(self.request, problem)
-        return redirect(self.url(name, *args))
+        asked = urlencode({field: value for field, value in (query or {}).items() if value})
+        return redirect(self.url(name, *args) + (asked and f"?{asked}"))
+
+
+def is_scripted(request: HttpRequest) -> bool:
+    """Whether sending.js made the request, from a page that is still open."""
+    return request.headers.get("X-Requested-With") == "fetch"
 
 
 View = Callable[..., HttpResponseBase]
@@ -133,7 +141,11 @@ def page(get: May | None = None, post: May | None = None) -> Callable[[View], Vi
                 raise Forbidden(
                     f"Your role here is {visit.role.label.lower()}, which does not allow this. Ask an admin."
                 )
-            return view(visit, **arguments)
+            answer = view(visit, **arguments)
+            if is_scripted(request) and isinstance(answer, HttpResponseRedirect):
+                # The script goes there itself. Following it here would use up the messages.
+                answer.status_code = 204
+            return answer
 
         return guarded
 
@@ -141,6 +153,9 @@ def page(get: May | None = None, post: May | None = None) -> Callable[[View], Vi
 
 
 def _to_sign_in(request: HttpRequest, afterwards: str) -> HttpResponse:
-    answer = redirect_to_login(afterwards)
-    # htmx would follow a redirect, find none of what it wanted there, and blank that part of the page.
-    return HttpResponseClientRedirect(answer.url) if "HX-Request" in request.headers else answer
+    if is_scripted(request) or "HX-Request" in request.headers:
+        # The page stays as it is, with what was typed on it, and says so.
+        return HttpResponse(status=401)
+    if request.method == "POST":
+        messages.error(request, "Your session had ended, so what you sent was not saved.")
+    return redirect_to_login(afterwards)

@@ -18,6 +18,15 @@ register.filter(last_day)
 WORDS = re.compile(r"\s+|[^\W\u2e80-\u9fff]+|.", re.DOTALL)
 # Comparing takes quadratic time. Past this many words, the whole text is shown as changed.
 MOST_COMPARED = 3000
+MOST_LINES = 12
+ACTORS = {
+    "staff": "{name}",
+    "key": "the key {name}…",
+    "mcp": "an MCP client with the key {name}…",
+    "run": "the model of run {short}",
+    "learning": "learning ({name})",
+    "person": "the person",
+}
 # Each tone has a mark of its own in the stylesheet, so that no status is told by colour alone.
 TONES = {
     "good": {"active", "verified", "done", "saved", "updated", "explicit", "confirmed", "reviewed", "delivered"},
@@ -47,8 +56,26 @@ def words(name: str) -> str:
 def instant(when: datetime | str | None) -> str:
     if not when:
         return "—"
-    moment = (datetime.fromisoformat(when) if isinstance(when, str) else when).astimezone(UTC)
-    return format_html('<time datetime="{}">{}</time>', moment.isoformat(), f"{moment.day} {moment:%b %Y, %H:%M} UTC")
+    at = (datetime.fromisoformat(when) if isinstance(when, str) else when).astimezone(UTC)
+    return format_html('<time datetime="{}">{}</time>', at.isoformat(), moment(at))
+
+
+def moment(when: datetime) -> str:
+    at = when.astimezone(UTC)
+    return f"{at.day} {at:%b %Y, %H:%M} UTC"
+
+
+@register.filter
+def who(actor: str) -> str:
+    """An actor of the audit log, as staff would call them."""
+    kind, _, name = actor.partition(":")
+    return ACTORS[kind].format(name=name, short=short(name)) if kind in ACTORS and (name or kind == "person") else actor
+
+
+@register.filter
+def said(text: str) -> str:
+    """The classes for a person's text. With many line breaks it runs on, and so hides nothing below the screen."""
+    return "said run-on" if len(text.splitlines()) > MOST_LINES else "said"
 
 
 @register.filter

@@ -1,75 +1,74 @@
-// Conveniences only: every page works without this file.
-"use strict";
+// Conveniences only: every page works without a script.
+import { dismiss, tell } from "./notices.js";
+import { NotSent, parse, send, signInLink } from "./sending.js";
+
 document.body.classList.add("scripted");
 
 // On the document, since htmx brings this button in when an erasure finishes.
 document.addEventListener("click", (event) => event.target.closest("[data-print]") && window.print());
 
-// A second click changes nothing more, but its answer would replace the first, which may show a secret once.
+// A page that the browser kept whole may show a secret, or what has been forgotten since.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+function showOutcome() {
+  const invalid = document.querySelector("main [aria-invalid=true]:is(input, select, textarea)");
+  const outcome = invalid ?? document.querySelector("main :is([data-outcome], [role=alert])");
+  if (!outcome) return false;
+  if (!invalid) outcome.tabIndex = -1;
+  outcome.focus({ preventScroll: true });
+  outcome.scrollIntoView({ block: "center" });
+  return true;
+}
+showOutcome();
+
+// An answer that is no redirect takes the page's place and leaves no step in the history, so a reload sends nothing.
+async function submit(form, submitter) {
+  const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? location.href;
+  form.ariaBusy = "true";
+  try {
+    const answer = await send(address, new URLSearchParams(new FormData(form, submitter)));
+    dismiss("network");
+    if (answer.location) return location.assign(answer.location);
+    const main = parse(answer).querySelector("main");
+    document.querySelector("main").replaceWith(main);
+    htmx.process(main);
+    if (!showOutcome()) {
+      main.tabIndex = -1;
+      main.focus({ preventScroll: true });
+      scrollTo(0, 0);
+    }
+  } catch (failure) {
+    form.ariaBusy = null;
+    if (!(failure instanceof NotSent)) throw failure;
+    tell("network", "bad", failure.words);
+  }
+}
+
 const DOUBLE_CLICK_MS = 3000;
 const sentAt = new WeakMap();
 document.addEventListener("submit", (event) => {
-  if (event.defaultPrevented) return;
-  if (event.timeStamp - sentAt.get(event.target) < DOUBLE_CLICK_MS) event.preventDefault();
-  else sentAt.set(event.target, event.timeStamp);
+  const form = event.target;
+  if (event.defaultPrevented || form.method !== "post") return;
+  if (form.closest(".console main")) {
+    event.preventDefault();
+    if (!form.ariaBusy) submit(form, event.submitter);
+  } else if (event.timeStamp - sentAt.get(form) < DOUBLE_CLICK_MS) {
+    // The second answer would replace the first, and say that the link was spent.
+    event.preventDefault();
+  } else sentAt.set(form, event.timeStamp);
 });
 
-// htmx says nothing when a request gets no answer.
-const offline = Object.assign(document.createElement("p"), {
-  className: "notice bad",
-  role: "alert",
-  textContent: "Keepwell did not answer, so this page may be out of date.",
+// Filters that apply as they change are written to the address, where Back and reload find them.
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.xhr.status === 200 && detail.elt.matches(".filters")) history.replaceState(null, "", detail.xhr.responseURL);
 });
-document.addEventListener("htmx:sendError", () => offline.isConnected || document.querySelector("main").prepend(offline));
-document.addEventListener("htmx:afterOnLoad", () => offline.remove());
 
-// The review queue by keyboard. Letters act only while a candidate has the focus, and can be switched off.
-const cards = [...document.querySelectorAll(".candidate")];
-const lastPlace = Number(sessionStorage.getItem("review-place"));
-sessionStorage.removeItem("review-place");
-if (cards.length) {
-  const boxes = cards.map((card) => card.querySelector("[type=checkbox]"));
-  document.querySelector("[data-select-all]").addEventListener("click", () => {
-    const checked = !boxes.every((box) => box.checked);
-    boxes.forEach((box) => (box.checked = checked));
-  });
-
-  const shortcuts = document.querySelector("[data-shortcuts]");
-  shortcuts.checked = localStorage.getItem("review-shortcuts") !== "false";
-  shortcuts.addEventListener("change", () => localStorage.setItem("review-shortcuts", shortcuts.checked));
-
-  // After a decision, go on with the candidate that took its place. After a refusal, stay where it can be read.
-  const refusedText = document.querySelector("textarea[aria-invalid]");
-  const place = document.querySelector("main > [role=alert]") ? 0 : Math.min(lastPlace, cards.length - 1);
-  if (refusedText) refusedText.focus();
-  else if (shortcuts.checked) cards[place].focus({ preventScroll: place === 0 });
-
-  cards.forEach((card, index) => {
-    const editor = card.querySelector("details");
-    editor?.querySelector("summary").addEventListener("click", (event) => {
-      // At once: the toggle event comes late enough for the first letters typed to act as shortcuts.
-      event.preventDefault();
-      editor.open = !editor.open;
-      if (editor.open) editor.querySelector("textarea").focus();
-    });
-    card.addEventListener("submit", () => sessionStorage.setItem("review-place", index));
-    card.addEventListener("keydown", (event) => {
-      if (event.target.matches("textarea")) {
-        if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form.requestSubmit();
-        if (event.key === "Escape") {
-          editor.open = false;
-          card.focus();
-        }
-        return;
-      }
-      if (!shortcuts.checked || event.ctrlKey || event.metaKey || event.altKey || !/^[a-z]$/i.test(event.key)) return;
-      // By Shift and not by case, so that Caps Lock turns no decision into one for all.
-      const key = event.shiftKey ? event.key.toUpperCase() : event.key.toLowerCase();
-      const step = { j: 1, k: -1 }[key];
-      const control = (event.shiftKey ? document : card).querySelector(`[data-key="${key}"]`);
-      if (step || control) event.preventDefault();
-      if (step) cards[index + step]?.focus();
-      else if (!event.repeat) control?.click();
-    });
-  });
-}
+const STALE = "so this page may be out of date.";
+document.addEventListener("htmx:sendError", () => tell("network", "bad", [`Keepwell did not answer, ${STALE}`]));
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const { status } = detail.xhr;
+  if (status === 401) tell("network", "bad", [`Your session has ended, ${STALE} `, signInLink(), "."]);
+  else if (status >= 400) tell("network", "bad", [`Keepwell could not answer, ${STALE}`]);
+  else dismiss("network");
+  if (status >= 400) detail.shouldSwap = false;
+});

@@ -35,7 +35,7 @@ ALLOWED = {
     "review": (CORRECTORS, set()),
     "erase": (ERASERS, ERASERS),
 }
-DOORS = {"home", "sign-in", "sign-out", "password", "join"}
+DOORS = {"home", "sign-in", "sign-out", "session", "password", "join", "new-namespace"}
 # In every text, label and account name here.
 CANARY = "zebrawood"
 MARKUP = f'<img src=x class="injected"> "\'></textarea> {CANARY} \u202eשלום'

@@ -12,25 +12,12 @@ from memory.jobs.running import drain
 from memory.models import Namespace
 from operations.demo.fictional_accounts import DRAGON
 from operations.demo.seed import seed
-from tests.governance.console.helpers import PASSWORD, Staff, dead_job, propose, ref, waiting
+from tests.governance.console.browsing import go, press, says
+from tests.governance.console.helpers import PASSWORD, Staff, dead_job, propose, ref
 from tests.governance.console.test_access import MARKUP, ROUTES, address
 from tests.memory.upkeep.helpers import upkeep
 from tests.support.agents import Agent, ok
 from tests.support.browser import DESKTOP, PHONE, assert_accessible
-
-expect.set_options(timeout=20_000)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).first.click()
-
-
-def go(page, name):
-    page.get_by_role("link", name=name).first.click()
-
-
-def says(page, text):
-    expect(page.locator("main")).to_contain_text(text)
 
 
 def test_joining_finding_correcting_and_forgetting_need_no_javascript(agent, new_page):
@@ -47,7 +34,7 @@ def test_joining_finding_correcting_and_forgetting_need_no_javascript(agent, new
     press(page, "Sign in")
 
     go(page, "Review")
-    page.get_by_label("Select candidate 1").check()
+    page.get_by_label("Select candidate").check()
     press(page, "Approve selected")
     go(page, "Accounts")
     page.get_by_label("Exact account name").fill("ada")
@@ -66,36 +53,6 @@ def test_joining_finding_correcting_and_forgetting_need_no_javascript(agent, new
 
     says(page, "was forgotten")
     assert agent.list() == ["Plays the cello"]
-
-
-def test_the_queue_is_worked_wholly_by_keyboard(agent, reviewer, page):
-    texts = ["Keeps bees", "Plays the cello", "Lives in Lisbon", "Owns a boat", "Speaks Welsh", "Runs on Sundays"]
-    for text in texts:
-        propose(agent, text)
-    reviewer.in_browser(page).goto(reviewer.url("review"))
-
-    def decide(*keys):
-        with page.expect_navigation():
-            for key in keys:
-                page.keyboard.press(key)
-
-    decide("j", "j", "k", "a")
-    expect(page.locator("article:focus")).to_contain_text("Lives in Lisbon")
-    page.keyboard.type("earea ")
-    decide("Control+Enter")
-    decide("r")
-    decide("x", "k", "x", "Shift+R")
-    assert_accessible(page)
-    decide("Enter")
-    assert (agent.list(), waiting(agent)) == (["Plays the cello", "area Lives in Lisbon"], ["Runs on Sundays"])
-
-    for key in ("Shift+Tab", "Space", "Tab", "r", "x"):
-        page.keyboard.press(key)
-    expect(page.get_by_label("Select candidate 1")).to_be_focused()
-    expect(page.get_by_label("Select candidate 1")).not_to_be_checked()
-    page.reload()
-    expect(page.get_by_label("Shortcuts")).not_to_be_checked()
-    assert waiting(agent) == ["Runs on Sundays"]
 
 
 def test_searching_dating_and_trying_a_query_leave_no_content_in_the_browser(agent, reviewer, page):

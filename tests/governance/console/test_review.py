@@ -64,6 +64,15 @@ def test_a_refused_edit_stays_in_the_editor(agent, reviewer, typed):
     assert agent.list() == ["Keeps many bees"]
 
 
+def test_an_edit_of_a_candidate_that_was_decided_is_given_back(agent, reviewer):
+    id = propose(agent, "Keeps bees")
+    stale = reviewer.open("review")
+    ok(agent.commit("reject", candidate=id))
+
+    assert stale.press("Approve this text", text="Keeps wasps").all("textarea") == ["Keeps wasps"]
+    assert f"Candidate {id[-8:]} was not approved" in stale.press("Approve selected", candidate=id).text
+
+
 def test_rejecting_several_first_says_what_goes(agent, neighbour, reviewer):
     chosen = [propose(agent, "Keeps bees"), propose(neighbour, "Plays the cello")]
     propose(agent, "Lives in Lisbon")

@@ -167,7 +167,8 @@ def test_signing_in_again_never_leads_to_a_forms_address_or_into_part_of_a_page(
     asked = page.press("Save the correction", csrfmiddlewaretoken=token)
     polled = page.client.get(page.url, headers={"HX-Request": "true"})
 
-    assert polled["HX-Redirect"] == f"/console/sign-in?next={page.url}"
+    assert (polled.status_code, polled.content) == (401, b"")
+    assert "what you sent was not saved" in asked.text
     assert asked.press("Sign in", username=reviewer.user.username, password=PASSWORD).status == 200
 
 

@@ -8,10 +8,11 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from governance.models import Invitation, Membership
+from governance.models import Invitation, Membership, Role
 from memory.access.credentials import hash_secret
 from memory.ledger.entries import Entry
 from memory.models import AuditEvent, Namespace
@@ -24,7 +25,14 @@ def subject_of(user_id: int) -> UUID:
     return UUID(int=user_id)
 
 
-def invite(namespace: Namespace | None, role: str, actor: str, user: User | None = None, id: UUID | None = None) -> str:
+def invite(
+    namespace: Namespace | None,
+    role: str,
+    actor: str,
+    user: User | None = None,
+    id: UUID | None = None,
+    label: str = "",
+) -> str:
     """The path of a one-use link. Without a namespace it makes an owner, and with a user it sets their password."""
     secret = secrets.token_urlsafe(32)
     Invitation.objects.filter(expires_at__lte=timezone.now()).delete()
@@ -35,12 +43,35 @@ def invite(namespace: Namespace | None, role: str, actor: str, user: User | None
         namespace=namespace,
         role=role,
         user=user,
+        label=label,
+        reference=id,
         invited_by=actor,
         expires_at=timezone.now() + INVITATION_LIFE,
     )
     if namespace:
         AuditEvent.objects.create(namespace=namespace, actor=actor, action="invite_staff", outcome=role, subject=id)
     return reverse("console:join", args=[secret])
+
+
+def resettable_by(admin: User) -> QuerySet[User]:
+    """Whoever makes the link can use it, so it must give them no role that they lack."""
+    others = User.objects.filter(is_active=True).exclude(id=admin.pk)
+    if admin.is_superuser:
+        return others
+    managed = Membership.objects.filter(user=admin, role=Role.ADMIN).values("namespace")
+    here, elsewhere = (
+        Membership.objects.filter(namespace__in=managed),
+        Membership.objects.exclude(namespace__in=managed),
+    )
+    return others.filter(is_superuser=False, id__in=here.values("user")).exclude(id__in=elsewhere.values("user"))
+
+
+def is_still_allowed(invitation: Invitation) -> bool:
+    """Either of the two may have gained or lost a role since an admin made a link to set a password."""
+    if invitation.user_id is None or not invitation.invited_by.startswith("staff:"):
+        return True
+    admin = User.objects.filter(username=invitation.invited_by.removeprefix("staff:"), is_active=True).first()
+    return admin is not None and resettable_by(admin).filter(id=invitation.user_id).exists()
 
 
 def first_invitation() -> str | None:

@@ -1,4 +1,4 @@
-"""Accounts, and the memories of one. What is searched for is content, so it is sent by POST and never in a URL."""
+"""The accounts of a namespace. A name is content, so it is sent by POST and never in an address."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -15,9 +15,7 @@ from memory.access.accounts import Address
 from memory.access.policy import policy_of, switches_of, time_zone_of
 from memory.base.errors import PartitionErased
 from memory.base.values import time_zone_names
-from memory.models import Account, Kind, StuckEntry
-from memory.recall.eligibility import Selection, Status
-from memory.recall.search import recall
+from memory.models import Account, StuckEntry
 from memory.runs.switches import set_time_zone
 
 SHOWN = 25
@@ -30,15 +28,6 @@ class AccountName(Form):
 
 class After(Form):
     after = forms.UUIDField(required=False)
-
-
-class Filters(Form):
-    query = forms.CharField(label="Search", required=False, max_length=2000)
-    query.widget.attrs.update(autocomplete="off", dir="auto")
-    kind = forms.ChoiceField(required=False, choices=[("", "Any kind"), *Kind.choices])
-    status = forms.ChoiceField(required=False, choices=[("", "Any status"), *((s.value, s.title()) for s in Status)])
-    label = forms.CharField(required=False, max_length=500, strip=False)
-    after = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1)
 
 
 class TimeZone(Form):
@@ -67,7 +56,14 @@ def accounts(visit: StaffVisit) -> HttpResponse:
     stuck = StuckEntry.unapplied().filter(account_ref__in=[each.id for each in found])
     fenced = set(stuck.values_list("account_ref", flat=True))
     listed = [heading(visit, account, account.id in fenced) for account in found[:SHOWN]]
-    return visit.render("accounts", form=form, accounts=listed, following=following, unused=unused)
+    return visit.render(
+        "accounts",
+        form=form,
+        accounts=listed,
+        following=following,
+        unused=unused,
+        total=visit.namespace.accounts.count(),
+    )
 
 
 def heading(visit: StaffVisit, account: Account, is_fenced: bool = False) -> dict[str, Any]:
@@ -84,38 +80,6 @@ def heading(visit: StaffVisit, account: Account, is_fenced: bool = False) -> dic
     if May.READ in visit.may and not is_fenced:
         shown |= {"name": account.content.get("name"), "time_zone": time_zone_of(account, policy).key}
     return shown
-
-
-@page(get=May.READ, post=May.READ)
-def memories(visit: StaffVisit, ref: UUID) -> HttpResponse:
-    account, form = visit.account(ref), Filters(visit.posted)
-    given = form.cleaned_data if form.is_valid() else {}
-    found, degraded = [], []
-    if account.has_key:
-        visit.audit("view_memories", ref)
-        selection = Selection(
-            account,
-            statuses=[Status(given["status"])] if given.get("status") else (),
-            kinds=[given["kind"]] if given.get("kind") else (),
-            labels=[given["label"]] if given.get("label") else (),
-        )
-        if given.get("query"):
-            recalled = recall(replace(selection, statuses=[Status.ACTIVE]), given["query"], SHOWN)
-            found, degraded = [hit.held for hit in recalled.hits], recalled.degraded
-        else:
-            found = replace(selection, newest_first=True, after=given.get("after")).read(SHOWN + 1)
-    return visit.render(
-        "account",
-        account=heading(visit, account),
-        form=form,
-        time_zone=TimeZone(initial={"time_zone": account.time_zone}),
-        searched=bool(given.get("query")),
-        filtered=any(given.values()),
-        paged=given.get("after") is not None,
-        degraded=degraded,
-        memories=found[:SHOWN],
-        following=found[SHOWN - 1].memory.position if len(found) > SHOWN else None,
-    )
 
 
 @page(post=May.CORRECT)

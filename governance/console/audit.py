@@ -3,45 +3,54 @@
 import csv
 import io
 from collections.abc import Iterator
-from datetime import UTC, datetime, time
+from datetime import datetime
+from typing import NamedTuple
 
-from django import forms
 from django.contrib.auth.models import User
 from django.db import connection
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
 
 from governance.access.staff import subject_of
+from governance.console.audit_filters import Filters, key_name
+from governance.console.policy_words import WORDS
 from governance.console.visits import May, StaffVisit, page
-from governance.pages.forms import Day, Form
 from memory.base.errors import Invalid
-from memory.models import AuditEvent
+from memory.models import AuditEvent, Namespace
 
 SHOWN = 50
+# A busy namespace has millions of events.
+MOST_COUNTED = 10_000
 EXPORTED_AT_ONCE = 5000
-COLUMNS = ("at", "actor", "action", "outcome", "account_ref", "subject")
-NOT_A_REFERENCE = "Give the reference from the account's page, not its name."
+COLUMNS = ("at", "actor", "action", "outcome", "account_ref", "subject", "subject_name")
+ABOUT_STAFF = ("join_staff", "change_role", "reset_password")
+ABOUT_KEYS = ("create_key", "revoke_key")
 
 
-class Filters(Form):
-    account = forms.UUIDField(label="Account reference", required=False, error_messages={"invalid": NOT_A_REFERENCE})
-    action = forms.CharField(required=False, max_length=32)
-    actor = forms.CharField(label="Actor starts with", required=False, max_length=200)
-    since = Day(label="First day", required=False)
-    until = Day(label="Last day", required=False)
-    after = forms.IntegerField(required=False, min_value=0, max_value=2**63 - 1)
+class Line(NamedTuple):
+    event: AuditEvent
+    # The member, the key or the policy's field that it is about.
+    name: str
 
-    def events(self, visit: StaffVisit) -> QuerySet[AuditEvent]:
-        given = self.cleaned_data
-        conditions = {
-            "account_ref": given["account"],
-            "action": given["action"].lower().replace(" ", "_"),
-            "actor__startswith": given["actor"],
-            "at__gte": given["since"] and datetime.combine(given["since"], time.min, UTC),
-            "at__lte": given["until"] and datetime.combine(given["until"], time.max, UTC),
-        }
-        named = {name: value for name, value in conditions.items() if value}
-        return AuditEvent.objects.filter(namespace=visit.namespace, **named).order_by("-at", "-id")
+    def cells(self) -> list[object]:
+        event = self.event
+        subject = self.name if event.action in ABOUT_STAFF else event.subject
+        return [event.at, event.actor, event.action, event.outcome, event.account_ref, subject, self.name]
+
+
+def _lines(namespace: Namespace, events: list[AuditEvent]) -> list[Line]:
+    staff = User.objects.filter(
+        id__in={each.subject.int for each in events if each.subject and each.action in ABOUT_STAFF}
+    )
+    keys = namespace.keys.filter(id__in={each.subject for each in events if each.action in ABOUT_KEYS})
+    names = {subject_of(user.pk): user.username for user in staff} | {k.id: key_name(k.name, k.prefix) for k in keys}
+
+    def name_of(event: AuditEvent) -> str:
+        if event.action == "change_policy":
+            return WORDS.get(event.outcome, [event.outcome])[0]
+        return names.get(event.subject, "") if event.subject else ""
+
+    return [Line(event, name_of(event)) for event in events]
 
 
 def _older(events: QuerySet[AuditEvent], than: AuditEvent | None) -> QuerySet[AuditEvent]:
@@ -50,16 +59,18 @@ def _older(events: QuerySet[AuditEvent], than: AuditEvent | None) -> QuerySet[Au
 
 @page(get=May.LOOK)
 def log(visit: StaffVisit) -> HttpResponse:
-    form, found = Filters(visit.request.GET), []
+    form, found, total = Filters(visit.request.GET), [], 0
     if form.is_valid():
-        events, after = form.events(visit), form.cleaned_data["after"]
+        events, after = form.events(visit.namespace), form.cleaned_data["after"]
         found = list(_older(events, events.filter(id=after).first() if after else None)[: SHOWN + 1])
-    about = [event.subject.int for event in found if event.subject and event.action in ("join_staff", "change_role")]
-    names = {subject_of(user.pk): user.username for user in User.objects.filter(id__in=about)}
+        total = events.order_by()[: MOST_COUNTED + 1].count() if after or found[SHOWN:] else len(found)
+    form.offer(visit.namespace, found)
     return visit.render(
         "audit",
         form=form,
-        events=[(event, event.subject and names.get(event.subject)) for event in found[:SHOWN]],
+        lines=_lines(visit.namespace, found[:SHOWN]),
+        total=min(total, MOST_COUNTED),
+        has_more=total > MOST_COUNTED,
         following=found[SHOWN - 1].id if found[SHOWN:] else None,
     )
 
@@ -71,23 +82,25 @@ def download(visit: StaffVisit) -> StreamingHttpResponse:
         raise Invalid("A filter could not be read. Go back to the audit log, which says which.")
     visit.audit("export_audit_log", None)
     attachment = {"Content-Disposition": f'attachment; filename="audit-{visit.namespace.name}.csv"'}
-    return StreamingHttpResponse(_csv(form.events(visit)), "text/csv; charset=utf-8", headers=attachment)
+    return StreamingHttpResponse(
+        _csv(visit.namespace, form.events(visit.namespace)), "text/csv; charset=utf-8", headers=attachment
+    )
 
 
-def _csv(events: QuerySet[AuditEvent]) -> Iterator[str]:
+def _csv(namespace: Namespace, events: QuerySet[AuditEvent]) -> Iterator[str]:
     # The byte order mark tells a spreadsheet that this is UTF-8.
     yield "\ufeff" + ",".join(COLUMNS) + "\r\n"
     last = None
     while True:
-        some = list(_older(events, last)[:EXPORTED_AT_ONCE])
+        some = _lines(namespace, list(_older(events, last)[:EXPORTED_AT_ONCE]))
         # The server may ask for the next piece much later, and on another thread.
         connection.close()
         if not some:
             return
         lines = io.StringIO()
-        csv.writer(lines).writerows([cell(getattr(event, column)) for column in COLUMNS] for event in some)
+        csv.writer(lines).writerows(map(cell, line.cells()) for line in some)
         yield lines.getvalue()
-        last = some[-1]
+        last = some[-1].event
 
 
 def cell(value: object) -> str:

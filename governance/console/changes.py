@@ -64,7 +64,7 @@ def _done_already(visit: StaffVisit, receipt: Receipt) -> str:
         decision = _decision(visit, receipt)
         if decision is None or decision.at != receipt.committed_at:
             return CANDIDATE_IS["rejected"].format(by=by_whom(visit, decision))
-    if receipt.action == "forget":
+    if receipt.action == "forget" and receipt.memory_id:
         earlier = Memory.objects.filter(id=receipt.memory_id, state_since__lt=receipt.committed_at).first()
         if earlier:
             removal = latest_event(visit, account_ref=receipt.account_id, at=earlier.state_since, outcome="forgotten")

@@ -16,7 +16,7 @@ from django.urls import reverse_lazy
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from governance.access.staff import subject_of
+from governance.access.staff import is_still_allowed, subject_of
 from governance.console.visits import roles_of
 from governance.models import Invitation, Membership
 from memory.access.credentials import hash_secret
@@ -72,7 +72,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     """Only a POST spends the link, so a mail scanner's visit does not."""
     good = Invitation.objects.filter(digest=hash_secret(secret), expires_at__gt=timezone.now())
     invitation = good.select_for_update().first()
-    if invitation is None:
+    if invitation is None or not is_still_allowed(invitation):
         return render(request, "console/join.html", status=410)
     data = request.POST if request.method == "POST" else None
     member = request.user if isinstance(request.user, User) and invitation.namespace_id else None
@@ -99,6 +99,8 @@ def _admit(user: User, invitation: Invitation) -> None:
         Membership.objects.update_or_create(user=user, namespace=invitation.namespace, defaults=granted)
         joined = {"actor": f"staff:{user.username}", "action": "join_staff", "outcome": invitation.role}
         AuditEvent.objects.create(namespace=invitation.namespace, subject=subject_of(user.pk), **joined)
+        used = joined | {"action": "use_invitation", "subject": invitation.reference}
+        AuditEvent.objects.create(namespace=invitation.namespace, **used)
     elif invitation.user is None:
         if not User.objects.filter(is_superuser=True).exists():
             # Every start so far has printed such a link into a log.

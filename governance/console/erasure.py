@@ -106,6 +106,7 @@ def report(visit: StaffVisit, id: UUID) -> HttpResponse:
         "report",
         report=shown,
         removed=removed,
+        had_key=any(store["removed"] for store in shown["stores"] if store["name"] == stores.KEYS),
         total=removed + sum(store["remaining"] or 0 for store in shown["stores"]),
         touched=[store for store in shown["stores"] if store["removed"] or store["remaining"]],
         untouched=[store["name"] for store in shown["stores"] if not (store["removed"] or store["remaining"])],

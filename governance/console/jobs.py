@@ -1,5 +1,6 @@
 """Background work, and the dead letters that wait for a person."""
 
+from functools import partial
 from uuid import UUID
 
 from django.core.paginator import Paginator
@@ -9,10 +10,12 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 from django.http import HttpResponse
 
+from governance.console.meanwhile import by_whom, latest_event
 from governance.console.visits import May, StaffVisit, page
 from governance.job_kinds import ERASE
 from governance.models import ErasureStatus
 from governance.status import revive
+from governance.templatetags.pages import short
 from memory.access.accounts import Address
 from memory.access.locking import lock
 from memory.jobs.queueing import finish
@@ -21,6 +24,7 @@ from memory.learning.sources import conclude
 from memory.models import Job, JobState, Source, SourceStatus
 
 SHOWN = 25
+SETTLED = {"retry_job": "retried", "discard_job": "discarded"}
 TABS = (JobState.DEAD, JobState.QUEUED, JobState.RUNNING, JobState.DONE, JobState.CANCELLED)
 
 
@@ -46,13 +50,16 @@ def jobs(visit: StaffVisit) -> HttpResponse:
 @page(post=May.MANAGE)
 def settle(visit: StaffVisit, id: UUID, action: str) -> HttpResponse:
     job = jobs_of(visit).filter(id=id, state=JobState.DEAD).first()
+    back = partial(visit.go, "jobs", query=visit.request.GET)
     if job and action == "discard" and job.handler == ERASE.name:
-        return visit.go("jobs", problem="An erasure cannot be discarded. Put its cause right, and retry it.")
+        return back(problem="An erasure cannot be discarded. Put its cause right, and retry it.")
     if job and action == "discard" and _discard(visit, job):
-        return visit.go("jobs", done="The job was discarded.")
+        return back(done=f"The job {short(id)} was discarded.")
     if job and action == "retry" and _retry(visit, job):
-        return visit.go("jobs", done="The job is back in its queue.")
-    return visit.go("jobs", problem="That job is no longer dead: someone has dealt with it.")
+        return back(done=f"The job {short(id)} is back in its queue.")
+    earlier = latest_event(visit, subject=id, action__in=SETTLED)
+    cause = f" It was {SETTLED[earlier.action]}{by_whom(visit, earlier)}." if earlier else ""
+    return back(problem=f"Nothing changed: the job {short(id)} is no longer dead.{cause}")
 
 
 def _take(visit: StaffVisit, job: Job, action: str) -> bool:

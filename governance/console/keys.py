@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.utils import timezone
 from pydantic import TypeAdapter
 
+from governance.console.meanwhile import by_whom, latest_event
 from governance.console.visits import May, StaffVisit, page
 from governance.pages.forms import Day, KeyedForm
 from memory.access import credentials
@@ -63,6 +64,8 @@ def revoke(visit: StaffVisit, id: UUID) -> HttpResponse:
     key = visit.namespace.keys.filter(id=id).first()
     if key is None:
         raise NotFound("There is no such key.")
-    if key.revoked_at is None:
-        revoke_key(key, visit.name)
+    if key.revoked_at:
+        by = by_whom(visit, latest_event(visit, action="revoke_key", subject=id))
+        return visit.go("keys", problem=f"Nothing changed: the key {key.prefix}… was revoked already{by}.")
+    revoke_key(key, visit.name)
     return visit.go("keys", done=f"The key {key.prefix}… is revoked.")

@@ -1,21 +1,18 @@
-"""The namespace's staff and their invitations. A new link is drawn into the answer once, and never stored."""
-
-from datetime import timedelta
-from uuid import UUID
+"""The namespace's staff: their roles, and the links that let them in."""
 
 from django import forms
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
-from django.utils import timezone
 
 from governance.access import origins
-from governance.access.staff import change_role, invite
+from governance.access.staff import change_role, resettable_by, subject_of
+from governance.console.invitations import invite_once, open_links, reset_once
+from governance.console.meanwhile import by_whom, latest_event
 from governance.console.visits import May, StaffVisit, page
 from governance.models import Role
 from governance.pages.forms import KeyedForm
-from memory.models import AuditEvent
 
 ROLES = [
     (Role.VIEWER, "Viewer: figures, jobs, reports and the audit log, and no content"),
@@ -26,40 +23,53 @@ ROLES = [
 
 
 class NewMember(KeyedForm):
+    label = forms.CharField(
+        label="Who it is for (optional)", required=False, max_length=100, help_text="To tell the open links apart."
+    )
     role = forms.ChoiceField(choices=ROLES, initial=Role.REVIEWER, widget=forms.RadioSelect)
 
 
 @page(get=May.MANAGE, post=May.MANAGE)
 def staff(visit: StaffVisit) -> HttpResponse:
-    form, link = NewMember(visit.posted), None
-    if form.is_valid():
-        path = _invite_once(visit, form.cleaned_data["role"], form.cleaned_data["key"])
-        if path is None:
-            return visit.go(
-                "staff", problem="That link was made already. If you missed it, cancel it and make another."
-            )
-        form = NewMember()
-        link = origins.of_request(visit.request) + path
+    form = NewMember(visit.posted)
+    if not form.is_valid():
+        return _draw(visit, form)
+    given = form.cleaned_data
+    return _show_link(visit, invite_once(visit, given["role"], given["label"], given["key"]), given["label"])
+
+
+@page(post=May.MANAGE)
+def reset_password(visit: StaffVisit, id: int) -> HttpResponse:
+    form, user = KeyedForm(visit.posted), _resettable(visit).filter(id=id).first()
+    if user is None or not form.is_valid():
+        return visit.go(
+            "staff", problem="Nothing changed. Only an owner can reset that password, if it is still in use."
+        )
+    return _show_link(visit, reset_once(visit, user, form.cleaned_data["key"]), user.username)
+
+
+def _resettable(visit: StaffVisit) -> QuerySet[User]:
+    return resettable_by(visit.user).filter(Q(is_superuser=True) | Q(memberships__namespace=visit.namespace))
+
+
+def _show_link(visit: StaffVisit, path: str | None, meant_for: str) -> HttpResponse:
+    if path is None:
+        return visit.go("staff", problem="That link was made already. If you missed it, cancel it and make another.")
+    return _draw(visit, NewMember(), link=origins.of_request(visit.request) + path, meant_for=meant_for)
+
+
+def _draw(visit: StaffVisit, form: NewMember, **made: str) -> HttpResponse:
     return visit.render(
         "staff",
+        422 if form.errors else 200,
         form=form,
-        link=link,
         roles=Role.choices,
         owners=User.objects.filter(is_superuser=True, is_active=True).order_by("username"),
         members=visit.namespace.memberships.select_related("user").order_by("user__username"),
-        invitations=visit.namespace.invitations.filter(expires_at__gt=timezone.now()).order_by("id"),
+        resettable=set(_resettable(visit).values_list("id", flat=True)),
+        invitations=open_links(visit).select_related("user").order_by("id"),
+        **made,
     )
-
-
-@transaction.atomic
-def _invite_once(visit: StaffVisit, role: str, key: UUID) -> str | None:
-    """The audit event remembers the form's key, which it still does once the link is spent or cancelled."""
-    User.objects.select_for_update(no_key=True).get(id=visit.user.pk)
-    # No form outlives the session that it was drawn in.
-    since = timezone.now() - timedelta(seconds=settings.SESSION_COOKIE_AGE)
-    recent = AuditEvent.objects.filter(namespace=visit.namespace, at__gte=since)
-    made = recent.filter(action="invite_staff", subject=key).exists()
-    return None if made else invite(visit.namespace, role, visit.name, id=key)
 
 
 @page(post=May.MANAGE)
@@ -68,21 +78,17 @@ def member(visit: StaffVisit, id: int) -> HttpResponse:
     membership = visit.namespace.memberships.select_for_update().filter(id=id).first()
     role = "" if "remove" in visit.request.POST else visit.request.POST.get("role")
     if membership is None:
-        return visit.go("staff", problem="That person is no longer a member.")
+        return visit.go("staff", problem="Nothing changed: that person is no longer a member.")
     if membership.user == visit.user:
         return visit.go("staff", problem="Ask another admin to change your own role.")
     if role not in ("", *Role.values):
         return visit.go("staff", problem="Choose one of the roles.")
+    name = membership.user.username
     if role == membership.role:
-        return visit.go("staff", done="They have that role.")
+        return visit.go("staff", done=f"There was nothing to change: {name} has that role.")
     if role and visit.request.POST.get("was") != membership.role:
-        return visit.go("staff", problem="Nothing changed: someone else changed that role in the meantime.")
+        by = by_whom(visit, latest_event(visit, action="change_role", subject=subject_of(membership.user_id)))
+        return visit.go("staff", problem=f"Nothing changed: the role of {name} was changed in the meantime{by}.")
     change_role(membership.user, visit.namespace, role or "", visit.name)
-    return visit.go("staff", done="The role was changed." if role else "The member was removed.")
-
-
-@page(post=May.MANAGE)
-def cancel_invitation(visit: StaffVisit, id: int) -> HttpResponse:
-    if visit.namespace.invitations.filter(id=id).delete()[0]:
-        visit.audit("cancel_invitation", None)
-    return visit.go("staff", done="The link no longer works.")
+    done = f"The role of {name} was changed to {Role(role).label.lower()}." if role else f"{name} was removed."
+    return visit.go("staff", done=done)

@@ -7,12 +7,13 @@ from uuid import UUID
 from django import forms
 from django.http import HttpResponse
 
+from governance.console import kept_searches
 from governance.console.accounts import AccountName
 from governance.console.visits import May, StaffVisit, page
 from memory.access import accounts
 from memory.access.accounts import Address
 from memory.access.policy import memory_is_on, policy_of
-from memory.models import Revision
+from memory.models import Account, Revision
 from memory.recall.eligibility import Selection
 from memory.recall.search import Hit, recall
 from memory.runs.context import build_context
@@ -30,20 +31,33 @@ class Trial(AccountName):
 
 @page(get=May.READ, post=May.READ)
 def playground(visit: StaffVisit, ref: UUID | None = None) -> HttpResponse:
-    form = Trial(visit.posted)
     named = visit.account(ref) if ref else None
-    if named and not form.is_bound:
-        visit.audit("view_account_names", named.id)
-        form.initial["account"] = named.content.get("name")
-    if not form.is_valid():
-        return visit.render("playground", form=form)
-    given, policy = form.cleaned_data, policy_of(visit.namespace)
-    account = accounts.find(Address.of(visit.namespace, given["account"]).ref)
-    if account is None or not account.has_key:
+    if visit.posted is not None:
+        return _ask(visit, Trial(visit.posted))
+    if named is None:
+        return visit.render("playground", form=Trial())
+    given = kept_searches.kept(visit, named)
+    if given:
+        return _try(visit, named, given)
+    visit.audit("view_account_names", named.id)
+    form = Trial(initial={"account": named.content.get("name")})
+    return visit.render("playground", form=form, search_is_gone=given is None)
+
+
+def _ask(visit: StaffVisit, form: Trial) -> HttpResponse:
+    if form.is_valid():
+        account = accounts.find(Address.of(visit.namespace, form.cleaned_data["account"]).ref)
+        if account and account.has_key:
+            accounts.check_caught_up(account)
+            token = kept_searches.keep(visit, account, form.cleaned_data)
+            return visit.go("account-playground", account.id, query={"search": token})
         form.add_error("account", "No account of exactly this name holds anything.")
-        return visit.render("playground", form=form)
-    accounts.check_caught_up(account)
+    return visit.render("playground", form=form)
+
+
+def _try(visit: StaffVisit, account: Account, given: dict[str, Any]) -> HttpResponse:
     visit.audit("view_playground", account.id)
+    policy = policy_of(visit.namespace)
     kinds = policy.research_kinds if given["run"] == "research" else policy.direct_kinds
     is_on = memory_is_on(account, policy)
     visible = Selection(account, kinds=kinds) if is_on and kinds else None
@@ -52,7 +66,7 @@ def playground(visit: StaffVisit, ref: UUID | None = None) -> HttpResponse:
     revisions = {held.memory.id: held.revision for held in passed}
     return visit.render(
         "playground",
-        form=form,
+        form=Trial(initial=given),
         ref=account.id,
         recalled=recalled,
         results=[_explained(hit, revisions) for hit in recalled.hits],

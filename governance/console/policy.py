@@ -1,19 +1,21 @@
 """The namespace's policy, as a form that is made from its schema and so has every field that the API has."""
 
-import re
 from functools import cache
 from typing import Any
 
 from django import forms
+from django.db import transaction
 from django.http import HttpResponse
+from pydantic import ValidationError
 
 from governance.console.policy_words import SECTION_OF, SECTIONS, WORDS
+from governance.console.settings_forms import SettingsForm
 from governance.console.visits import May, StaffVisit, page
-from governance.pages.forms import Form
 from governance.templatetags.pages import words
 from memory.access.policy import Policy, change_policy, policy_of
-from memory.base.errors import Invalid
+from memory.base.errors import UpgradeUnfinished
 from memory.learning.policy_warnings import warnings_about
+from memory.models import Namespace
 
 
 class Lines(forms.CharField):
@@ -31,8 +33,7 @@ def _field(name: str, described: dict[str, Any], definitions: dict[str, Any]) ->
     optional = {"type": "null"} in described.get("anyOf", ())
     shape = described["anyOf"][0] if optional else described
     label, help_text = WORDS.get(name, (words(name), described.get("description", "").replace("`", "")))
-    # Only what was changed on the page is sent on, so a stale tab undoes nobody else's change.
-    common: dict[str, Any] = {"label": label, "help_text": help_text, "show_hidden_initial": True}
+    common: dict[str, Any] = {"label": label, "help_text": help_text}
     if "enum" in shape:
         return forms.ChoiceField(choices=[(each, words(each)) for each in shape["enum"]], **common)
     if "$ref" in shape.get("items", {}):
@@ -51,29 +52,45 @@ def _field(name: str, described: dict[str, Any], definitions: dict[str, Any]) ->
     return forms.CharField(required=False, empty_value=None if optional else "", **common)
 
 
+class PolicyForm(SettingsForm):
+    def clean(self) -> None:
+        """Each field by itself, so that every mistake is told, and at its own field."""
+        super().clean()
+        for name, value in self.changes.items():
+            try:
+                Policy.model_validate({name: value})
+            except ValidationError as refusal:
+                error = refusal.errors()[0]
+                cause = words(error["msg"].removeprefix("Value error, "))
+                self.add_error(name, "This is not in the form asked for." if "pattern" in cause else f"{cause}.")
+
+
 @cache
-def _form() -> type[Form]:
+def _form() -> type[PolicyForm]:
     schema = Policy.model_json_schema()
     fields = {name: _field(name, each, schema["$defs"]) for name, each in schema["properties"].items()}
-    return type("PolicyForm", (Form,), fields)
+    return type("PolicyForm", (PolicyForm,), fields)
 
 
 @page(get=May.MANAGE, post=May.MANAGE)
+@transaction.atomic
 def policy(visit: StaffVisit) -> HttpResponse:
-    form = _form()(visit.posted, initial=policy_of(visit.namespace).model_dump(mode="json"))
+    if visit.posted:
+        visit.namespace.refresh_from_db(from_queryset=Namespace.objects.select_for_update(no_key=True))
+    form = _form()(visit.posted, policy_of(visit.namespace).model_dump(mode="json"))
     if form.is_valid():
-        if not form.changed_data:
+        if not form.changes:
             return visit.go("policy", done="There was nothing to change.")
         try:
-            change_policy(visit.namespace, {name: form.cleaned_data[name] for name in form.changed_data}, visit.name)
-            return visit.go("policy", done="The policy was saved, and holds from the next request.")
-        except Invalid as refusal:
-            name, _, cause = refusal.detail.partition(": ")
-            name = re.split(r"\W", name)[0]
-            cause = "This is not in the form asked for." if "pattern" in cause else words(cause)
-            form.add_error(name if name in form.fields else None, cause)
+            change_policy(visit.namespace, form.changes, visit.name)
+            changed = "; ".join(str(form[name].label) for name in form.changes)
+            return visit.go(
+                "policy", done=f"The policy was saved, and holds from the next request. Changed: {changed}."
+            )
+        except UpgradeUnfinished:
+            form.add_error(None, "Keeping conversations has to wait until an operator has finished the upgrade.")
     sections: dict[str, list[forms.BoundField]] = {title: [] for title in SECTIONS}
-    for field in form:
+    for field in form.visible_fields():
         sections.setdefault(SECTION_OF.get(field.name, "More"), []).append(field)
     warnings = warnings_about(policy_of(visit.namespace))
     return visit.render("policy", 422 if form.errors else 200, form=form, sections=sections.items(), warnings=warnings)

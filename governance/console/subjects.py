@@ -62,6 +62,6 @@ def unmute(visit: StaffVisit, ref: UUID, id: UUID) -> HttpResponse:
     if not form.is_valid():
         return visit.go("forget-about", ref, problem=NOT_WHOLE)
     if not account.rows(Mute).filter(id=id).exists():
-        return visit.go("forget-about", ref, done="That mute was lifted already.")
+        return visit.go("forget-about", ref, problem="Nothing changed: that mute was lifted already.")
     problem = attempt(visit, ref, form.commit_key, action="unmute", mute=id)
     return visit.go("forget-about", ref, done="" if problem else "The mute was lifted.", problem=problem)

@@ -6,13 +6,16 @@ from typing import Self
 from uuid import UUID
 
 from django import forms
+from django.core.paginator import Paginator
+from django.db.models import F, Max, Min, Q, QuerySet
 from django.http import HttpResponse
 from django.utils import timezone
 
 from governance.console.accounts import heading
 from governance.console.visits import May, StaffVisit, page
 from governance.pages.forms import Day, Form
-from memory.recall.eligibility import Held, Selection
+from memory.models import Revision
+from memory.recall.eligibility import Held, Selection, current_revisions
 
 SHOWN = 30
 TICKS = 5
@@ -23,7 +26,6 @@ REACH = timedelta(days=365 * 100)
 class View(Form):
     as_of = Day(label="As of (00:00 UTC)", required=False)
     everything = forms.BooleanField(label="Include memories without dates", required=False)
-    after = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1)
 
 
 @dataclass(frozen=True)
@@ -60,22 +62,30 @@ def timeline(visit: StaffVisit, ref: UUID) -> HttpResponse:
     account, form, now = visit.account(ref), View(visit.request.GET), timezone.now()
     given = form.cleaned_data if form.is_valid() else {}
     as_of = datetime.combine(given["as_of"], time(), UTC) if given.get("as_of") else None
-    found = []
-    if account.has_key:
-        visit.audit("view_timeline", ref)
-        windowed, after = not given.get("everything"), given.get("after")
-        selection = Selection(account, as_of, statuses=(), windowed=windowed, newest_first=True, after=after)
-        found = selection.read(SHOWN + 1)
-    shown = found[:SHOWN]
-    edges = [as_of, *(edge for held in shown for edge in (held.revision.valid_from, held.revision.valid_until))]
-    axis = Axis.around(now, [edge for edge in edges if edge])
+    visit.audit("view_timeline", ref)
+    rows = current_revisions(account=account, generation=account.generation)
+    dated = rows.exclude(valid_from=None, valid_until=None)
+    axis = Axis.around(now, [edge for edge in (as_of, *_outer_edges(dated, now)) if edge])
+    ordered = (rows if given.get("everything") else dated).order_by(F("valid_from").asc(nulls_first=True), "memory_id")
+    listed = Paginator(ordered.values_list("memory_id", flat=True), SHOWN).get_page(visit.request.GET.get("page"))
+    found = {held.memory.id: held for held in Selection(account, as_of, statuses=(), ids=list(listed)).read()}
     return visit.render(
         "timeline",
         account=heading(visit, account),
         form=form,
-        bars=[axis.bar(held) for held in sorted(shown, key=lambda held: held.revision.valid_from or axis.start)],
+        page=listed,
+        bars=[axis.bar(found[id]) for id in listed if id in found],
         ticks=axis.ticks(),
         now=percent(axis.place(now)),
         as_of=as_of and percent(axis.place(as_of)),
-        following=shown[-1].memory.position if len(found) > SHOWN else None,
     )
+
+
+def _outer_edges(revisions: QuerySet[Revision], now: datetime) -> list[datetime | None]:
+    """Of the whole account, so that every page has the same scale."""
+    outermost = {
+        f"{edge}_{pick.name}": pick(edge, filter=Q((f"{edge}__range", (now - REACH, now + REACH))))
+        for edge in ("valid_from", "valid_until")
+        for pick in (Min, Max)
+    }
+    return list(revisions.aggregate(**outermost).values())

@@ -31,5 +31,9 @@ class Invitation(models.Model):
     namespace = models.ForeignKey(Namespace, models.PROTECT, null=True, related_name="invitations")
     role = models.CharField(max_length=10, choices=Role, blank=True)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
+    # Whom it is meant for, in the words of the admin who made it.
+    label = models.CharField(max_length=100, blank=True, default="", db_default="")
+    # The subject of the audit events about it.
+    reference = models.UUIDField(null=True)
     invited_by = models.CharField(max_length=200)
     expires_at = models.DateTimeField()

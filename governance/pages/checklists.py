@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from django import forms
 
@@ -16,6 +17,7 @@ from memory.commits.transaction import commit
 from memory.language.sentences import bare
 from memory.models import Account, Plan
 from memory.plans.planning import ShownItem, find_plan, make_plan, shown
+from memory.recall.eligibility import Selection
 
 LISTED = 200
 # Django refuses a form of over 1,000 fields.
@@ -43,6 +45,8 @@ class Row(NamedTuple):
     is_ticked: bool
     # It was not ticked, and cannot stay if the others go.
     is_bound: bool
+    # Of its memory. The same text under other labels is another memory, and has a row of its own.
+    labels: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -118,6 +122,20 @@ def _items(plan: Plan) -> list[PlanItem]:
     return [PlanItem(*each) for each in plan.items]
 
 
+def _rows(account: Account, items: list[PlanItem], ticked: Collection[str], bound: Collection[str]) -> list[Row]:
+    memories = Selection(account, statuses=(), ids=[UUID(item.id) for item in items if item.type == ItemType.MEMORY])
+    labels = {str(held.memory.id): tuple(sorted(held.revision.content.labels)) for held in memories.read()}
+    found = shown(account, items)
+    # What is not a memory goes into the row of the first memory with its text.
+    usual = {bare(each.text): labels[each.item.id] for each in reversed(found) if each.item.id in labels}
+    rows: dict[tuple[Any, ...], Row] = {}
+    for each in found:
+        id, text = each.item.id, bare(each.text)
+        state = id in ticked, id in bound, labels.get(id, usual.get(text, ()))
+        rows.setdefault((text, *state), Row(each, [], *state)).ids.append(id)
+    return list(rows.values())
+
+
 def _draw(
     account: Account,
     plan: Plan,
@@ -128,15 +146,12 @@ def _draw(
 ) -> Checklist:
     items, ticked = _items(plan), {*ticks, *bound}
     listed = [item for n, item in enumerate(items) if n < LISTED or item.id in ticked][:MOST_TICKS]
-    rows: dict[tuple[str, bool, bool], Row] = {}
-    for each in shown(account, listed):
-        state = each.item.id in ticked, each.item.id in bound
-        rows.setdefault((bare(each.text), *state), Row(each, [], *state)).ids.append(each.item.id)
-    worded, unlisted = {id for row in rows.values() for id in row.ids}, set(items) - set(listed)
+    rows = _rows(account, listed, ticked, bound)
+    worded, unlisted = {id for row in rows for id in row.ids}, set(items) - set(listed)
     return Checklist(
         plan,
         sent["about"],
-        sorted(rows.values(), key=lambda row: not row.is_bound),
+        sorted(rows, key=lambda row: not row.is_bound),
         [item.id for item in listed if item.id in bound and item.id not in worded],
         len(unlisted),
         sum(item.chosen for item in unlisted),

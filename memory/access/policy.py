@@ -137,7 +137,12 @@ def change_policy(namespace: Namespace, changes: dict[str, Any], actor: str) -> 
     named = validated(Policy.model_validate, changes).model_dump(mode="json", exclude_unset=True)
     if named.get("keep_conversations") or named.get("keep_replies"):
         require_release(Tie.handling.since)
-    namespace.policy = Namespace.objects.select_for_update(no_key=True).get(id=namespace.id).policy | named
+    stored = Namespace.objects.select_for_update(no_key=True).get(id=namespace.id)
+    before, namespace.policy = policy_of(stored).model_dump(mode="json"), stored.policy | named
     namespace.save(update_fields=["policy"])
-    AuditEvent.objects.create(namespace=namespace, actor=actor, action="change_policy")
+    # An event for each field that has changed, with its name as the outcome.
+    changed = [name for name in named if named[name] != before[name]] or [""]
+    AuditEvent.objects.bulk_create(
+        AuditEvent(namespace=namespace, actor=actor, action="change_policy", outcome=name) for name in changed
+    )
     return policy_of(namespace)

@@ -18,7 +18,9 @@ from memory.models import AuditEvent, Namespace
 from tests.governance.console.helpers import Page, Staff, dead_job, new_client, propose, ref, visit, waiting
 from tests.governance.erasing import erase
 from tests.memory.helpers import part
+from tests.memory.learning.helpers import hand_in
 from tests.support.agents import Agent, ok
+from tests.support.runs import open_run
 
 ALL = {"viewer", "reviewer", "privacy", "admin"}
 READERS, CORRECTORS, ERASERS = ALL - {"viewer"}, {"reviewer", "admin"}, {"privacy", "admin"}
@@ -29,9 +31,10 @@ ALLOWED = {
     **dict.fromkeys(["account", "playground", "account-playground", "forget"], (READERS, READERS)),
     "forget-about": (READERS, READERS),
     "unmute": (set(), READERS),
-    **dict.fromkeys(["timeline", "memory"], (READERS, set())),
-    **dict.fromkeys(["decide", "correct", "window", "window-meaning", "retract", "revive"], (set(), CORRECTORS)),
+    **dict.fromkeys(["timeline", "memory", "run", "source"], (READERS, set())),
+    **dict.fromkeys(["decide", "correct", "window", "window-meaning", "revive"], (set(), CORRECTORS)),
     **dict.fromkeys(["pin", "unpin", "time-zone"], (set(), CORRECTORS)),
+    "retract": (CORRECTORS, CORRECTORS),
     "review": (CORRECTORS, set()),
     "erase": (ERASERS, ERASERS),
 }
@@ -61,6 +64,8 @@ def furnish(agent, count=1):
         propose(person, f"{MARKUP} proposed {n}")
         propose(agent, f"{MARKUP} corrected {uuid.uuid4()}", replaces=part(base))
         _, job = dead_job(person)
+        source, run = hand_in(agent, f"{MARKUP} said {uuid.uuid4()}"), open_run(agent, thread=MARKUP)
+        ok(run.dispatch(run.context(query=CANARY).id))
         report = erase(agent.on(f"erased {CANARY}"))
         invite(Namespace.objects.get(name=agent.namespace), "viewer", "test")
         member = Staff.of(agent.namespace, "viewer").user.memberships.get()
@@ -68,7 +73,8 @@ def furnish(agent, count=1):
     ids = {"report": report.id, "report-download": report.id, "retry": job.id, "discard": job.id, "member": member.id}
     ids["revoke"] = member.namespace.keys.latest("created_at").id
     ids["cancel-invitation"] = Invitation.objects.latest("id").id
-    return ids | {name: base.memory for name, parameters in ROUTES.items() if {"ref", "id"} <= set(parameters)}
+    ids |= {"run": run.id, "source": source.id, "reset-password": member.user_id}
+    return {name: base.memory for name, parameters in ROUTES.items() if {"ref", "id"} <= set(parameters)} | ids
 
 
 def address(name, agent, ids, namespace=None):
@@ -146,7 +152,7 @@ def test_nobody_a_persons_session_and_an_api_key_are_sent_to_sign_in(world):
 
 
 def test_a_post_without_its_token_is_refused_everywhere(world):
-    doors = ["/console/sign-in", "/console/sign-out", "/console/password", "/console/join/x"]
+    doors = ["/console/sign-in", "/console/sign-out", "/console/password", "/console/namespaces/new", "/console/join/x"]
     for url in [*world.urls.values(), *doors]:
         answer = world.staff["admin"].client.post(url)
         assert (answer.status_code, b"The form is out of date" in answer.content) == (403, True), url
@@ -198,7 +204,7 @@ def test_content_is_shown_only_on_record_only_as_text_and_never_in_an_address_ti
     assert showing == {
         "forget-about",
         *("review", "decide", "accounts", "account", "timeline", "memory", "correct", "forget", "erase"),
-        *("playground", "account-playground"),
+        *("playground", "account-playground", "retract", "run", "source"),
     }
 
 
@@ -216,6 +222,6 @@ def test_no_page_makes_more_queries_when_there_is_more_to_show(admin, agent):
     many = queries(furnish(agent, 3))
 
     assert few["review"] > 5
-    # Look-alikes take one query more, if there are any.
-    assert abs(many.pop("forget") - few.pop("forget")) <= 1
+    # Look-alikes take one query more if there are any, and so does counting events if they fill a page.
+    assert all(abs(many.pop(name) - few.pop(name)) <= 1 for name in ("forget", "audit"))
     assert many == few

@@ -130,7 +130,7 @@ def test_an_admin_sees_to_jobs_keys_staff_policy_and_the_log(agent, admin, page)
     press(page, "Save the policy")
     says(page, "was saved")
     go(page, "Audit log")
-    page.get_by_label("Actor starts with").fill("staff:")
+    page.get_by_label("Actor").select_option("staff:")
     press(page, "Filter")
 
     done = ["Change policy", "Invite staff", "Create key", "Retry job"]

@@ -1,6 +1,6 @@
 import pytest
 
-from governance.console import accounts
+from governance.console import accounts, memories
 from tests.governance.console.helpers import ref
 from tests.governance.erasing import erase
 from tests.memory.helpers import part
@@ -17,6 +17,7 @@ def opened(agent, reviewer):
 
 def test_accounts_are_found_by_exact_name_and_paged(agent, neighbour, reviewer, monkeypatch):
     monkeypatch.setattr(accounts, "SHOWN", 1)
+    monkeypatch.setattr(memories, "SHOWN", 1)
     agent.save_all(["keeps bees", "plays the cello"])
     neighbour.save("sails")
     page = reviewer.open("accounts")
@@ -25,7 +26,7 @@ def test_accounts_are_found_by_exact_name_and_paged(agent, neighbour, reviewer, 
 
     found = page.press("Find", account="ada")
 
-    assert [found.all("a.said"), found.press("Older").all("a.said")] == [["plays the cello"], ["keeps bees"]]
+    assert [found.all("a.said"), found.follow("Older").all("a.said")] == [["plays the cello"], ["keeps bees"]]
 
 
 def test_memories_are_searched_and_filtered(agent, reviewer):

@@ -31,6 +31,7 @@ def test_an_erasure_needs_the_name_happens_once_and_leaves_a_report(agent, neigh
     assert [len(reports.press("Find", account=name).all("tbody tr")) for name in ("ada", "bob")] == [1, 0]
     (tmp_path / "report.json").write_text(signed := report.follow("Download").html)
     assert json.loads(signed)["status"] == "verified"
+    assert "key was destroyed" in report.text
     assert "The signature holds" in command("verify_report", tmp_path / "report.json")
 
 
@@ -103,8 +104,8 @@ def test_a_key_is_made_once_shown_once_and_revoked(agent, admin):
     assert (page.all("li bdi").count("shop"), secret in page.html) == (1, False)
     statuses = [shop.get("/memories"), shop.on("bob").get("/memories"), shop.commit("save", text="keeps bees")]
     assert [each.status_code for each in statuses] == [200, 403, 403]
-    for _ in range(2):
-        assert "is revoked" in page.press("Stop this key").text
+    assert "is revoked" in page.press("Stop this key").text
+    assert "was revoked already by you" in page.press("Stop this key").text
     assert [each.get("/memories").status_code for each in (shop, agent)] == [401, 200]
 
 
@@ -123,6 +124,10 @@ def test_the_policy_form_saves_only_what_was_changed_on_it(agent, admin):
 
 def test_every_field_of_the_policy_has_words_of_its_own():
     assert set(WORDS) == set(Policy.model_fields)
+
+
+def test_the_name_of_every_field_of_the_policy_fits_an_audit_event():
+    assert max(map(len, Policy.model_fields)) <= AuditEvent.outcome.field.max_length
 
 
 def test_a_request_with_too_many_fields_is_a_bad_one(admin):

@@ -1,5 +1,7 @@
 """The review queue in real Chromium, beside colleagues and on a bad network."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from playwright.sync_api import expect
 
@@ -29,6 +31,10 @@ def queue(agent, reviewer, page):
         return ids
 
     return open_with
+
+
+def stop_the_clock(page):
+    page.clock.pause_at(datetime.now(UTC) + timedelta(hours=1))
 
 
 def card(page, text):
@@ -117,6 +123,7 @@ def test_no_key_decides_a_candidate_that_is_out_of_sight(agent, queue, page, key
 
 def test_a_rejection_can_be_undone_for_a_few_seconds(agent, queue, page):
     queue(3)
+    stop_the_clock(page)
 
     keys(page, "r")
     press(page, "Undo")
@@ -130,6 +137,7 @@ def test_a_rejection_can_be_undone_for_a_few_seconds(agent, queue, page):
 
 def test_leaving_the_page_does_not_drop_a_rejection(agent, queue, page):
     queue(2)
+    stop_the_clock(page)
     keys(page, "r")
     says(page, "Rejecting “Keeps bees”")
 

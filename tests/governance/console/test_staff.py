@@ -1,5 +1,6 @@
 import logging
 import re
+import uuid
 
 import pytest
 import time_machine
@@ -9,7 +10,8 @@ from django.db.backends.postgresql.base import DatabaseWrapper
 from django.utils import timezone
 
 from governance.access.staff import first_invitation
-from governance.models import Invitation
+from governance.models import Invitation, Membership
+from memory.models import Namespace
 from tests.governance.console.helpers import PASSWORD, Staff, new_client, ref, sign_in, visit
 from tests.governance.erasing import command
 from tests.memory.helpers import tables_holding
@@ -42,7 +44,7 @@ def test_the_first_starts_link_makes_one_owner_and_a_restore_gives_no_access_bac
     members = [each.user.username for each in (demoted, removed, closed)]
     for who, button, typed in ((demoted, "Change", {"role": "viewer"}), (removed, "Remove", {})):
         page = admin.open("staff")
-        page.press(button, page.all("li:has(select) > strong").index(who.user.username), **typed)
+        page.press(button, page.all("li:has(select) strong").index(who.user.username), **typed)
     command("staff", "close", closed.user.username)
 
     installation.restore(tmp_path / "backup")
@@ -89,6 +91,29 @@ def test_a_stale_tab_does_not_give_a_role_back(admin, reviewer):
     assert "was removed" in stale.press("Remove").text
     assert "no longer a member" in stale.press("Remove").text
     assert reviewer.open("overview").status == 404
+
+
+def test_a_reset_gives_an_admin_no_role_that_they_lack(admin, reviewer, outsider):
+    page = admin.open("staff")
+    assert "made already" in [page.press("Make a password link") for _ in range(2)][-1].text
+    link = admin.open("staff").press("Make a password link").all(".secret")[0].removeprefix("http://testserver")
+    assert visit(new_client(), link).status == 200
+
+    Membership.objects.create(
+        user=reviewer.user, namespace=Namespace.objects.get(name=outsider.namespace), role="admin"
+    )
+
+    assert visit(new_client(), link).status == 410
+    assert "Only an owner" in page.press("Make a password link", key=uuid.uuid4()).text
+    reviewer.user.memberships.filter(role="admin").delete()
+    User.objects.filter(id=reviewer.user.id).update(is_superuser=True)
+    assert visit(new_client(), link).status == 410
+    assert "Reset the password" not in admin.open("staff").text
+
+
+def test_only_an_owner_adds_a_namespace(admin):
+    assert visit(admin.client, "/console/namespaces/new").status == 403
+    assert "Sign in" in visit(new_client(), "/console/namespaces/new").text
 
 
 def test_five_wrong_passwords_lock_that_name_alone_for_ten_minutes(admin, reviewer):

@@ -15,8 +15,10 @@ def app(receiver):  # noqa: F811
 def test_an_admin_adds_tries_rotates_pauses_and_deletes_a_webhook(admin, app):
     with override_settings(WEBHOOK_PRIVATE_NETWORKS=()):
         assert "private address" in admin.open("webhooks").press("Add", url=f"http://127.0.0.1:{app.port}/").text
-    added = admin.open("webhooks").press("Add", url=f"{app.url}&<b>", events=["memory.forgotten"])
+    form = admin.open("webhooks")
+    added, again = (form.press("Add", url=f"{app.url}&<b>", events=["memory.forgotten"]) for _ in range(2))
     (secret,) = added.all(".secret")
+    assert ("added already" in again.text, secret in again.html) == (True, False)
 
     page = added.follow(app.url).press("Send a test")
     run()
@@ -30,6 +32,7 @@ def test_an_admin_adds_tries_rotates_pauses_and_deletes_a_webhook(admin, app):
     page.press("Save", events=["erasure.verified"])
     assert Webhook.objects.get().events == ["erasure.verified"]
     assert "No webhooks yet" in page.press("Delete this webhook").text
+    assert "was deleted by you" in page.press("Send a test").text
 
 
 def test_only_the_namespaces_admins_see_its_webhooks(agent, outsider, reviewer, admin, app):

@@ -54,6 +54,8 @@ def writes_at(account: Account, times: Collection[datetime]) -> dict[datetime, W
 
 def origins_of(account: Account, revisions: Sequence[Revision]) -> dict[UUID, Origin]:
     """By memory. A change of dates or labels, or an undo, leaves a wording with whoever wrote it."""
+    if not revisions:
+        return {}
     steps = _with_the_same_words(account, revisions)
     firsts = {id: _first(each) for id, each in steps.items()}
     writes = writes_at(account, {first.created_at for first in firsts.values()})
@@ -69,6 +71,8 @@ def _with_the_same_words(account: Account, revisions: Sequence[Revision]) -> dic
     for each in revisions:
         steps[each.memory_id][each.number] = each
     digests = {each.memory_id: bytes(each.value_digest) for each in revisions if each.number > 1}
+    if not digests:
+        return steps
     alike = account.rows(Revision).filter(memory_id__in=digests, value_digest__in=digests.values())
     for row in alike.only("memory_id", "value_digest", "number", "previous", "created_at"):
         if bytes(row.value_digest) == digests[row.memory_id]:

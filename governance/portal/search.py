@@ -23,9 +23,10 @@ from memory.recall.vectors import similarities
 
 Scores = NDArray[np.float32]
 
-# The cosine from which a text with no word in common is still shown.
-RELATED = 0.35
-# The same, if none of the words is known. With the default model, random letters come to 0.45.
+# The cosines from which a text with no word in common is still shown: if it has the words' topic, if they have none,
+# and if it has another. With the default model, "coffee" is as near to "Fed the cat" as "sibling" to "Her brother…".
+ON_TOPIC, WITHOUT_TOPIC, OFF_TOPIC = 0.3, 0.4, 0.45
+# If none of the words is known. Random letters come to 0.45.
 PLAINLY_RELATED = 0.55
 # What the start of a word counts for, against the best match of whole words.
 WORD_START = 0.5
@@ -47,7 +48,7 @@ def search(account: Account, words: str) -> Found:
     with index_of(account) as index:
         corpus, ids = index.corpus, index.ids
         listed, said = corpus["active"].copy(), of_conversations(corpus)
-        unclear = listed & ~corpus["understood"]
+        unclear, least = listed & ~corpus["understood"], _least_cosines(corpus, words)
         by_words, doubtful = _by_words(corpus, asked, starts)
     aside = {at: id for at, id in aside.items() if at < len(listed)}
     listed[list(aside)] = True
@@ -55,7 +56,7 @@ def search(account: Account, words: str) -> Found:
     for held in Selection(account, statuses=(), ids=to_read).read() if to_read else ():
         by_words[held.memory.position] += _share(held.revision.content, asked, starts)
     cosines = np.where(unclear, 0, _by_meaning(account, words, len(listed), has_set_aside=bool(aside)))
-    related = listed & (by_words == 0) & (cosines >= (RELATED if _is_known(asked) else PLAINLY_RELATED))
+    related = listed & (by_words == 0) & (cosines >= least)
     found = np.flatnonzero(listed & (by_words > 0) | related)[::-1]
     order = found[np.lexsort((-(by_words + cosines)[found], said[found], related[found]))]
     listing = listing_of(account, [ids[at] for at in order.tolist()])
@@ -97,6 +98,9 @@ def _by_meaning(account: Account, words: str, size: int, has_set_aside: bool) ->
     return np.nan_to_num(fitted(index_for(account).similarities(account, masked, embedding.space), size))
 
 
-def _is_known(asked: list[str]) -> bool:
-    """The classifier's examples serve as a dictionary of everyday words."""
-    return any(term in classifiers.by_words().topics.rows for term in asked)
+def _least_cosines(corpus: Corpus, words: str) -> NDArray[np.float64] | float:
+    # The classifier's examples serve as a dictionary of everyday words.
+    if not any(term in classifiers.by_words().topics.rows for term in query_terms(words)):
+        return PLAINLY_RELATED
+    about = topics.named(topics.of_text(words, None))
+    return np.where(topics.has_any(corpus.chances, about), ON_TOPIC, OFF_TOPIC) if about else WITHOUT_TOPIC

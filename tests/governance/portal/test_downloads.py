@@ -51,7 +51,7 @@ def test_the_copy_is_one_page_with_all_that_is_kept_in_the_persons_language(agen
         *("Has asthma", "Takes insulin for diabetes", MARKUP, "Keeps wasps", "Keeps bees", "Asked about islands"),
         *("Collects teaspoons", "Plays the flute", "I took up the flute."),
     }
-    expect(copy.get_by_role("row", name="Health")).to_have_text("Health2")
+    expect(row(copy, "Health")).to_have_text("Health (2)")
     says(copy, "This is the end of your copy.")
     assert_accessible(copy)
     press(page, "العربيّة")

@@ -120,6 +120,19 @@ def test_twins_are_told_apart_by_their_labels_and_go_one_at_a_time(agent, page):
     assert [memory.labels for memory in ok(agent.get("/memories")).results] == [["coach"]]
 
 
+def test_twins_are_counted_and_ticked_apart_when_a_subject_is_forgotten(agent, page):
+    for label in ("chef", "coach"):
+        agent.save("Is allergic to nuts", labels=[label])
+    go(enter(page, agent), "Forget everything about…")
+    page.get_by_role("textbox").fill("nuts")
+    go(page, "Show what would go")
+    says(page, "2 things found")
+    row(page, "coach").get_by_role("checkbox").uncheck()
+    go(page, "Forget the ticked ones")
+
+    assert [memory.labels for memory in ok(agent.get("/memories")).results] == [["coach"]]
+
+
 def test_forgetting_what_is_already_gone_is_not_told_as_ones_own_doing(agent, page):
     bees, chess, _ = agent.save_all(["Keeps bees", "Plays chess", "Drives a tractor"])
     go(enter(page, agent), "Forget", row(page, "bees"))

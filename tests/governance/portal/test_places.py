@@ -172,10 +172,10 @@ def test_a_search_matches_the_start_of_a_word(agent, page):
 
 
 def test_nonsense_matches_nothing_and_meaning_still_does(agent, page):
-    agent.save_all(["Uses zsh", "Wants British spelling", "أحب القهوة", "Keeps bees"])
+    agent.save_all(["Uses zsh", "Wants British spelling", "أحب القهوة", "Keeps bees", "Fed the cat"])
     enter(page, agent)
 
-    for nonsense in ("zzzz", "blorf wibble", "ضصثق", "???"):
+    for nonsense in ("zzzz", "blorf wibble", "ضصثق", "???", "coffee"):
         search(page, nonsense)
         assert texts(page) == [], nonsense
     search(page, "honey")

@@ -4,13 +4,17 @@ import re
 from functools import partial
 
 import pytest
+from django.test import override_settings
 from playwright.sync_api import expect
 
+from memory.models import Deployment
+from memory.models.handling import FIRST_RELEASE
 from tests.governance.portal.browsing import enter, go, row, says, texts
-from tests.governance.portal.people import propose, told
+from tests.governance.portal.people import listed, propose, told
 from tests.memory.helpers import part
 from tests.support.agents import ok
 from tests.support.browser import assert_accessible
+from tests.support.embedding_server import EmbeddingServer
 from tests.support.runs import open_run
 
 
@@ -45,6 +49,29 @@ def test_a_pin_puts_a_memory_first_and_changes_nothing_else(agent, page):
     assert_accessible(page)
     go(page, "Unpin")
     assert (texts(page), agent.read(bees.memory).pinned) == (["Sells honey", "Keeps bees"], False)
+
+
+def test_a_pin_waits_for_the_upgrade_and_takes_no_memory_that_has_changed(agent, person):
+    saved = agent.save("Keeps bees")
+    path = f"/me/items/{saved.memory}/pin"
+    pin, before = partial(person.post, path, person.form("/me/", path), pinned="on"), Deployment.objects.get()
+    Deployment.objects.update(oldest_release=FIRST_RELEASE)
+    try:
+        assert told(pin()) == "upgrading"
+    finally:
+        before.save()
+    agent.replace(saved, "Keeps wasps")
+
+    assert (told(pin()), agent.read(saved.memory).pinned) == ("outdated", False)
+
+
+def test_the_lists_and_search_work_while_the_embedder_is_down(agent, person):
+    with EmbeddingServer() as embedder, override_settings(**embedder.settings()):
+        embedder.mode = "failing"
+        agent.save_all(["Keeps bees", "Drives a tractor"])
+
+        assert listed(person.get()) == ["Drives a tractor", "Keeps bees"]
+        assert listed(person.search("tract")) == ["Drives a tractor"]
 
 
 def test_a_rewording_is_undone_and_the_pin_stays(agent, page):

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from governance.portal.sessions import COOKIE
 from tests.governance.portal.browsing import enter, go, press, row, says
 from tests.governance.portal.people import Person, propose
+from tests.memory.learning.helpers import learn
 from tests.support.agents import ok
 from tests.support.browser import assert_accessible
 from tests.support.runs import open_run, set_policy, switch
@@ -41,6 +42,15 @@ def test_each_memory_says_who_saved_it_and_when(agent, page):
     expect(row(page, "gold card")).to_contain_text(f"The app saved this {today}")
     expect(row(page, "bees")).to_contain_text(f"You added this {today}")
     expect(row(page, "flute")).to_contain_text(re.compile("assistant suggested this.*You confirmed this", re.S))
+
+
+def test_what_learning_made_of_a_message_is_told_from_the_message_itself(agent, page):
+    set_policy(agent, learning="automatic", keep_conversations=True)
+    learn(agent, "I am allergic to peanuts.")
+
+    expect(row(enter(page, agent), "peanuts")).to_contain_text("The assistant worked this out")
+    go(page, "Conversations")
+    expect(row(page, "peanuts")).to_contain_text("You said this")
 
 
 def test_the_quote_and_its_author_outlast_a_new_end_date_but_not_new_words(agent, page):

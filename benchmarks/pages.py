@@ -83,6 +83,10 @@ class Visitor:
         def open_page(turn: int) -> None:
             self.connection.request("POST" if fields else "GET", url, fields and urlencode(fields(turn)), headers)
             response = self.connection.getresponse()
+            if fields and response.status == 302:
+                response.read()
+                self.connection.request("GET", response.headers["Location"], headers=headers)
+                response = self.connection.getresponse()
             require(response.read() and response.status == 200, f"{url} answered {response.status}")
 
         return open_page
@@ -112,8 +116,11 @@ def pages(service: Service, client: Client, questions: list[str]) -> dict[str, C
         **{link.get_text().lower(): staff.opening(str(link["href"])) for link in menu},
         "an account": staff.opening(account),
         "search": staff.opening(account, lambda turn: theirs | {"query": questions[turn]}),
+        "older memories": staff.opening(f"{account}?page=100"),
+        "a search with many matches": staff.opening(account, lambda _: theirs | {"query": "kay", "status": "active"}),
         "a filter that matches nothing": staff.opening(account, lambda _: theirs | {"status": "faded"}),
         "timeline": staff.opening(f"{account}timeline"),
+        "timeline of every memory": staff.opening(f"{account}timeline?everything=on"),
         "a memory": staff.opening(f"{account}memories/{memory}/"),
         "forget": staff.opening(f"{account}memories/{memory}/forget"),
         "a query in the playground": staff.opening(

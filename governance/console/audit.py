@@ -15,6 +15,7 @@ from governance.access.staff import subject_of
 from governance.console.audit_filters import Filters, key_name
 from governance.console.policy_words import WORDS
 from governance.console.visits import May, StaffVisit, page
+from governance.templatetags.pages import who
 from memory.base.errors import Invalid
 from memory.models import AuditEvent, Namespace
 
@@ -31,6 +32,7 @@ class Line(NamedTuple):
     event: AuditEvent
     # The member, the key or the policy's field that it is about.
     name: str
+    actor: str
 
     def cells(self) -> list[object]:
         event = self.event
@@ -42,7 +44,10 @@ def _lines(namespace: Namespace, events: list[AuditEvent]) -> list[Line]:
     staff = User.objects.filter(
         id__in={each.subject.int for each in events if each.subject and each.action in ABOUT_STAFF}
     )
-    keys = namespace.keys.filter(id__in={each.subject for each in events if each.action in ABOUT_KEYS})
+    prefixes = {each.actor.removeprefix("key:") for each in events}
+    about = {each.subject for each in events if each.action in ABOUT_KEYS}
+    keys = list(namespace.keys.filter(Q(id__in=about) | Q(prefix__in=prefixes)))
+    actors = {f"key:{key.prefix}": key_name(key.name, key.prefix) for key in keys}
     names = {subject_of(user.pk): user.username for user in staff} | {k.id: key_name(k.name, k.prefix) for k in keys}
 
     def name_of(event: AuditEvent) -> str:
@@ -50,7 +55,7 @@ def _lines(namespace: Namespace, events: list[AuditEvent]) -> list[Line]:
             return WORDS.get(event.outcome, [event.outcome])[0]
         return names.get(event.subject, "") if event.subject else ""
 
-    return [Line(event, name_of(event)) for event in events]
+    return [Line(event, name_of(event), actors.get(event.actor) or who(event.actor)) for event in events]
 
 
 def _older(events: QuerySet[AuditEvent], than: AuditEvent | None) -> QuerySet[AuditEvent]:

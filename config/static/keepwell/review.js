@@ -11,7 +11,7 @@ const cards = (selector = OPEN) => [...document.querySelectorAll(selector)];
 const box = (card) => card.querySelector("[type=checkbox]");
 const ticked = () => cards().filter((card) => box(card).checked);
 const focused = () => document.activeElement.closest(".candidate");
-const nameOf = (card) => ["“", element("bdi", {}, card.dataset.brief), "”"];
+const nameOf = (card) => [card.dataset.isMerge ? "“Merge: " : "“", element("bdi", {}, card.dataset.brief), "”"];
 const count = (some) => (some.length === 1 ? nameOf(some[0]) : [`${some.length} candidates`]);
 
 function isEdited(card) {
@@ -60,25 +60,28 @@ function fieldsOf(card, action) {
   return fields;
 }
 
-function setAside(some, label) {
+// At once, and not when the answer comes: by then the pointer may be over a button of the next candidate.
+function setAside(some) {
   const current = focused();
-  for (const card of some) {
-    card.classList.add("deciding");
-    card.querySelector("[data-state]").textContent = label;
-  }
-  if (some.includes(current)) goTo(following(current.id) ?? preceding(current.id));
+  for (const card of some) card.classList.add("deciding");
+  if (some.includes(current)) goOnFrom(current.id);
   dismiss("keys");
   remember();
 }
 
+function goOnFrom(id) {
+  const moreWillCome = document.querySelector("#queue-end [rel=next]");
+  goTo(following(id) ?? (moreWillCome ? null : preceding(id)));
+}
+
 function putBack(card) {
   card.classList.remove("deciding");
-  card.querySelector("[data-state]").textContent = "";
   remember();
 }
 
 function decide(some, action) {
-  setAside(some, action === "confirm" ? "Approving…" : "Rejecting…");
+  setAside(some);
+  if (action === "confirm") tell("done", "wait", ["Approving ", ...count(some), "…"]);
   unanswered += 1;
   turn = turn.then(async () => {
     const done = [];
@@ -121,7 +124,7 @@ function explain(card, problem) {
   Object.assign(card.querySelector("[data-problem]"), { textContent: problem, hidden: false });
 }
 
-// It stays until it is closed, so that an edit can be copied and no other candidate slips under the next key.
+// It stays in its place, so that an edit can be copied and no other candidate slips under the next key.
 function markGone(card, problem) {
   const keepsText = isEdited(card);
   const hadFocus = focused() === card;
@@ -141,7 +144,7 @@ function close(card) {
 }
 
 function reject(some) {
-  setAside(some, "Rejecting…");
+  setAside(some);
   const rejection = { some, timer: setTimeout(() => decide(release(rejection), "reject"), UNDO_MS) };
   held.push(rejection);
   tell(rejection, "wait", ["Rejecting ", ...count(some), " for good."], button("Undo", () => undo(rejection)));
@@ -166,10 +169,12 @@ function undo(rejection) {
 async function catchUp() {
   const answer = await request(location.href);
   if (answer.status !== 200) return;
+  const { place } = history.state;
   const fresh = parse(answer);
+  for (const card of cards(".candidate.gone:not(:has(textarea), :focus-within)")) if (!isInSight(card)) card.remove();
   for (const card of cards()) {
     const drawn = fresh.getElementById(card.id);
-    const isInUse = card === focused() || isEdited(card) || box(card).checked;
+    const isInUse = card === focused() || isInSight(card) || isEdited(card) || box(card).checked;
     if (!drawn && isInUse) markGone(card, "It is no longer waiting: it was decided or withdrawn in the meantime.");
     else if (!drawn) card.remove();
     else if (drawn.dataset.outdated !== card.dataset.outdated && !isEdited(card)) redraw(card, drawn);
@@ -181,7 +186,7 @@ async function catchUp() {
   }
   for (const id of ["waiting", "queue-end"]) document.getElementById(id).replaceWith(fresh.getElementById(id));
   document.querySelector("#bulk").hidden = !cards(".candidate").length;
-  if (document.activeElement === document.body) cards().find(isReadable)?.focus({ preventScroll: true });
+  if (document.activeElement === document.body && place && !document.getElementById(place)) goOnFrom(place);
   remember();
 }
 
@@ -274,7 +279,10 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("change", remember);
 document.addEventListener("focusin", () => focused() && remember());
 shortcuts.addEventListener("change", () => localStorage.setItem("review-shortcuts", shortcuts.checked));
-addEventListener("beforeunload", (event) => (unanswered && cards(".deciding").length || cards().some(isEdited)) && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  const isSending = cards(".deciding").length > held.flatMap(({ some }) => some).length;
+  if (isSending || cards().some(isEdited)) event.preventDefault();
+});
 
 // Leaving ends the time to undo. The next page may be drawn before these arrive, so it is told their keys.
 addEventListener("pagehide", () => {

@@ -178,7 +178,7 @@ def actions(page):
 
 
 def test_the_audit_log_offers_its_actors_and_actions(agent, admin, reviewer, page):
-    agent.forget(agent.save("Keeps bees").memory)
+    agent.with_key(name="shop").forget(agent.save("Keeps bees").memory)
     reviewer.open("account", ref(agent))
     admin.open("accounts")
     admin.in_browser(page).goto(admin.url("audit"))
@@ -191,7 +191,7 @@ def test_the_audit_log_offers_its_actors_and_actions(agent, admin, reviewer, pag
     press(page, "Filter")
 
     actions(page).to_have_text(["Forget"])
-    says(page, "1 event")
+    expect(page.locator("tbody")).to_contain_text("shop (kw_")
 
 
 def test_the_audit_log_takes_the_short_references_that_it_shows(agent, neighbour, admin, page):

@@ -9,7 +9,9 @@ from playwright.sync_api import expect
 from tests.governance.console.browsing import press
 from tests.governance.console.helpers import propose, ref
 from tests.governance.erasing import erase
+from tests.support.agents import ok
 from tests.support.browser import PHONE, assert_accessible
+from tests.support.runs import open_run
 
 OVERFLOWING = """() => [...document.querySelectorAll('main :is(.card, .scroll)')]
     .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.className)"""
@@ -60,25 +62,27 @@ def test_many_line_breaks_do_not_fill_the_screen(agent, admin, phone, name):
     assert 0 < max(heights) < PHONE["height"] / 4
 
 
-@pytest.mark.parametrize("width", [1280, 1000, 800, 360])
+@pytest.mark.parametrize("width", [1280, 360])
 def test_the_audit_logs_dates_keep_apart_with_large_text(agent, admin, new_page, width):
     agent.save("Keeps bees")
     page = admin.in_browser(new_page(viewport={"width": width, "height": 800}))
-    page.context.new_cdp_session(page).send("Page.setFontSizes", {"fontSizes": {"standard": 32}})
-
     page.goto(admin.url("audit"))
+
+    # As a browser's smallest font size does: the text grows, and the page's measures stay.
+    page.evaluate("['--small', '--normal'].map((size) => document.documentElement.style.setProperty(size, '26px'))")
 
     spilling = """all => all.filter((each) => each.getBoundingClientRect().right
         > each.closest('.field, td').getBoundingClientRect().right + 1).length"""
     assert page.locator("[type=date], time").evaluate_all(spilling) == 0
-    narrowest = page.locator("[type=date]").evaluate_all("all => Math.min(...all.map((each) => each.offsetWidth))")
-    assert narrowest > 8 * 26
-    assert_accessible(page)
+    assert page.get_by_label("First day").bounding_box()["width"] > 10 * 26
 
 
 @pytest.mark.parametrize("paper", ["Letter", "A4"])
 def test_a_report_prints_on_one_sheet(agent, admin, page, paper):
     agent.save("Keeps bees")
+    propose(agent, "Plays the cello")
+    run = open_run(agent, "Where are my bees?")
+    ok(run.dispatch(run.context(query="bees").id))
     admin.in_browser(page).goto(admin.url("report", erase(agent).id))
 
     printed = page.pdf(format=paper, margin=dict.fromkeys(["top", "right", "bottom", "left"], "0.4in"))

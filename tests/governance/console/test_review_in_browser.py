@@ -135,6 +135,27 @@ def test_a_rejection_can_be_undone_for_a_few_seconds(agent, queue, page):
     assert waiting(agent) == ["Keeps bees", "Lives in Lisbon"]
 
 
+def test_nothing_moves_under_the_pointer_when_a_rejection_becomes_final(queue, page):
+    queue(3)
+    stop_the_clock(page)
+    card(page, "Keeps bees").get_by_role("button", name="Reject").click()
+    aimed_at = card(page, "Plays the cello").bounding_box()
+
+    page.clock.fast_forward(PAST_THE_UNDO)
+
+    says(page, "2 candidates waiting")
+    assert card(page, "Plays the cello").bounding_box() == aimed_at
+
+
+def test_the_last_of_a_page_is_followed_by_the_next_in_the_queue(queue, page, monkeypatch):
+    monkeypatch.setattr(review, "SHOWN", 2)
+    queue(4)
+
+    keys(page, "j", "a")
+
+    current(page).to_have_text("Lives in Lisbon")
+
+
 def test_leaving_the_page_does_not_drop_a_rejection(agent, queue, page):
     queue(2)
     stop_the_clock(page)
@@ -143,7 +164,7 @@ def test_leaving_the_page_does_not_drop_a_rejection(agent, queue, page):
 
     page.reload()
 
-    expect(page.locator("article .lead")).to_have_text(["Plays the cello"])
+    says(page, "1 candidate waiting")
     expect(page.get_by_role("alert")).to_have_count(0)
     assert waiting(agent) == ["Plays the cello"]
 

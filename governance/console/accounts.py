@@ -7,7 +7,10 @@ from uuid import UUID
 
 from django import forms
 from django.db.models import Q
+from django.forms.utils import flatatt
 from django.http import HttpResponse
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from governance.console.visits import May, StaffVisit, page
 from governance.pages.forms import Form
@@ -30,9 +33,19 @@ class After(Form):
     after = forms.UUIDField(required=False)
 
 
+class LongSelect(forms.Select):
+    """Django draws each option with a template of its own, which for every time zone takes ten recalls' time."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        options = ((each, " selected" * (each == value), label) for each, label in self.choices)
+        drawn = format_html_join("", '<option value="{}"{}>{}</option>', options)
+        return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs or {}), drawn)
+
+
 class TimeZone(Form):
     time_zone = forms.ChoiceField(
         required=False,
+        widget=LongSelect,
         choices=lambda: [("", "As the policy says"), *((name, name) for name in sorted(time_zone_names()))],
         help_text="It decides what “yesterday” means in a query, and the dates on the person's page.",
     )

@@ -225,6 +225,7 @@ def test_an_accounts_time_zone_is_shown_and_set_until_it_is_erased(agent, review
     page = reviewer.open("account", ref(agent)).press("Save the time zone", time_zone="Asia/Tokyo")
 
     assert "Time zone: Asia/Tokyo" in page.text
+    assert page.form("Save the time zone")[1]["time_zone"] == ["Asia/Tokyo"]
     assert ok(agent.get("/account")).time_zone == "Asia/Tokyo"
     assert "not a time zone" in page.press("Save the time zone", time_zone="Tokyo").text
     assert "Time zone: UTC" in page.press("Save the time zone", time_zone="").text

@@ -14,7 +14,7 @@ from memory.models import AuditEvent, Namespace
 
 ACTIONS = {
     "Memories": "save replace supersede retract forget plan_forget forget_about mute unmute link unlink fade revive "
-    "merge withdraw",
+    "merge withdraw pin",
     "Learning and review": "confirm reject add_source delete_source learn_again source_lost proposal_activated "
     "proposal_held proposal_discarded candidate_accepted candidate_rejected withdraw_candidates merge_proposed "
     "merge_accepted merge_rejected",

@@ -40,7 +40,7 @@ def make(namespace: str, name: str, shape: str, count: int) -> UUID:
             for text in texts[start : start + AT_ONCE]:
                 if shape == "dependents":
                     memory, action, outcome = add_memory(account), "save", "saved"
-                    account.masked[text] = account.masked[first]
+                    account.vectors[text] = account.vectors[first]
                     append(account, memory, Draft(text, Kind.FACT, Trust.EXPLICIT, depends_on=parts))
                 else:
                     memory, action, outcome = root, "replace", "updated"

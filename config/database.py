@@ -59,13 +59,17 @@ def reachable() -> Iterator[None]:
 def prepared() -> Iterator[None]:
     """Holds a database that memories can be read from and written to."""
     with reachable():
-        if _has_migrations_to_apply():
-            with _connect() as direct, _migration_lock(direct):
-                call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        migrate()
         analyser()
         startup.prepare()
         with sharing():
             yield
+
+
+def migrate() -> None:
+    if _has_migrations_to_apply():
+        with _connect() as direct, _migration_lock(direct):
+            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
 
 
 def disconnect() -> None:

@@ -12,3 +12,6 @@ SEND_WEBHOOK = JobKind("send_webhook", "governance.webhooks.sending.send", Queue
 CLEAR_DELIVERIES = JobKind(
     "clear_deliveries", "governance.webhooks.announcing.clear_old", Queue.MAINTENANCE, every=3600
 )
+MEND = JobKind("mend", "governance.recovery.shredded_rows.run_job", Queue.URGENT)
+SHRED = JobKind("shred", "governance.recovery.retired_leaves.shred_the_rest", Queue.MAINTENANCE, every=6 * 3600)
+DROP_FIRST_KEYS = JobKind("drop_first_keys", "governance.recovery.first_format.drop_keys", Queue.MAINTENANCE)

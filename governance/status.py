@@ -9,17 +9,19 @@ from django.db.models import Count, F, Max, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from governance.job_kinds import CATCH_UP, ERASE
+from governance.job_kinds import CATCH_UP, ERASE, SHRED
 from governance.learning.counts import count_sources, lost_since
 from governance.models import Erasure, ErasureStatus
+from governance.recovery.retired_leaves import overdue, present
 from memory.access.releases import THIS_RELEASE, oldest_release
-from memory.job_kinds import AUDIT, REINDEX
+from memory.job_kinds import AUDIT, FIND_REWRITES, REINDEX, REWRITE
 from memory.jobs.kinds import Queue
 from memory.jobs.queueing import enqueue, requeue
 from memory.jobs.waking import wake
 from memory.language.embedding import model_tag
-from memory.models import Deployment, Job, JobState, Memory, Source, State, StuckEntry
+from memory.models import Account, Deployment, Job, JobState, Memory, Source, State, StuckEntry
 from memory.models.jobs import UNFINISHED, UNSETTLED
+from memory.upkeep.rewriting import unrewritten
 
 LISTED = 20
 HUNG = Q(state=JobState.RUNNING, due_at__lt=Now())
@@ -52,10 +54,15 @@ def status() -> dict[str, Any]:
         problems.append(f"Erasures that could not be verified: {count}. Their accounts stay fenced.")
     if count := lost_since(timezone.now() - timedelta(days=1)):
         problems.append(f"Sources lost in the last day: {count}. They expired unread, and can only be sent again.")
+    late = overdue().filter(retired_at__lt=Now() - timedelta(seconds=settings.JOB_PATIENCE_SECONDS)).count()
+    shredding = {"waiting": present().filter(shredded_at=None).count(), "overdue": late}
+    if late:
+        problems.append(f"Keys of forgotten rows that are not yet destroyed: {late}. The worker's log has the cause.")
     counts = {"erasures": erasures, "sources": count_sources(Source.objects.all()), "freshness": _freshness()}
     ledger = {"stuck_entries": {"count": stuck.count(), "oldest": entries}}
+    keys = {"rewriting": _rewriting(), "shredding": shredding}
     releases = {"releases": {"this": THIS_RELEASE, "oldest_allowed": oldest_release()}}
-    return {"queues": queues, **jobs, **counts, **ledger, **releases, "needs_a_person": problems}
+    return {"queues": queues, **jobs, **counts, **ledger, **keys, **releases, "needs_a_person": problems}
 
 
 def _queue(queue: Queue) -> dict[str, int]:
@@ -82,6 +89,15 @@ def _freshness() -> dict[str, int]:
     return {"unindexed": memories.exclude(indexed).count()}
 
 
+def _rewriting() -> dict[str, int]:
+    jobs = Job.objects.filter(handler=REWRITE.name, state__in=UNSETTLED)
+    return {
+        "accounts": Account.objects.filter(has_key=True).count(),
+        "accounts_left": unrewritten().count(),
+        "rows_done_in_those": sum(each.get("rows", 0) for each in jobs.values_list("checkpoint", flat=True)),
+    }
+
+
 def revive(dead: QuerySet[Job]) -> int:
     """Give dead jobs a fresh set of attempts. Only a person does this."""
     ids = list(dead.filter(state=JobState.DEAD).values_list("id", flat=True))
@@ -97,7 +113,7 @@ def heal(force: bool = False) -> dict[str, int]:
         "revived": revive(Job.objects.all()) if force else 0,
     }
     with transaction.atomic():
-        for kind in (CATCH_UP, REINDEX, AUDIT):
+        for kind in (CATCH_UP, REINDEX, AUDIT, FIND_REWRITES, SHRED):
             enqueue(kind)
         for id in Erasure.objects.exclude(status=ErasureStatus.VERIFIED).values_list("id", flat=True):
             jobs = Job.objects.filter(handler=ERASE.name, pointer__erasure=str(id))

@@ -9,9 +9,11 @@ from django.db import models
 
 from memory.base import sql
 from memory.base.errors import Unavailable
-from memory.models import Account
+from memory.models import Account, RetiredLeaf
 from memory.models.handling import Blank, Delete, declared
-from memory.vault.keys import account_key_name, get_vault, mute_keys_folder
+from memory.vault.key_files import PARTS, REMAINDERS, account_key_name, folder_in
+from memory.vault.keys import get_vault, mute_keys_folder
+from memory.vault.stores import for_each
 
 ROWS_AT_ONCE = 2000
 KEYS = "account keys"
@@ -76,7 +78,8 @@ def tables() -> list[Table]:
     """In a safe order to empty them. The account's own row is blanked by the fence."""
     return [
         Table(model, handling.erase)
-        for model, handling in declared()
+        # Deleting from the others may add to the retired leaves.
+        for model, handling in sorted(declared(), key=lambda each: each[0] is RetiredLeaf)
         if isinstance(handling.erase, Delete | Blank) and model is not Account
     ]
 
@@ -89,8 +92,12 @@ def keys_held(account: UUID, generation: int) -> list[str]:
 
 
 def destroy_keys(account: UUID, generation: int) -> None:
+    """A keyring's parts and remainders open only with the account's key, so they count as none, and go after it."""
+    store = get_vault().store
     for name in keys_held(account, generation):
-        get_vault().store.delete(name)
+        store.delete(name)
+    folders = [folder_in(top, account, each) for top in (PARTS, REMAINDERS) for each in range(1, generation + 1)]
+    for_each(store.delete, [name for folder in folders for name in store.list(folder)])
 
 
 def count_all(account: UUID, generation: int) -> dict[str, int]:

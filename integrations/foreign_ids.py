@@ -64,6 +64,8 @@ def link(account: LockedAccount, namespace: Namespace, origin: Origin, receipt: 
     for name, value in ({"memory_id": receipt.memory_id, "revision": receipt.revision} | columns).items():
         setattr(row, name, value)
     row.writes += 1
+    if not (row.ciphertext or row.new_leaf):
+        account.give_leaf(row)
     row.content = origin.model_dump(mode="json")
     row.save()
 

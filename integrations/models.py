@@ -1,9 +1,10 @@
 from django.db import models
 
-from memory.models.handling import AccountRow, Blank, Delete, Encrypted, Export, Handling
+from memory.models.handling import Blank, Delete, Encrypted, Export, Handling
+from memory.vault.leaves import Series
 
 
-class ForeignId(Encrypted, AccountRow):
+class ForeignId(Encrypted):
     """The id that another system gave a memory, and what an import last wrote under it."""
 
     # Keyed within the namespace, so that it can be found with no account given.
@@ -17,6 +18,7 @@ class ForeignId(Encrypted, AccountRow):
     writes = models.PositiveIntegerField()
     ciphertext = models.BinaryField(null=True)
 
+    series = Series.LASTING
     handling = Handling(
         forget=Blank({"ciphertext": None}, leaves="The keyed hash of the id, so that its row is not imported again."),
         erase=Delete(),
@@ -28,5 +30,5 @@ class ForeignId(Encrypted, AccountRow):
         indexes = [models.Index(fields=["account", "memory_id"], name="foreign_id_memory")]
 
     @property
-    def _place(self) -> str:
+    def place(self) -> str:
         return f"foreign_id/{bytes(self.id_hash).hex()}"

@@ -18,3 +18,5 @@ UPKEEP = JobKind("upkeep", "memory.upkeep.passes.make_pass", Queue.MAINTENANCE, 
 CONSOLIDATE = JobKind("consolidate", "memory.upkeep.consolidation.consolidate", Queue.MAINTENANCE)
 SUMMARISE = JobKind("summarise", "memory.upkeep.summaries.summarise", Queue.MAINTENANCE)
 RETAIN = JobKind("retain", "memory.upkeep.retention.retain", Queue.MAINTENANCE)
+FIND_REWRITES = JobKind("find_rewrites", "memory.upkeep.rewriting.queue_accounts", Queue.MAINTENANCE, every=300)
+REWRITE = JobKind("rewrite", "memory.upkeep.rewriting.rewrite", Queue.MAINTENANCE)

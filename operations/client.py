@@ -29,8 +29,8 @@ class Client:
         headers = {"Authorization": f"Bearer {token or self.key}", "Accept": "application/json, text/event-stream"}
         return self.http.request(method, path, headers=headers | {"Idempotency-Key": key or uuid4().hex}, **options)
 
-    def get(self, route: str, account: str = "") -> httpx.Response:
-        return self.request("GET", f"{API}/{route}", params={"account": account or self.account})
+    def get(self, route: str, account: str = "", **query: str) -> httpx.Response:
+        return self.request("GET", f"{API}/{route}", params={"account": account or self.account, **query})
 
     def post(self, route: str, key: str = "", **body: Any) -> httpx.Response:
         return self.request("POST", f"{API}/{route}", key, json={"account": self.account, **body})

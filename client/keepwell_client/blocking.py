@@ -145,6 +145,7 @@ class Keepwell:
     preview_erasure = _blocking(Api.preview_erasure)
     get_erasure = _blocking(Api.get_erasure)
     list_erasures = _iterating(Api.list_erasures)
+    get_certificate = _blocking(Api.get_certificate)
     list_signing_keys = _iterating(Api.list_signing_keys)
     export = _blocking(Api.export)
     get_namespace = _blocking(Api.get_namespace)

@@ -332,6 +332,21 @@ class Report(ErasurePreview):
     signature: Json | None
 
 
+class Certificate(Result):
+    """Of one forget. The signature covers `raw`, so that is what to keep for an auditor."""
+
+    id: str
+    status: str
+    requested_by: str | None
+    forgotten_at: datetime
+    checked_at: datetime
+    memories: list[str]
+    vectors: str
+    in_format_1_backups: bool
+    outside: list[str]
+    signature: Json
+
+
 class SigningKey(Result):
     algorithm: str
     key_id: str

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from pydantic import AfterValidator, Field, RootModel
 from rest_framework.request import Request
 
-from governance.erasure import signing
+from governance import signing
 from governance.erasure.reports import report_of
 from governance.erasure.requests import dry_run, request_erasure
 from governance.models import Erasure, ErasureStatus
@@ -71,6 +71,8 @@ class Report(Described):
     requested_at: datetime
     finished_at: datetime | None
     stores: list[Store]
+    vectors: Literal["encrypted", "masked"] | None = None
+    """`masked` if the account ever had masked vectors. Null if it held nothing, and missing in a report of 0.1.0."""
     checked: list[str]
     kept: list[str]
     """The content-free stubs that stay."""
@@ -155,6 +157,6 @@ class OneErasure(Endpoint):
 class SigningKeys(Endpoint):
     @documented("list_signing_keys", "List the keys that sign reports", tag="Governance", answers=SigningKeyPage)
     def get(self, request: Request) -> HttpResponse:
-        """Every public key that has signed a report. An auditor needs nothing else to check one."""
+        """Every public key that has signed a report or a certificate. An auditor needs nothing else to check one."""
         self.caller.require(Scope.GOVERN)
         return answer({"results": signing.public_keys(), "next": None})

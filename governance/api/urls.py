@@ -1,10 +1,11 @@
 from django.urls import path
 
-from governance.api import erasures, exports, learning, namespace, portal, tools, webhooks
+from governance.api import certificates, erasures, exports, learning, namespace, portal, tools, webhooks
 
 urlpatterns = [
     path("erasures", erasures.Erasures.as_view()),
     path("erasures/<uuid:id>", erasures.OneErasure.as_view()),
+    path("certificates", certificates.Certificates.as_view()),
     path("signing-keys", erasures.SigningKeys.as_view()),
     path("export", exports.Export.as_view()),
     path("portal-links", portal.PortalLinks.as_view()),

@@ -14,6 +14,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes, hmac
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
+from governance.recovery.first_format import OldKeysNeeded
 from memory.base.errors import SetupError
 from memory.vault.keys import Vault
 
@@ -40,6 +41,10 @@ class Manifest(BaseModel):
     last_entry_sha256: str | None
     # The account and generation of every key that the data needs.
     keys: list[tuple[UUID, int]]
+    # The accounts among those whose key has a keyring.
+    keyrings: list[UUID] = []
+    # Null in a backup of release 0.1.0, which needs them all.
+    old_keys_needed: OldKeysNeeded | None = None
 
     @property
     def last_entry(self) -> int:

@@ -11,10 +11,13 @@ from django.db.migrations.loader import MigrationLoader
 
 from governance.backup.archive import Manifest
 from governance.recovery.entry_kinds import heading_of
+from governance.recovery.first_format import GivingUp
 from memory.base.errors import SetupError
 from memory.vault import ledger
 from memory.vault.copying import destroyed_keys
-from memory.vault.keys import Vault, account_key_name
+from memory.vault.key_files import ACCOUNT_KEYS, KeyFiles, account_key_name
+from memory.vault.keys import Vault
+from memory.vault.stores import for_each
 
 # A server takes a moment to notice that a client has gone.
 LINGER_SECONDS = 1
@@ -42,8 +45,18 @@ def check_vault(manifest: Manifest, vault: Vault) -> Counter[str]:
     missed = _missed_entries(manifest, vault)
     kinds = Counter(heading_of(number, entry).kind for number, entry in missed.items())
     needed = {account_key_name(account, generation) for account, generation in manifest.keys}
-    if needed.difference(vault.store.list("keys/accounts/"), destroyed_keys(missed.values())):
+    erased = destroyed_keys(missed.values())
+    if needed.difference(vault.store.list(ACCOUNT_KEYS), erased):
         raise newer
+    with_keyrings = set(manifest.keyrings)
+    keys = (KeyFiles(vault, *each) for each in manifest.keys if each[0] in with_keyrings)
+    if any(for_each(KeyFiles.lacks_a_keyring, (files for files in keys if files.name not in erased))):
+        raise newer
+    for number, entry in missed.items():
+        if heading_of(number, entry).kind == "give_up_format_1":
+            decision = GivingUp.model_validate_json(entry)
+            if decision.closes(manifest.old_keys_needed):
+                raise SetupError(f"The backup cannot be opened. {decision.refusal()}")
     return kinds
 
 

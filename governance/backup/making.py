@@ -14,6 +14,7 @@ from psycopg.sql import Identifier
 
 from governance.backup import archive
 from governance.backup.programs import Program, connecting
+from governance.recovery.first_format import OldKeysNeeded
 from memory.base.errors import SetupError
 from memory.models import Account, AppliedEntry, Deployment
 from memory.vault import ledger
@@ -53,11 +54,13 @@ def _describe(pg_dump: Program, schema: str) -> archive.Manifest:
         applied=applied,
         last_entry_sha256=hashlib.sha256(last).hexdigest() if last else None,
         keys=list(Account.objects.filter(has_key=True, erasing=False).values_list("id", "generation")),
+        keyrings=list(Account.objects.filter(has_keyring=True).values_list("id", flat=True)),
+        old_keys_needed=OldKeysNeeded.now(),
     )
 
 
 def _dump(pg_dump: Program, snapshot: str, schema: str) -> Generator[bytes, None, None]:
-    # Ciphertext and masked vectors hardly compress, but the fastest level undoes their spelling in hex and decimal.
+    # Ciphertext and vectors hardly compress, but the fastest level undoes their spelling in hex and decimal.
     options = [
         "--format=custom",
         "--compress=1",

@@ -33,6 +33,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "fade_days": ("Days unused before a memory fades", "A faded memory can be brought back. Empty: never."),
         "max_memories": ("Most active memories in an account", "Past this, the longest unused fade. Empty: no limit."),
         "delete_days": ("Days before a faded or expired memory is deleted", "That cannot be undone. Empty: never."),
+        "vectors": ("Vectors", "Encrypted ones are shredded with their text. Masked ones stay in older backups."),
     },
     "Runs": {
         "research_kinds": ("What a research run may see", ""),

@@ -71,7 +71,7 @@ def related(selection: Selection, query: str, shown: list[UUID]) -> list[Held] |
     if (embedding := Deadline().embed(query)) is None:
         return None
     account, index = selection.account, index_for(selection.account)
-    cosines = index.similarities(account, account.key.mask.apply(embedding.vectors), embedding.space)
+    cosines = index.similarities(account, embedding.vectors, embedding.space)
     with index.held(account):
         eligible, ids = index.matching(selection), index.ids
     cosines = fitted(cosines, len(eligible))

@@ -3,6 +3,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from governance.console import (
     accounts,
     audit,
+    certificates,
     entry,
     erasure,
     invitations,
@@ -47,6 +48,14 @@ of_a_namespace: list[URLPattern | URLResolver] = [
     path("accounts/<uuid:ref>/playground", playground.playground, name="account-playground"),
     path("accounts/<uuid:ref>/forget-about", subjects.forget_about, name="forget-about"),
     path("accounts/<uuid:ref>/mutes/<uuid:id>/lift", subjects.unmute, name="unmute"),
+    path("accounts/<uuid:ref>/certificates", certificates.certificates, name="certificates"),
+    path("accounts/<uuid:ref>/certificates/<uuid:id>", certificates.certificate, name="certificate"),
+    path(
+        "accounts/<uuid:ref>/certificates/<uuid:id>.json",
+        certificates.certificate,
+        {"as_file": True},
+        name="certificate-download",
+    ),
     path("accounts/<uuid:ref>/erase", erasure.erase, name="erase"),
     path("accounts/<uuid:ref>/memories/<uuid:id>/", include(of_a_memory)),
     path("accounts/<uuid:ref>/runs/<uuid:id>", provenance.run, name="run"),

@@ -5,9 +5,10 @@ from typing import Any
 from django.utils import timezone
 from pydantic_core import to_jsonable_python
 
-from governance import stores
-from governance.erasure import signing
+from governance import signing, stores
 from governance.models import Erasure
+from memory.models import Account
+from memory.models.accounts import VectorForm
 from memory.models.handling import Blank, Keep, declared
 
 FORMAT = 1
@@ -24,9 +25,10 @@ OUTSIDE = [
     "Text that was already sent to a model provider.",
     "Copies of the vault from before the erasure, which still hold the account's key.",
     "Ciphertext in database backups, replicas and write-ahead logs, which no key in the vault now opens. "
-    "Its times, sizes, kinds and masked vectors still show how many memories there were, and how alike.",
+    "Its times, sizes and kinds still show how many memories there were.",
     "The working memory of other Keepwell processes, which serve none of it and drop it after their idle time.",
 ]
+MASKED = "The account's masked vectors in those copies, which still show how alike its memories were."
 
 
 def report_of(erasure: Erasure) -> dict[str, Any]:
@@ -47,6 +49,7 @@ def _body(erasure: Erasure, remaining: dict[str, int]) -> dict[str, Any]:
     # A key that the vault still holds was not removed, whatever the vault said when it was told to.
     removed[stores.KEYS] = max(removed.get(stores.KEYS, 0) - remaining.get(stores.KEYS, 0), 0)
     names = [stores.KEYS, stores.NAME, *(table.name for table in stores.tables())]
+    vectors = _vectors(erasure)
     body: dict[str, Any] = to_jsonable_python(
         {
             "format": FORMAT,
@@ -61,12 +64,21 @@ def _body(erasure: Erasure, remaining: dict[str, int]) -> dict[str, Any]:
             "requested_at": erasure.requested_at,
             "finished_at": timezone.now(),
             "stores": [{"name": n, "removed": removed.get(n, 0), "remaining": remaining.get(n)} for n in names],
+            "vectors": vectors,
             "checked": CHECKED,
             "kept": kept(),
-            "outside": OUTSIDE,
+            "outside": [*OUTSIDE, *[MASKED] * (vectors == VectorForm.MASKED)],
         }
     )
     return body
+
+
+def _vectors(erasure: Erasure) -> str | None:
+    """The account's row still tells, since it takes no write until this is signed. None if it held nothing."""
+    if not any(erasure.removed.values()):
+        return None
+    never_masked = Account.objects.filter(id=erasure.account_ref, vectors=VectorForm.ENCRYPTED, masked_until=None)
+    return (VectorForm.ENCRYPTED if never_masked.exists() else VectorForm.MASKED).value
 
 
 def kept() -> list[str]:

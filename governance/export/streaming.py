@@ -17,6 +17,8 @@ from memory.base import sql
 from memory.base.caches import put_away
 from memory.base.errors import PartitionErased
 from memory.models import Account, AuditEvent
+from memory.vault.account_keys import AccountKey
+from memory.vault.keys import get_vault
 
 logger = logging.getLogger(__name__)
 ROWS_AT_ONCE = 200
@@ -28,18 +30,19 @@ Snapshot = psycopg.Connection[Any]
 def export_account(address: Address, actor: str) -> Generator[bytes, None, None]:
     """The document, in chunks. What can be refused is refused by this call, before there is a first byte."""
     account = accounts.readable(address.ref)
-    if account:
-        # An unreachable vault is an error now, and not a broken download.
-        _ = account.key
+    # Before the snapshot, whose rows it must open whatever is forgotten meanwhile.
+    key = get_vault().fresh_key(account.id, account.generation) if account else None
+    if key:
+        key.part_numbers()
     AuditEvent.objects.create(
         namespace=address.namespace, account_ref=address.ref, actor=actor, action=records.AUDIT_ACTION
     )
-    chunks = _chunks(address)
+    chunks = _chunks(address, key)
     next(chunks)
     return chunks
 
 
-def _chunks(address: Address) -> Generator[bytes, None, None]:
+def _chunks(address: Address, key: AccountKey | None) -> Generator[bytes, None, None]:
     # A connection of its own, since the fence must be watched from outside the snapshot.
     with connection.wrap_database_errors, closing(psycopg.connect(**connection.get_connection_params())) as snapshot:
         snapshot.isolation_level, snapshot.read_only = psycopg.IsolationLevel.REPEATABLE_READ, True
@@ -55,7 +58,7 @@ def _chunks(address: Address) -> Generator[bytes, None, None]:
             "generation": account.generation,
         }
         chunk = bytearray()
-        for line in document.write(header, _records(snapshot, account)):
+        for line in document.write(header, _records(snapshot, account, key)):
             if len(chunk) >= CHUNK_BYTES:
                 _check_not_erased(account)
                 yield bytes(chunk)
@@ -65,12 +68,14 @@ def _chunks(address: Address) -> Generator[bytes, None, None]:
         yield bytes(chunk)
 
 
-def _records(snapshot: Snapshot, account: Account) -> Iterator[document.Json]:
+def _records(snapshot: Snapshot, account: Account, key: AccountKey | None) -> Iterator[document.Json]:
     for model, record in records.tables():
         for page in _pages(snapshot, records.rows_of(model, account)):
             _check_not_erased(account)
-            for row in page:
-                yield records.render(sql.instances(row, model)[0], record)
+            for columns in page:
+                (row,) = sql.instances(columns, model)
+                row.snapshot_key = key if key and key.generation == account.generation else None
+                yield records.render(row, record)
 
 
 def _pages(snapshot: Snapshot, rows: models.QuerySet[Any]) -> Iterator[list[Any]]:

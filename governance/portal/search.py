@@ -19,7 +19,6 @@ from memory.recall.eligibility import Selection
 from memory.recall.index import index_for, index_of
 from memory.recall.keywords import match
 from memory.recall.search import fitted
-from memory.recall.vectors import similarities
 
 Scores = NDArray[np.float32]
 
@@ -55,7 +54,7 @@ def search(account: Account, words: str) -> Found:
     to_read = [ids[at] for some in (doubtful, aside) for at in sorted(some)[-MOST_READ:]]
     for held in Selection(account, statuses=(), ids=to_read).read() if to_read else ():
         by_words[held.memory.position] += _share(held.revision.content, asked, starts)
-    cosines = np.where(unclear, 0, _by_meaning(account, words, len(listed), has_set_aside=bool(aside)))
+    cosines = np.where(unclear, 0, _by_meaning(account, words, len(listed)))
     related = listed & (by_words == 0) & (cosines >= least)
     found = np.flatnonzero(listed & (by_words > 0) | related)[::-1]
     order = found[np.lexsort((-(by_words + cosines)[found], said[found], related[found]))]
@@ -88,14 +87,11 @@ def _share(content: Content, asked: list[str], starts: list[str]) -> float:
     return (whole + WORD_START * begun) / (len(asked) or 1)
 
 
-def _by_meaning(account: Account, words: str, size: int, has_set_aside: bool) -> Scores:
+def _by_meaning(account: Account, words: str, size: int) -> Scores:
     embedding = Deadline().embed(words) if topics.is_read(words) and topics.is_understood(words) else None
     if embedding is None:
         return np.zeros(size, np.float32)
-    masked = account.key.mask.apply(embedding.vectors)
-    if has_set_aside:
-        return np.nan_to_num(similarities(account, masked, embedding.space, size))
-    return np.nan_to_num(fitted(index_for(account).similarities(account, masked, embedding.space), size))
+    return np.nan_to_num(fitted(index_for(account).similarities(account, embedding.vectors, embedding.space), size))
 
 
 def _least_cosines(corpus: Corpus, words: str) -> NDArray[np.float64] | float:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from governance.portal.views import answers, changes, controls, entry, forgetting, lists, subjects
+from governance.portal.views import answers, certificates, changes, controls, entry, forgetting, lists, subjects
 
 app_name = "portal"
 urlpatterns = [
@@ -32,6 +32,9 @@ urlpatterns = [
     path("forget-about/<sealed>", subjects.plan, name="plan"),
     path("forgotten-about", subjects.forgotten_about, name="forgotten-about"),
     path("mutes/<uuid:id>/lift", subjects.unmute, name="unmute"),
+    path("certificates", certificates.certificates, name="certificates"),
+    path("certificates/<uuid:id>", certificates.certificate, name="certificate"),
+    path("certificates/<uuid:id>.json", certificates.certificate, {"as_file": True}, name="certificate-file"),
     path("settings", controls.controls, name="controls"),
     path("download", controls.download, name="download"),
     path("copy", controls.copy, name="copy"),

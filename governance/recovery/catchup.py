@@ -14,17 +14,21 @@ from pydantic import ValidationError
 
 from governance.access.links import end_all_links
 from governance.access.staff import end_staff_sessions
-from governance.job_kinds import CATCH_UP
+from governance.job_kinds import CATCH_UP, MEND
 from governance.recovery.entry_kinds import ENTRIES, AnyEntry, heading_of
 from governance.recovery.erasure_entries import Verified
+from governance.recovery.retired_leaves import shred_overdue
+from governance.recovery.shredded_rows import queue_mending, with_shredded_leaves
+from memory.access import epochs
 from memory.access.accounts import Address
 from memory.access.locking import LockedAccount, lock
 from memory.base import sql
 from memory.base.errors import Refusal, SetupError
 from memory.base.idle_transactions import limit_idling
 from memory.commits.extent import describe, reach
-from memory.commits.forget import ForgetEntry, receipts_of
+from memory.commits.forget import ForgetEntry, leaves_of, receipts_of
 from memory.jobs.queueing import enqueue
+from memory.jobs.running import drain
 from memory.jobs.work import Work
 from memory.ledger.entries import AccountEntry, is_under_way, mark_applied
 from memory.models import AppliedEntry, Deployment, Namespace, StuckEntry
@@ -53,7 +57,8 @@ def catch_up(retrying: Callable[[StuckEntry], bool] = lambda _: True, in_haste: 
     deployment = Deployment.objects.filter(vault_id=vault.id).first()
     if deployment is None:
         raise SetupError("The database is not the one that belongs to this vault.")
-    _end_what_a_dump_brought_back(deployment)
+    was_restored = _end_what_a_dump_brought_back(deployment)
+    vault.note_epoch(epochs.current())
     start = deployment.ledger_position
     applied = set(AppliedEntry.objects.filter(number__gt=start).values_list("number", flat=True))
     known = StuckEntry.objects.in_bulk()
@@ -87,6 +92,13 @@ def catch_up(retrying: Callable[[StuckEntry], bool] = lambda _: True, in_haste: 
     Deployment.objects.filter(ledger_position__lt=position).update(ledger_position=position)
     if known:
         StuckEntry.objects.exclude(number__in=StuckEntry.unapplied().values("number")).delete()
+    if missed:
+        epochs.end_all()
+        vault.note_epoch(epochs.current())
+    if missed or was_restored:
+        drain(this_pass.has_time, handler=MEND.name)
+    if missed or not in_haste:
+        shred_overdue(this_pass.has_time)
     return missed
 
 
@@ -110,6 +122,9 @@ class _Pass:
     # By account, the first entry that this pass has left unapplied, and the first of those that is an erasure's.
     first: dict[UUID, int] = field(default_factory=dict)
     first_of_erasure: dict[UUID, int] = field(default_factory=dict)
+
+    def has_time(self) -> bool:
+        return time.monotonic() <= self.deadline
 
     def leave(self, entry: StuckEntry) -> None:
         self.first.setdefault(entry.account_ref, entry.number)
@@ -145,7 +160,7 @@ class _Pass:
 
     def _apply_unless_slow(self, number: int, data: bytes) -> bool:
         in_haste = self.deadline < inf
-        if in_haste and (len(data) > HASTY_BYTES or time.monotonic() > self.deadline):
+        if in_haste and (len(data) > HASTY_BYTES or not self.has_time()):
             return False
         entry = ENTRIES.validate_json(data)
         if in_haste and isinstance(entry, AccountEntry) and entry.is_heavy():
@@ -174,11 +189,11 @@ def _cause(error: Exception) -> str:
     return f"Applying it raised {type(error).__name__}; the log has the stack."
 
 
-def _end_what_a_dump_brought_back(deployment: Deployment) -> None:
+def _end_what_a_dump_brought_back(deployment: Deployment) -> bool:
     """Whichever tool restores a dump makes its tables anew. A failover or a restart keeps them."""
     ((place,),) = sql.query(PLACE)
     if deployment.place == place:
-        return
+        return False
     with transaction.atomic():
         limit_idling()
         # Other processes wait at this row, so none serves before the rest is done.
@@ -186,6 +201,9 @@ def _end_what_a_dump_brought_back(deployment: Deployment) -> None:
             end_all_runs()
             end_staff_sessions()
             end_all_links()
+            epochs.end_all()
+            queue_mending(with_shredded_leaves())
+    return True
 
 
 def _apply(number: int, entry: AnyEntry, wait: float) -> None:
@@ -201,11 +219,16 @@ def _apply(number: int, entry: AnyEntry, wait: float) -> None:
         # The transaction that wrote the entry held this lock, and may have committed while we waited.
         if AppliedEntry.objects.filter(number=number).exists():
             return
-        if entry.concerns(account.row) and not entry.is_void(account):
+        # The vault's keyring may have lost leaves that this database still uses.
+        get_vault().drop_key(entry.account)
+        if entry.concerns(account.row) and not _is_void(number, entry, account):
             entry.restore_receipts(account)
+            entry.start_retiring(account)
             if sequel := isinstance(entry, ForgetEntry) and _sequel(entry, account):
                 sequel.apply(account)
             entry.apply(account)
+            entry.retire_leaves(account)
+            queue_mending([account.row] if account.row.has_keyring else [])
             # Last, or an entry that fails would add another to the ledger with every attempt.
             if sequel:
                 sequel.record()
@@ -219,6 +242,13 @@ def _apply(number: int, entry: AnyEntry, wait: float) -> None:
         mark_applied(number)
 
 
+def _is_void(number: int, entry: AccountEntry, account: LockedAccount) -> bool:
+    """An older backup would apply it, and shred what later ones still need. So the vault is told."""
+    if entry.is_void(account):
+        ledger.mark_void(get_vault().store, number)
+    return ledger.is_marked_void(get_vault().store, number)
+
+
 def _sequel(entry: ForgetEntry, account: LockedAccount) -> ForgetEntry | None:
     """A forget that is caught up also takes what its memories gained, and their copies. The ledger must learn that."""
     copies = entry.copies(account)
@@ -227,7 +257,8 @@ def _sequel(entry: ForgetEntry, account: LockedAccount) -> ForgetEntry | None:
     gained = [receipt for receipt in receipts_of(account, ids) if receipt.key_hash not in keys]
     if copies or (held and gained):
         # The entry's own receipts stay last, so that the two stand or fall together.
-        return entry.model_copy(update={"memories": held, "receipts": [*gained, *entry.receipts], "spared": None})
+        taken = {"memories": held, "leaves": leaves_of(account, ids), "receipts": [*gained, *entry.receipts]}
+        return entry.model_copy(update=taken | {"spared": None})
     return None
 
 

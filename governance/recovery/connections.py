@@ -1,5 +1,6 @@
 """No request is served through a database connection until the ledger has been applied through it."""
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from weakref import WeakKeyDictionary
@@ -9,16 +10,22 @@ from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
 
 from governance.recovery.catchup import catch_up
+from governance.recovery.shredded_rows import mend
 from memory.access.locking import left_unapplied
 from memory.api.problems import handle
 from memory.base import sql
 from memory.base.errors import Refusal, SetupError, Unavailable
+from memory.vault.account_keys import met_shredded
 
 # The database that each connection led to when the ledger was last applied through it.
 _known: WeakKeyDictionary[object, object] = WeakKeyDictionary()
+# A request that reads a row, and finds its key shredded by a forget meanwhile, is run again.
+ATTEMPTS = 3
 INCARNATION = """
     SELECT pg_postmaster_start_time(), oid, pg_relation_filenode('memory_appliedentry')
     FROM pg_database WHERE datname = current_database()"""
+
+logger = logging.getLogger(__name__)
 
 
 def _incarnation() -> object:
@@ -43,6 +50,14 @@ def _catch_up_after_failure() -> None:
         # Whoever happens to be here must not fail for it. The scheduled catch-up tries again.
         with suppress(Error, Refusal, SetupError):
             catch_up(lambda _: False, in_haste=True)
+    while met_shredded.accounts:
+        account = met_shredded.accounts.pop()
+        try:
+            mend(account)
+        except (Error, Refusal, SetupError) as error:
+            logger.warning("Account %s has shredded rows, and is not yet mended.", account, exc_info=error)
+        # Or a row that cannot be mended would keep this going.
+        met_shredded.accounts.discard(account)
 
 
 def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
@@ -53,8 +68,12 @@ def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[
             incarnation = catch_up_on_new_connection()
         except Exception as error:
             return handle(error)
-        response = get_response(request)
-        _catch_up_after_failure()
+        for _ in range(ATTEMPTS):
+            response = get_response(request)
+            was_overtaken = response.status_code == 503 and bool(met_shredded.accounts)
+            _catch_up_after_failure()
+            if not was_overtaken:
+                break
         try:
             if response.status_code < 500 and _incarnation() != incarnation:
                 raise Unavailable("The database changed during the request. Send it again, a write with the same key.")

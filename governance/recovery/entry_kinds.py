@@ -7,6 +7,8 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from governance.access.staff import RoleChange
 from governance.recovery.erasure_entries import Fence, SpentKeys, Verified
+from governance.recovery.first_format import GivingUp
+from governance.recovery.retired_leaves import Shredding
 from governance.recovery.upgrades import Upgrade
 from governance.webhooks.managing import WebhookDeletion
 from memory.base.errors import SetupError
@@ -38,6 +40,8 @@ AnyEntry = (
     | RoleChange  # "change_role"
     | WebhookDeletion  # "delete_webhook"
     | Upgrade  # "upgrade": no older release runs any more
+    | Shredding  # "shred": a job destroys the keys of rows that expired
+    | GivingUp  # "give_up_format_1": the keys that open backups in format 1 are destroyed
 )
 ENTRIES: TypeAdapter[AnyEntry] = TypeAdapter(Annotated[AnyEntry, Field(discriminator="kind")])
 

@@ -5,11 +5,13 @@ from django.db.models import Max
 from django.db.models.functions import Greatest
 
 from governance.recovery.catchup import catch_up
+from governance.recovery.retired_leaves import bring_the_vault_up_to_date
 from memory.access.releases import THIS_RELEASE, is_before, oldest_release
 from memory.base.errors import SetupError
 from memory.models import Account, AppliedEntry, Deployment
 from memory.vault import ledger
-from memory.vault.keys import Vault, account_key_name, create_vault, get_vault, open_store, vault_exists
+from memory.vault.key_files import KeyFiles
+from memory.vault.keys import Vault, create_vault, get_vault, open_store, vault_exists
 
 NEWEST_ACCOUNTS = 3
 
@@ -32,6 +34,7 @@ def prepare() -> None:
         raise SetupError(
             f"The vault at {store.location} is another database's: use the one that was made with this one."
         )
+    bring_the_vault_up_to_date()
     catch_up()
     if is_before(THIS_RELEASE, oldest := oldest_release()):
         raise SetupError(
@@ -47,8 +50,12 @@ def _is_older_than_database(vault: Vault) -> bool:
         return True
     keyed = Account.objects.filter(has_key=True, erasing=False)
     return any(
-        vault.store.get(account_key_name(account.id, account.generation)) is None
+        _lacks_key(KeyFiles(vault, account.id, account.generation), account.has_keyring)
         # It may have been erased this very moment.
         and keyed.filter(id=account.id, generation=account.generation).exists()
         for account in keyed.order_by(Greatest("created_at", "erased_at").desc())[:NEWEST_ACCOUNTS]
     )
+
+
+def _lacks_key(files: KeyFiles, has_keyring: bool) -> bool:
+    return files.vault.store.get(files.name) is None or (has_keyring and files.lacks_a_keyring())

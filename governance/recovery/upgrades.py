@@ -8,6 +8,8 @@ from django.utils import timezone
 from memory.access.releases import THIS_RELEASE, all_run, is_before
 from memory.base import sql
 from memory.base.errors import SetupError
+from memory.job_kinds import FIND_REWRITES
+from memory.jobs.queueing import enqueue
 from memory.ledger.entries import Entry
 from memory.models import Deployment
 
@@ -29,6 +31,7 @@ class Upgrade(Entry):
         if is_before(deployment.oldest_release, self.release):
             deployment.oldest_release = self.release
             deployment.save(update_fields=["oldest_release"])
+            enqueue(FIND_REWRITES)
 
 
 def is_finished() -> bool:

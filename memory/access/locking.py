@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from math import inf
 from typing import Any
 from uuid import UUID
@@ -13,20 +14,24 @@ from django.db import models, transaction
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from memory.access import accounts
+from memory.access import accounts, epochs
 from memory.access.accounts import Address
+from memory.access.leaves import Leaves, add_keyring, make_key
+from memory.access.policy import DEFAULTS
 from memory.access.releases import all_run, require_release
+from memory.access.shredding import shred_retired
 from memory.base import sql
 from memory.base.account_queues import queued
 from memory.base.errors import NotFound, PartitionErased
 from memory.base.idle_transactions import LIMIT_IDLING, idle_limit
 from memory.models import Account, AuditEvent, Memory
-from memory.models.handling import Row
-from memory.vault.keys import account_key_name, get_vault
+from memory.models.handling import SHREDDING_SINCE, Encrypted, Row
 
 # The settings are made before the wait begins, and hold for this transaction alone, whatever the server's defaults.
 LOCK = f"""
-    SELECT {accounts.COLUMNS}, {LIMIT_IDLING}, set_config('lock_timeout', %s, true),
+    SELECT {accounts.COLUMNS}, {epochs.IS_CURRENT},
+        (SELECT policy ->> 'vectors' FROM memory_namespace WHERE id = a.namespace_id),
+        {LIMIT_IDLING}, set_config('lock_timeout', %s, true),
         CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END
     FROM memory_account a WHERE a.id = %s FOR NO KEY UPDATE"""
 
@@ -70,12 +75,15 @@ class Pending:
 class LockedAccount:
     """An account whose row this transaction has locked. Changes to `row` wait with `pending`, and no others do."""
 
-    def __init__(self, row: Account) -> None:
+    def __init__(self, row: Account, epoch_is_current: bool, vectors: str | None) -> None:
         self.row = row
+        self.leaves = Leaves(row, epoch_is_current)
+        # The form in which the namespace's policy has vectors stored.
+        self.vector_form = vectors or DEFAULTS.vectors
         self.now = timezone.now()
         self.pending = Pending(self)
-        # The masked vectors and the digests of the texts that may be written.
-        self.masked: dict[str, NDArray[np.float32]] = {}
+        # The vectors and the digests of the texts that may be written.
+        self.vectors: dict[str, NDArray[np.float32]] = {}
         self.value_digests: dict[str, bytes] = {}
         # Also from before the lock: the vectors of the subjects to be muted, and what the mutes say of those texts.
         self.meanings: dict[str, dict[str, Any]] = {}
@@ -89,6 +97,9 @@ class LockedAccount:
         self.revised: set[bytes] = set()
         # Whether this transaction has written a ledger entry.
         self.has_decided = False
+        # Whether all that the account has retired is shredded between the commit and the answer.
+        self.will_shred = False
+        self._is_retiring = False
 
     def rows(self, model: type[Row]) -> models.QuerySet[Row]:
         return self.row.rows(model)
@@ -105,7 +116,30 @@ class LockedAccount:
 
     def build(self, model: type[Row], **fields: Any) -> Row:
         self.require_release(model.handling.since)
-        return model(account_id=self.row.id, generation=self.row.generation, **fields)
+        row = model(account_id=self.row.id, generation=self.row.generation, **fields)
+        if isinstance(row, Encrypted):
+            self.give_leaf(row)
+        return row
+
+    def give_leaf(self, row: Encrypted) -> None:
+        """For a new row, or one that is about to lose content. Until an upgrade is finished there are none."""
+        if self.ensure_keyring():
+            row.new_leaf = self.leaves.next(row.series)
+
+    def ensure_keyring(self) -> bool:
+        if not self.row.has_keyring and (self.has_release(SHREDDING_SINCE) or self.row.key.secrets.trunk):
+            add_keyring(self.row, self.now)
+        return self.row.has_keyring
+
+    def start_retiring(self, decision: bytes) -> None:
+        """From here on, deleting a lasting row retires its leaf. `decision` names the ledger entry behind that."""
+        sql.query("SELECT set_config('keepwell.decision', %s, true)", [decision.hex() or "00"])
+        self._is_retiring = True
+
+    def stop_retiring(self) -> None:
+        if self._is_retiring:
+            sql.query("SELECT set_config('keepwell.decision', '', true)")
+            self._is_retiring = False
 
     def memory(self, id: UUID, field: str = "memory") -> Memory:
         memory = self.pending.memories.get(id) or self.rows(Memory).filter(id=id).first()
@@ -143,9 +177,12 @@ def lock(address: Address, wait: float = inf) -> Iterator[LockedAccount]:
                 new = Account(id=address.ref, namespace=address.namespace)
                 Account.objects.bulk_create([new], ignore_conflicts=True)
                 rows = sql.query(LOCK, parameters)
-            account = LockedAccount(accounts.read(rows[0])[0])
+            row, (epoch_is_current, vectors, *_) = accounts.read(rows[0])
+            account = LockedAccount(row, epoch_is_current, vectors)
             yield account
             account.pending.flush()
+            if account.will_shred and row.has_keyring:
+                transaction.on_commit(partial(shred_retired, row.id))
     except Exception:
         if account and account.has_decided:
             left_unapplied.set()
@@ -160,8 +197,7 @@ def lock_for_writing(address: Address, generation: int) -> Iterator[LockedAccoun
         accounts.check_writable(row, generation)
         if not row.has_key:
             # Under the lock, so that no erasure can run between the key's making and the row that tells of it.
-            get_vault().create_secret(account_key_name(row.id, row.generation))
-            row.has_key = True
+            make_key(row, account.has_release(SHREDDING_SINCE), account.vector_form, account.now)
         if address.name is not None and "name" not in row.content:
             row.content = row.content | {"name": address.name}
         yield account

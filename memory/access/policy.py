@@ -1,15 +1,19 @@
 """A namespace's policy. Only what differs from the defaults is stored."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
+from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
+from django.db.models.functions import Now
 from pydantic import Field
 
 from memory.access.releases import require_release
+from memory.base.errors import Conflict
 from memory.base.values import TEXT_CHARACTERS, Flag, Score, Shape, TimeZone, validated
-from memory.models import Account, AuditEvent, Kind, Namespace, Tie
+from memory.models import Account, AuditEvent, Job, Kind, Namespace, Tie
 
 Kinds = Annotated[list[Kind], Field(max_length=20)]
 Budget = Annotated[int, Field(strict=True, ge=0, le=TEXT_CHARACTERS)]
@@ -55,6 +59,9 @@ class Policy(Shape):
     """Past this many active memories in an account, those idle for longest fade."""
     delete_days: Days | None = None
     """A memory is deleted once it has been faded or expired for this long."""
+
+    vectors: Literal["encrypted", "masked"] = "encrypted"
+    """`encrypted` vectors are shredded with their text. `masked` ones stay in backups, and pgvector can search them."""
 
     research_kinds: Kinds = list(Kind)
     """What a research run may see."""
@@ -139,6 +146,8 @@ def change_policy(namespace: Namespace, changes: dict[str, Any], actor: str) -> 
         require_release(Tie.handling.since)
     stored = Namespace.objects.select_for_update(no_key=True).get(id=namespace.id)
     before, namespace.policy = policy_of(stored).model_dump(mode="json"), stored.policy | named
+    if named.get("vectors") == "masked" != before["vectors"]:
+        _check_masks_are_settled()
     namespace.save(update_fields=["policy"])
     # An event for each field that has changed, with its name as the outcome.
     changed = [name for name in named if named[name] != before[name]] or [""]
@@ -146,3 +155,10 @@ def change_policy(namespace: Namespace, changes: dict[str, Any], actor: str) -> 
         AuditEvent(namespace=namespace, actor=actor, action="change_policy", outcome=name) for name in changed
     )
     return policy_of(namespace)
+
+
+def _check_masks_are_settled() -> None:
+    """Giving up format 1 draws new masks, and a process may go on holding an old one for a while."""
+    lately = Q(finished_at=None) | Q(finished_at__gt=Now() - timedelta(seconds=settings.IDLE_SECONDS))
+    if Job.objects.filter(lately, handler="drop_first_keys").exists():
+        raise Conflict("vectors: format 1 is being given up. Choose `masked` a few minutes after that has finished.")

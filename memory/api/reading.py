@@ -22,6 +22,13 @@ def json_object(request: HttpRequest) -> dict[str, Any]:
 
 
 def raw_body(request: HttpRequest) -> bytes:
+    # A request that a forget overtakes is run again.
+    if "keepwell.body" not in request.META:
+        request.META["keepwell.body"] = _read_body(request)
+    return bytes(request.META["keepwell.body"])
+
+
+def _read_body(request: HttpRequest) -> bytes:
     limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     length = int(request.META.get("CONTENT_LENGTH") or 0)
     # Django reads nothing of a chunked body, which states no length.

@@ -43,6 +43,10 @@ class IdleCache(Generic[T]):
         with self._lock:
             self._values.pop(account, None)
 
+    def clear(self) -> None:
+        with self._lock:
+            self._values.clear()
+
     def _sweep(self) -> None:
         # TTLCache only expires on access, and an idle process makes none.
         while True:

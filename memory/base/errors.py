@@ -119,3 +119,7 @@ class Unavailable(Refusal):
 
 class Fenced(Unavailable):
     """One account waits for a ledger entry. Work on many accounts goes on with the others."""
+
+
+class Shredded(Unavailable):
+    """A row's key is gone: a forget has overtaken this request, or the row came back with a restore."""

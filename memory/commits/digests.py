@@ -10,7 +10,7 @@ from memory.commits.commands import Write
 from memory.language.rewording import gist
 from memory.language.terms import normalise
 from memory.models import Kind, Receipt
-from memory.vault.ciphers import AccountKey
+from memory.vault.account_keys import AccountKey
 
 
 def _canonical_json(request: Write) -> str:

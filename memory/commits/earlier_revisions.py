@@ -9,6 +9,7 @@ from uuid import UUID
 from memory.access.locking import LockedAccount
 from memory.base.idle_transactions import keeping_alive
 from memory.commits.extent import digests_in
+from memory.commits.remainders import Fate, recover
 from memory.commits.sentences import key_if_any
 from memory.commits.states import touch
 from memory.ledger.entries import Record
@@ -57,12 +58,17 @@ def derived_from(account: Account, parts: Collection[Numbered]) -> list[UUID]:
     edges = account.rows(Dependency).filter(part_id__in={id for id, _ in parts})
     revisions = account.rows(Revision).filter(memory_id__in=edges.values("memory_id"))
     named: dict[tuple[UUID, int, UUID], set[Numbered]] = defaultdict(set)
+    shredded = set()
     for revision in keeping_alive(revisions.iterator() if parts else ()):
+        if recover(revision) is Fate.GONE:
+            shredded.add((revision.memory_id, revision.number))
+            continue
         for part in revision.content.depends_on:
             id = UUID(part["memory"])
             named[revision.memory_id, revision.number, id].add((id, part["revision"]))
     # An edge that was taken over from a deleted part names no revision, and so counts for all.
-    found = keeping_alive(edges.values_list("memory_id", "revision", "part_id"))
+    every = keeping_alive(edges.values_list("memory_id", "revision", "part_id"))
+    found = (edge for edge in every if edge[:2] not in shredded)
     return sorted({edge[0] for edge in found if edge not in named or any(each in parts for each in named[edge])})
 
 

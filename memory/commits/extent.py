@@ -18,7 +18,7 @@ from memory.language.transcripts import own_words
 from memory.ledger.entries import Record
 from memory.models import Account, Evidence, Mention, Revision, Role, SourceMessage, Trace
 from memory.models.memories import revision_place
-from memory.vault.ciphers import AccountKey
+from memory.vault.account_keys import AccountKey
 
 
 class Forgotten(Record):

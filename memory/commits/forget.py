@@ -1,6 +1,7 @@
 """Forget: decide what goes, and carry that decision out, now or on a restored database."""
 
 from abc import ABC
+from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
 from typing import Any, Literal
@@ -27,37 +28,67 @@ from memory.models import (
     Kind,
     Memory,
     Receipt,
+    RetiredLeaf,
     Revision,
     Tombstone,
 )
 from memory.models.handling import Delete
 from memory.models.memories import SUMMARISER
 
+LEAVES = """
+    SELECT 'memory_revision', memory_leaf(ciphertext) FROM memory_revision
+    WHERE memory_id = ANY(%(ids)s::uuid[]) OR id = ANY(%(more)s::bigint[])
+    UNION ALL SELECT 'memory_evidence', memory_leaf(ciphertext) FROM memory_evidence
+    WHERE memory_id = ANY(%(ids)s::uuid[])"""
+
 
 class RemovalEntry(AccountEntry, ABC):
     memories: list[Forgotten]
+    # Of their revisions and quotes. A restored database may lack these rows, and a later backup hold them.
+    leaves: dict[str, list[int]] = {}
 
-    def remove(
-        self, account: LockedAccount, doomed: list[Forgotten], digests: list[bytes], messages: Collection[bytes] = ()
-    ) -> None:
-        memories = account.rows(Memory).in_bulk({each.id for each in doomed})
-        for each in keeping_alive(doomed):
-            if each.id not in memories:
-                memories[each.id] = add_memory(account, id=each.id)
-            memory = memories[each.id]
-            memory.revision = max(memory.revision, each.revision)
-            if not memory.is_forgotten:
-                memory.state_since = memory.updated_at = self.at
-            touch(account, memory)
-        account.pending.flush()
-        for rows, rule in affected_rows(account.row, list(memories), digests, messages):
-            if isinstance(rule, Delete):
-                rows.delete()
-            else:
-                rows.update(**rule.values)
-        gone = set(digests)
-        for cut in affected_messages(account.row, digests):
-            cut.make(gone)
+    def retire_leaves(self, account: LockedAccount) -> None:
+        decision = self.receipts[-1].key_hash
+        each = ((table, leaf) for table, leaves in self.leaves.items() for leaf in leaves)
+        common = {"account_id": self.account, "generation": self.generation, "decision": decision}
+        sql.insert_missing(RetiredLeaf(**common, table=table, leaf=leaf, retired_at=self.at) for table, leaf in each)
+
+
+def leaves_of(account: LockedAccount, memories: Collection[UUID], revisions: Collection[int] = ()) -> dict[str, Any]:
+    """But for those that this transaction gave out: if it fails, other rows get them."""
+    found: dict[str, list[int]] = defaultdict(list)
+    which = {"ids": sql.array(id.hex for id in memories), "more": sql.array(map(str, revisions))}
+    for table, leaf in sql.query(LEAVES, which) if account.row.has_keyring else ():
+        if leaf and leaf not in account.leaves.given:
+            found[table].append(leaf)
+    return found
+
+
+def remove(
+    account: LockedAccount,
+    at: datetime,
+    doomed: list[Forgotten],
+    digests: list[bytes],
+    messages: Collection[bytes] = (),
+) -> None:
+    memories = account.rows(Memory).in_bulk({each.id for each in doomed})
+    for each in keeping_alive(doomed):
+        if each.id not in memories:
+            memories[each.id] = add_memory(account, id=each.id)
+        memory = memories[each.id]
+        memory.revision = max(memory.revision, each.revision)
+        if not memory.is_forgotten:
+            memory.state_since = memory.updated_at = at
+        touch(account, memory)
+    account.pending.flush()
+    for rows, rule in affected_rows(account.row, list(memories), digests, messages):
+        if isinstance(rule, Delete):
+            rows.delete()
+        else:
+            rows.update(**rule.values)
+    gone = set(digests)
+    for cut in affected_messages(account.row, digests):
+        cut.make(account, gone)
 
 
 class Spared(Record):
@@ -83,7 +114,7 @@ class ForgetEntry(RemovalEntry):
         extent.take([each.id for each in self.memories], known)
         doomed = [*self.memories, *extent.held]
         account.row.forgot_at = max(self.at, account.row.forgot_at or self.at)
-        self.remove(account, doomed, list(extent.digests), self.messages)
+        remove(account, self.at, doomed, list(extent.digests), self.messages)
         for id in extent.shortened:
             shorten(account, id, extent.digests)
         blocked = {(each.id, digest) for each in doomed for digest in each.digests}
@@ -113,6 +144,8 @@ def forget(account: LockedAccount, command: Forget, actor: Actor) -> Outcome:
     details = {"also_forgotten": [str(id) for id in extent.ids if id != memory.id and id in doomed]}
     details |= shortened_by(extent)
     if not doomed and account.rows(Tombstone).filter(memory_id=memory.id).exists():
+        # The forget that took it may have died before it shredded.
+        account.will_shred = True
         return Outcome("forgotten", memory, details)
     doomed = {each.id: each for each in extent.traces} | doomed
     named = doomed.setdefault(memory.id, Forgotten(id=memory.id, revision=memory.revision, digests=[]))
@@ -133,6 +166,7 @@ def decide(
     memories: list[Forgotten],
     forms: Collection[bytes] = (),
     receipts: Collection[ReceiptCopy] = (),
+    revisions: Collection[int] = (),
     **more: Any,
 ) -> ForgetEntry:
     ids, forms = list(extent.ids), sorted({*extent.forms, *forms})
@@ -141,6 +175,7 @@ def decide(
         actor.address,
         actor.name,
         memories=memories,
+        leaves=leaves_of(account, ids, revisions),
         receipts=[*receipts_of(account, ids), *receipts],
         forms=forms,
         messages=messages_quoted(account.row, ids),

@@ -51,15 +51,21 @@ class ForgetAboutEntry(ForgetEntry):
     mute: SealedMute | None = None
 
     def apply(self, account: LockedAccount) -> None:
+        going = remove_earlier(account, self.earlier, self.at)
+        ForgetEntry.apply(self, account)
         # A backup may be from before an earlier revision's correction, or hold dependents that the entry never saw.
         whole = Extent(account.row, is_deciding=False)
-        whole.take(remove_earlier(account, self.earlier, self.at), ())
-        ForgetEntry.apply(self.model_copy(update={"memories": [*self.memories, *whole.held]}), account)
+        whole.take(going, ())
+        if whole.held:
+            # Nobody asked for the rest of these to go, and later backups need their keys.
+            account.stop_retiring()
+            ForgetEntry.apply(self.model_copy(update={"memories": whole.held}), account)
+            self.start_retiring(account)
         account.rows(Candidate).filter(id__in=self.candidates).update(**Candidate.BLANKED)
         # Nothing tells in what words a model has put the subject. A retry asks it again, with what is left.
         account.rows(CachedChunk).delete()
         account.rows(SourceReply).delete()
-        strike_headings(account.row, set(self.blocked))
+        strike_headings(account, set(self.blocked))
         tombstones = (account.build(Tombstone, memory_id=self.plan, digest=d, created_at=self.at) for d in self.blocked)
         sql.insert_missing(tombstones)
         if self.mute:
@@ -154,6 +160,7 @@ def forget_about(account: LockedAccount, command: ForgetAbout, actor: Actor) -> 
         list(({each.id: each for each in (*extent.traces, *extent.held)}).values()),
         forms=blocked,
         receipts=_receipts_of(account, taking.earlier),
+        revisions=_rows_of(account, taking.earlier),
         plan=plan.id,
         earlier=taking.earlier,
         candidates=taking.candidates,
@@ -195,6 +202,12 @@ def _summarised(account: LockedAccount, ids: Collection[UUID]) -> set[bytes]:
     by_hand = account.rows(Revision).filter(memory_id__in=ids, kind=Kind.SUMMARY).values("memory_id")
     summaries = account.rows(Memory).filter(Q(origin=SUMMARISER) | Q(id__in=by_hand), id__in=ids)
     return {digest for summary in keeping_alive(summaries) for digest in summarised(account, summary)}
+
+
+def _rows_of(account: LockedAccount, earlier: list[Earlier]) -> list[int]:
+    wanted = {(each.memory, each.number) for each in earlier}
+    rows = account.rows(Revision).filter(memory_id__in={each.memory for each in earlier})
+    return [id for id, *of in rows.values_list("id", "memory_id", "number") if tuple(of) in wanted]
 
 
 def _receipts_of(account: LockedAccount, earlier: list[Earlier]) -> list[ReceiptCopy]:

@@ -3,7 +3,9 @@
 from collections.abc import Container, Iterator
 from typing import Any
 
+from memory.access.locking import LockedAccount
 from memory.base.sql import streamed
+from memory.commits.remainders import Fate, adopt
 from memory.commits.sentences import key_if_any
 from memory.commits.shortening import NOTHING_LEFT
 from memory.language.sentences import bare
@@ -24,15 +26,18 @@ def headings(account: Account) -> Iterator[str]:
         )
 
 
-def strike_headings(account: Account, digests: Container[bytes]) -> None:
+def strike_headings(account: LockedAccount, digests: Container[bytes]) -> None:
     """A mark takes each one's place, since a run without its `read_labels` would read everything."""
 
     def left_of(text: str | None) -> str | None:
-        return NOTHING_LEFT if text and heading_digest(account, text) in digests else text
+        return NOTHING_LEFT if text and heading_digest(account.row, text) in digests else text
 
-    for row in _rows(account) if key_if_any(account) else ():
+    for row in _rows(account.row) if key_if_any(account.row) else ():
+        if adopt(row) is Fate.GONE:
+            continue
         lists = {name: list(map(left_of, row.content[name])) for name in LISTS if name in row.content}
         if (content := row.content | lists | {"thread": left_of(row.content["thread"])}) != row.content:
+            account.give_leaf(row)
             row.content = content
             row.save(update_fields=["ciphertext"])
 

@@ -42,10 +42,11 @@ class SealedMute(Record):
             return
         content = json.loads(cipher.decrypt(self.ciphertext, str(self.id)))
         # An entry whose transaction failed may be applied after a later one.
-        gained = [name for known in account.rows(Mute).filter(id=self.id) for name in known.content["names"]]
-        row = account.build(Mute, id=self.id, about_digest=self.about_digest, created_at=at)
+        known = account.rows(Mute).filter(id=self.id).first()
+        gained = known.content["names"] if known else []
+        row = known or account.build(Mute, id=self.id, about_digest=self.about_digest, created_at=at)
         row.content = content | {"names": sorted({*content["names"], *gained})}
-        Mute.objects.bulk_create([row], update_conflicts=True, update_fields=["ciphertext"], unique_fields=["id"])
+        row.save()
         # A backup may be older than the account's key.
         account.row.has_key = True
         account.row.mutes = sorted({*account.row.mutes, self.id})

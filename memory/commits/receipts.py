@@ -2,16 +2,19 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.utils import timezone
 
 from memory.access import accounts
 from memory.access.accounts import Address
 from memory.access.locking import LockedAccount
+from memory.access.shredding import finish_forgets
 from memory.base import sql
-from memory.base.errors import KeyReused, NotFound, PartitionErased
+from memory.base.errors import KeyReused, NotFound, PartitionErased, Refusal
 from memory.commits import digests
 from memory.commits.commands import Write
 from memory.models import Account, Receipt
@@ -102,7 +105,15 @@ def look_up(address: Address, key: str) -> Answer:
     if account is None or answer is None:
         raise NotFound("key: nothing has been committed under it so far, and sending it again is safe.")
     check_replay(account, answer.receipt)
+    finish_shredding([answer])
     return answer
+
+
+def finish_shredding(results: Iterable[Answer | Refusal]) -> None:
+    """The first delivery of a forget may have died after its commit, and before it had destroyed the keys."""
+    replays = [each.receipt for each in results if isinstance(each, Answer) and each.replayed]
+    if forgets := [receipt for receipt in replays if receipt.outcome == "forgotten"]:
+        transaction.on_commit(partial(finish_forgets, forgets[0].account_id, forgets))
 
 
 class Once:

@@ -12,10 +12,9 @@ from memory.commits.commands import Part, check_window
 from memory.commits.digests import value_digest
 from memory.commits.outcomes import Outdated
 from memory.commits.states import set_state, touch
-from memory.commits.vectors import keep_vectors, store_vectors
+from memory.commits.vectors import replace_vectors, store_vectors
 from memory.language.terms import analyser, normalise, terms
 from memory.models import Content, Kind, Memory, Revision, State, Trust
-from memory.models.memories import revision_place
 
 # An older release would fade a pinned memory, and drop the pin and the role with its next correction.
 PINS_AND_ROLES_SINCE = "0.2.0"
@@ -133,7 +132,7 @@ def append(
     memory.updated_at = max(account.now, memory.updated_at)
     parts = [part.model_dump(mode="json") for part in draft.depends_on]
     content = Content(draft.text, draft.labels, draft.metadata, draft.thread, parts, terms(draft.text), analyser())
-    account.pending.add(
+    revision = account.pending.add(
         Revision,
         memory_id=memory.id,
         number=memory.revision,
@@ -149,14 +148,13 @@ def append(
         created_at=memory.updated_at,
         value_digest=digest,
         label_digests=[key.digest("label", label) for label in draft.labels],
-        ciphertext=key.encrypt(vars(content), revision_place(memory.id, memory.revision)),
     )
+    revision.content = content
     dependencies.record(account, memory, {part.memory for part in draft.depends_on}, memory.revision)
-    if after is not None:
-        keep_vectors(account, after)
-    if after is None or after.content.text != draft.text:
-        store_vectors(account, memory, draft.text)
-    if after is not None:
+    if after is None:
+        store_vectors(account, memory, revision)
+    else:
+        replace_vectors(account, memory, after, revision)
         account.rows(Revision).filter(id=after.id).update(replaced_at=memory.updated_at)
         dependencies.mark_dependents_stale(account, memory)
     touch(account, memory)

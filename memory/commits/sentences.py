@@ -7,13 +7,16 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from memory.access.locking import LockedAccount
 from memory.base.errors import Unavailable
 from memory.base.idle_transactions import keeping_alive
+from memory.commits.remainders import Fate, adopt
 from memory.language.sentences import bare, joined, letters, places_under, split
 from memory.language.transcripts import own_words
 from memory.models import Account
-from memory.vault.ciphers import AccountKey
-from memory.vault.keys import account_key_name, get_vault
+from memory.vault.account_keys import AccountKey
+from memory.vault.key_files import account_key_name
+from memory.vault.keys import get_vault
 
 
 class Sentences:
@@ -56,21 +59,23 @@ class Cut:
     taken: list[str]
     rest: str
 
-    def make(self, digests: Container[bytes]) -> None:
+    def make(self, account: LockedAccount, digests: Container[bytes]) -> None:
         if not self.rest:
             self.row.delete()
             return
+        if self.taken:
+            account.give_leaf(self.row)
         self.row.content = self.row.content | {"text": self.rest}
         self.row.sentences = [each for each in map(bytes, self.row.sentences) if each not in digests]
         self.row.save(update_fields=["ciphertext", "sentences"])
 
 
 def cuts(account: Account, rows: QuerySet[Any], digests: Collection[bytes]) -> Iterator[Cut]:
-    """One for each of these rows that has such a sentence."""
+    """One for each of these rows that has such a sentence. Call it with the account locked."""
     found, wanted = list(rows.filter(sentences__holds_any=list(digests))), set(digests)
     key = key_if_any(account) if found else None
     for row in keeping_alive(found):
-        if key is None:
+        if key is None or adopt(row) is Fate.GONE:
             yield Cut(row, [], "")
         else:
             sentences = Sentences(key, own_words(row.content["text"]))

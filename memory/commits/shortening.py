@@ -8,13 +8,12 @@ from uuid import UUID
 from memory.access.locking import LockedAccount
 from memory.base.idle_transactions import keeping_alive
 from memory.commits.digests import value_digest
+from memory.commits.remainders import Fate, adopt, recover
 from memory.commits.revisions import Draft, append
 from memory.commits.sentences import Sentences, key_if_any
 from memory.commits.states import touch
-from memory.commits.vectors import store_vectors
 from memory.language.terms import analyser, terms
-from memory.models import Account, EarlierVector, Revision, Role, Tie
-from memory.models.memories import revision_place
+from memory.models import Account, EarlierVector, Revision, Role, Tie, Vector
 
 # The text of a revision that has lost all of its sentences, while another revision has some left.
 NOTHING_LEFT = "\N{HORIZONTAL ELLIPSIS}"
@@ -33,8 +32,11 @@ def tied(account: Account, fresh: Collection[bytes], digests: Set[bytes]) -> tup
     lost: dict[UUID, list[str]] = defaultdict(list)
     staying = set()
     for revision in keeping_alive(account.rows(Revision).filter(memory_id__in=others).order_by("id")):
+        if (fate := recover(revision)) is Fate.GONE:
+            continue
         sentences = Sentences(key, revision.content.text)
-        lost[revision.memory_id] += sentences.among(digests)
+        # In a restored database, what it has lost can no longer be read.
+        lost[revision.memory_id] += sentences.among(digests) or [NOTHING_LEFT] * (fate is Fate.CUT)
         if revision.content.text != NOTHING_LEFT and sentences.without(digests):
             staying.add(revision.memory_id)
     return going | (others - staying), dict(lost)
@@ -56,19 +58,24 @@ def said_in(account: Account, ids: Collection[UUID]) -> tuple[list[bytes], list[
 def shorten(account: LockedAccount, id: UUID, digests: Set[bytes]) -> None:
     memory, key = account.memory(id), account.row.key
     for revision in account.rows(Revision).filter(memory=memory).order_by("number"):
-        sentences = Sentences(key, revision.content.text)
-        if not sentences.among(digests):
+        if (fate := adopt(revision)) is Fate.GONE:
             continue
-        text = sentences.without(digests) or NOTHING_LEFT
-        revision.content = replace(revision.content, text=text, terms=terms(text), analyser=analyser())
-        revision.ciphertext = key.encrypt(vars(revision.content), revision_place(id, revision.number))
-        revision.value_digest = value_digest(account, text)
+        sentences = Sentences(key, revision.content.text)
+        if sentences.among(digests):
+            text = sentences.without(digests) or NOTHING_LEFT
+            left = replace(revision.content, text=text, terms=terms(text), analyser=analyser())
+            account.give_leaf(revision)
+            revision.content = left
+        elif fate is Fate.WHOLE:
+            continue
+        revision.value_digest = value_digest(account, revision.content.text)
         revision.save(update_fields=["ciphertext", "value_digest"])
         if revision.number == memory.revision:
+            # First, or the new revision would take over the vectors of the longer text.
+            account.rows(Vector).filter(memory=memory).delete()
             # Under a new number, so that a context or a host's history with the old text is known to be outdated.
-            ends = revision.valid_until or (account.now if text == NOTHING_LEFT else None)
+            ends = revision.valid_until or (account.now if revision.content.text == NOTHING_LEFT else None)
             append(account, memory, replace(Draft.of(revision), valid_until=ends), after=revision, restores=revision)
-            store_vectors(account, memory, text)
     account.pending.flush()
     account.rows(EarlierVector).filter(memory=memory).delete()
     touch(account, memory)

@@ -78,11 +78,13 @@ def _commit_all(actor: Actor, items: Sequence[Item]) -> list[Answer | Refusal]:
     shares = [
         waiting[start : start + COMMITS_PER_TRANSACTION] for start in range(0, len(waiting), COMMITS_PER_TRANSACTION)
     ]
+    receipts.finish_shredding(results.values())
     if shares:
         commands = [[items[n].command for n in share] for share in shares]
         with closing(prepare(account, actor, commands)) as preparations:
             for share, prepared in zip(shares, preparations, strict=True):
                 made = _transact(actor, generation, [items[n] for n in share], prepared)
+                receipts.finish_shredding(made)
                 results.update(zip(share, made, strict=True))
     return [results[n] for n in range(len(items))]
 
@@ -130,6 +132,7 @@ def _replay(account: Account, answer: Answer, item: Item) -> Answer | Refusal:
 
 def _make(account: LockedAccount, actor: Actor, item: Item, prepared: Prepared) -> None:
     command = item.command
+    account.stop_retiring()
     if actor.permit:
         command = actor.permit.check(account, command) or command
     account.check_issued(command.issued_at)

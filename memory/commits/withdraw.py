@@ -12,7 +12,7 @@ from memory.commits import dependencies
 from memory.commits.actors import Actor
 from memory.commits.commands import Withdraw
 from memory.commits.extent import describe, forms_in
-from memory.commits.forget import RemovalEntry, receipts_of, summarised
+from memory.commits.forget import RemovalEntry, leaves_of, receipts_of, remove, summarised
 from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.revisions import seen_revision
 from memory.commits.undo import ended_by, reopen
@@ -38,7 +38,7 @@ class WithdrawEntry(RemovalEntry):
         if self.lapsed:
             dependencies.bridge(account, ids)
         doomed = [*self.memories, *describe(account.row, ids)]
-        self.remove(account, doomed, digests=[])
+        remove(account, self.at, doomed, digests=[])
         digests: dict[UUID, set[bytes]] = {}
         for each in doomed:
             digests.setdefault(each.id, set()).update(each.digests)
@@ -58,9 +58,8 @@ def withdraw(account: LockedAccount, command: Withdraw, actor: Actor) -> Outcome
     doomed = describe(account.row, ids)
     (named,) = [each for each in doomed if each.id == memory.id]
     named.digests.extend([*summarised(account, memory), *forms_in(account.row, [memory.id])])
-    decision = WithdrawEntry.of(
-        account, actor.address, actor.name, memories=doomed, receipts=receipts_of(account, ids), lapsed=bool(before)
-    )
+    taken = {"memories": doomed, "leaves": leaves_of(account, ids), "receipts": receipts_of(account, ids)}
+    decision = WithdrawEntry.of(account, actor.address, actor.name, lapsed=bool(before), **taken)
     others = [str(each.id) for each in doomed if each.id != memory.id]
     return Outcome("forgotten", memory, {"also_forgotten": others}, decision)
 

@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
 from memory.base import logs, tallies
-from memory.base.errors import PartitionErased, Refusal, SetupError, Unavailable
+from memory.base.errors import PartitionErased, Refusal, SetupError, Shredded, Unavailable
 from memory.jobs.kinds import kinds
 from memory.jobs.leases import claim, from_now, heartbeat
 from memory.jobs.queueing import finish, requeue
@@ -46,6 +46,9 @@ def run(job: Job) -> None:
     except OutOfTime as stop:
         # It is getting on, so its wait starts afresh.
         requeue(work.leased, attempts=job.attempts - 1, due_at=Now(), created_at=Now(), cause=str(stop))
+    except Shredded as stop:
+        # A forget overtook it, so the next attempt reads other rows.
+        requeue(work.leased, attempts=job.attempts - 1, due_at=from_now(1), cause=str(stop))
     except (Paused, Unavailable) as stop:
         seconds = stop.seconds if isinstance(stop, Paused) else settings.JOB_PAUSE_SECONDS
         requeue(work.leased, attempts=job.attempts - 1, due_at=from_now(seconds), cause=str(stop)[:300])

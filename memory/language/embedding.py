@@ -34,7 +34,7 @@ def dimension_of(space: str) -> int:
 
 @dataclass(frozen=True)
 class Embedding:
-    """Unmasked vectors, one for each chunk of a text."""
+    """Vectors, one for each chunk of a text."""
 
     vectors: NDArray[np.float32]
 

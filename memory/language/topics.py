@@ -1,6 +1,6 @@
 """What a text is about, which topics are sensitive, and which facts a request must not be answered without."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,18 +43,14 @@ RELATED = 0.25
 LANGUAGE_SHOWN_BY = 120
 
 
-def classify(
-    words: Sequence[Sequence[str]],
-    vectors: Sequence[Numbers | None],
-    turn: Callable[[Numbers], Numbers] | None = None,
-) -> Chances:
-    """A row for each text, from its terms and its chunks' vectors, if it has any. `turn` is what masked those."""
+def classify(words: Sequence[Sequence[str]], vectors: Sequence[Numbers | None]) -> Chances:
+    """A row for each text, from its terms and its chunks' vectors, if it has any."""
     fitted, features = classifiers.current(), [dict.fromkeys(each) for each in words]
     usable = {n: each for n, each in enumerate(vectors) if each is not None and each.shape[-1] == fitted.dimension}
     chances = np.zeros((len(features), len(LABELS)), np.float32)
     if usable:
         starts = np.cumsum([0, *map(len, usable.values())])[:-1]
-        meanings = np.maximum.reduceat(fitted.topics.meanings(np.concatenate(list(usable.values())), turn), starts)
+        meanings = np.maximum.reduceat(fitted.topics.meanings(np.concatenate(list(usable.values()))), starts)
         chances[list(usable)] = fitted.topics.chances([features[n] for n in usable], meanings)
     if others := [n for n in range(len(features)) if n not in usable]:
         chances[others] = classifiers.by_words().topics.chances([features[n] for n in others])

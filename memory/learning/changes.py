@@ -16,10 +16,11 @@ from memory.language.readability import is_readable
 from memory.language.statements import MAY_GIVE, Statement
 from memory.language.values import Verdict
 from memory.learning.proposals import Proposal
-from memory.models import Account, Evidence, Kind, SourceMessage, Vector
+from memory.models import Account, Evidence, Kind, SourceMessage
 from memory.recall.eligibility import Held, Selection
 from memory.recall.index import index_for
 from memory.recall.search import confirmed, fitted
+from memory.recall.vectors import stored
 
 KINDS = (Kind.FACT, Kind.PREFERENCE, Kind.RESPONSE_CONSTRAINT)
 # How many memories are compared: the nearest, and for each attribute those that most seem to give it.
@@ -111,10 +112,10 @@ def _read(text: str, embedding: Embedding) -> Statement:
 
 def _compared(account: Account, new: Statement, embedding: Embedding) -> Iterator[tuple[Held, Statement, float]]:
     """Whatever their labels: a person who has moved has moved for every agent."""
-    known, index, mask = classifiers.current(), index_for(account), account.key.mask
+    known, index = classifiers.current(), index_for(account)
     labels = [known.attributes.labels.index(name) for name in sorted(new.attributes(MAY_GIVE)) if known.dimension]
     queries = [embedding.vectors[0], *(each / np.linalg.norm(each) for each in known.attributes.dimensions.T[labels])]
-    scores = [index.similarities(account, mask.apply(query), embedding.space) for query in queries]
+    scores = [index.similarities(account, query, embedding.space) for query in queries]
     selection = Selection(account, kinds=KINDS)
     with index.held(account):
         eligible, ids = index.matching(selection), index.ids
@@ -125,11 +126,10 @@ def _compared(account: Account, new: Statement, embedding: Embedding) -> Iterato
         nominees |= dict.fromkeys(positions[np.argsort(-each[positions], kind="stable")][:NEAREST].tolist())
     found = confirmed(selection, ids, np.array(list(nominees), np.intp), len(nominees))
     short = [held for held in found if len(held.revision.content.text) <= LONGEST]
-    rows = account.rows(Vector).filter(memory_id__in=[held.memory.id for held in short], space=embedding.space)
-    vectors = dict(rows.order_by("-id").values_list("memory_id", "vector"))
-    if not (short := [held for held in short if held.memory.id in vectors]):
+    vectors = stored(account, embedding.space, [held.memory.position for held in short])
+    if not (short := [held for held in short if held.memory.position in vectors]):
         return
-    masked = np.array([vectors[held.memory.id] for held in short], np.float32)
-    meanings = known.attributes.meanings(masked, mask.apply) if known.dimension else np.zeros(len(short), np.float32)
+    firsts = np.array([vectors[held.memory.position][0] for held in short])
+    meanings = known.attributes.meanings(firsts) if known.dimension else np.zeros(len(short), np.float32)
     for held, meaning in zip(short, meanings, strict=True):
         yield held, Statement.read(held.revision.content.text, known, meaning), float(scores[0][held.memory.position])

@@ -34,4 +34,4 @@ def drop_late_mention(lesson: Lesson, account: LockedAccount, grounded: Grounded
         messages = account.rows(SourceMessage)
         messages.filter(message_digest=grounded.message.message_digest, sentences=None).delete()
         for cut in cuts(account.row, messages, grounded.sentences):
-            cut.make(grounded.sentences)
+            cut.make(account, grounded.sentences)

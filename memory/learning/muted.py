@@ -45,7 +45,7 @@ def screen_source(lesson: Lesson) -> None:
     answered = {*muted, *(bytes(row.message_digest) for row in lost)}
     with lesson.locked() as locked:
         for cut in cuts(locked.row, messages, muted):
-            cut.make(muted)
+            cut.make(locked, muted)
         # The first release kept messages without their sentences' digests.
         messages.filter(id__in=[row.id for row in lost], sentences=None).delete()
         for reply in answers:
@@ -57,8 +57,10 @@ def screen_source(lesson: Lesson) -> None:
                 {WITHHELD: MUTED} if before.find(_quote(each)) and not after.find(_quote(each)) else each
                 for each in _withheld(lesson.screen, row.content["proposals"])
             ]
-            row.content = {"proposals": proposals}
-            row.save(update_fields=["ciphertext"])
+            if proposals != row.content["proposals"]:
+                locked.give_leaf(row)
+                row.content = {"proposals": proposals}
+                row.save(update_fields=["ciphertext"])
         lesson.work.save(screened=mutes)
 
 

@@ -92,7 +92,11 @@ class AccountEntry(Entry, ABC):
 
     def record_for(self, account: LockedAccount) -> None:
         self.record()
-        account.has_decided = True
+        account.has_decided = account.will_shred = True
+        self.start_retiring(account)
+
+    def start_retiring(self, account: LockedAccount) -> None:
+        account.start_retiring(self.receipts[-1].key_hash if self.receipts else b"")
 
     def including(self, receipt: Receipt) -> Self:
         return self.model_copy(update={"receipts": [*self.receipts, ReceiptCopy.model_validate(receipt)]})
@@ -104,6 +108,9 @@ class AccountEntry(Entry, ABC):
         """The stubs that an erasure leaves of receipts, by which a redelivery is refused."""
         own = {"account_id": self.account, "generation": self.generation}
         sql.insert_missing(Receipt(**own, key_hash=each) for each in key_hashes)
+
+    def retire_leaves(self, account: LockedAccount) -> None:
+        """For catch-up, after `apply`: those of rows that it took, and that this database may never have had."""
 
     def is_heavy(self) -> bool:
         """Whether applying it may take long, however small it is."""

@@ -9,20 +9,20 @@ from memory.models.links import Link
 from memory.models.memories import (
     Content,
     Dependency,
-    EarlierVector,
     Kind,
     Memory,
     Revision,
     Role,
     State,
     Trust,
-    Vector,
 )
 from memory.models.mutes import Mute
 from memory.models.namespaces import ApiKey, Namespace, Scope
 from memory.models.plans import Plan
 from memory.models.receipts import Receipt, Tombstone, Trace
 from memory.models.runs import Intent, Mode, Run, RunCommit, RunMessage, Use
+from memory.models.shredding import Epoch, RetiredLeaf
 from memory.models.sources import CachedChunk, ModelCalls, SeenMessage, Source, SourceMessage, SourceReply, SourceStatus
 from memory.models.ties import Tie
 from memory.models.upkeep import Visit
+from memory.models.vectors import EarlierVector, Vector

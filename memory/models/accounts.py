@@ -11,8 +11,16 @@ from django.utils import timezone
 from memory.base import sql
 from memory.models.handling import Blank, Export, Handling, Keep, Row
 from memory.models.namespaces import Namespace
-from memory.vault.ciphers import AccountKey
+from memory.vault.account_keys import AccountKey
 from memory.vault.keys import get_vault
+from memory.vault.leaves import OWN_LEAF
+
+
+class VectorForm(models.TextChoices):
+    ENCRYPTED = "encrypted"
+    MASKED = "masked"
+    # On the way from one to the other.
+    MIXED = "mixed"
 
 
 class Account(models.Model):
@@ -25,6 +33,16 @@ class Account(models.Model):
     # Set once this generation's key is made, so that a key which goes missing is never made again.
     has_key = models.BooleanField(default=False)
     ciphertext = models.BinaryField(null=True)
+    # Set once that key has a keyring, and from then on rows are written in format 2.
+    has_keyring = models.BooleanField(default=False, db_default=False)
+    # Set once none is left in format 1.
+    in_format_2 = models.BooleanField(default=False, db_default=False)
+    # The epoch of the next leaves, and how many each series has had in it.
+    epoch = models.BigIntegerField(default=0, db_default=0)
+    leaves = ArrayField(models.IntegerField(), default=list, db_default=[])
+    vectors = models.TextField(choices=VectorForm, default=VectorForm.MASKED.value, db_default=VectorForm.MASKED.value)
+    # When the last of its masked vectors was encrypted. Backups from before then hold some.
+    masked_until = models.DateTimeField(null=True)
 
     sealed = models.BooleanField(default=False)
     erasing = models.BooleanField(default=False)
@@ -59,6 +77,8 @@ class Account(models.Model):
             {
                 "ciphertext": None,
                 "has_key": False,
+                "has_keyring": False,
+                "in_format_2": False,
                 "forgot_at": None,
                 "size": 0,
                 "token": 0,
@@ -84,7 +104,7 @@ class Account(models.Model):
 
     @content.setter
     def content(self, value: dict[str, Any]) -> None:
-        self.ciphertext = self.key.encrypt(value, self._place)
+        self.ciphertext = self.key.encrypt(value, self._place, OWN_LEAF if self.has_keyring else None)
 
     @property
     def time_zone(self) -> str | None:

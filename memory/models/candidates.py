@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from memory.models.handling import Blank, Delete, EncryptedRow, Export, Handling
 from memory.models.memories import Kind
+from memory.vault.leaves import Series
 
 
 class Candidate(EncryptedRow):
@@ -46,6 +47,7 @@ class Candidate(EncryptedRow):
         "message_digest": None,
         "sentences": None,
     }
+    series = Series.LEARNING
     handling = Handling(
         forget=Blank(
             BLANKED,

@@ -5,6 +5,7 @@ from django.db import models
 
 from memory.models.handling import AccountRow, Delete, EncryptedRow, Export, Handling, Omit
 from memory.models.memories import Memory
+from memory.vault.leaves import Series
 
 
 class Evidence(EncryptedRow):
@@ -18,6 +19,7 @@ class Evidence(EncryptedRow):
     source_id = models.UUIDField(null=True)
     created_at = models.DateTimeField()
 
+    series = Series.LASTING
     handling = Handling(
         forget=Delete(digests=("message_digest",), sentences=True), erase=Delete(), export=Export("evidence")
     )

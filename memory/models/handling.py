@@ -1,6 +1,6 @@
 """How forget, erasure and export treat a table. Every model that holds account data declares one Handling."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar, TypeVar
@@ -10,12 +10,16 @@ from django.apps import apps
 from django.db import models
 from uuid_utils.compat import uuid7
 
-from memory.vault.ciphers import AccountKey
+from memory.vault.account_keys import AccountKey
+from memory.vault.ciphers import leaf_of
 from memory.vault.keys import get_vault
+from memory.vault.leaves import Series
 
 # Among a row's digests, it lets every forget reach the row.
 ANY_FORGET = b"any forget"
 FIRST_RELEASE = "0.1.0"
+# An older release reads only format 1.
+SHREDDING_SINCE = "0.2.0"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,22 +84,6 @@ def new_id() -> UUID:
     return uuid7()
 
 
-class Encrypted:
-    """Content that is one JSON object, which opens only in the row that it was written for."""
-
-    ciphertext: Any
-    account_key: Any
-    _place: Any
-
-    @property
-    def content(self) -> dict[str, Any]:
-        return dict(self.account_key.decrypt(bytes(self.ciphertext), self._place))
-
-    @content.setter
-    def content(self, value: dict[str, Any]) -> None:
-        self.ciphertext = self.account_key.encrypt(value, self._place)
-
-
 class AccountRow(models.Model):
     """A row that belongs to one generation of one account."""
 
@@ -104,19 +92,62 @@ class AccountRow(models.Model):
     generation = models.PositiveIntegerField()
 
     handling: ClassVar[Handling]
+    # Set by whoever reads a snapshot, whose rows may be shredded before they are opened.
+    snapshot_key: AccountKey | None = None
 
     class Meta:
         abstract = True
 
     @property
     def account_key(self) -> AccountKey:
-        return get_vault().account_key(self.account_id, self.generation)
+        return self.snapshot_key or get_vault().account_key(self.account_id, self.generation)
 
 
 Row = TypeVar("Row", bound=AccountRow)
 
 
-class EncryptedRow(Encrypted, AccountRow):
+class Encrypted(AccountRow):
+    """Content that is one JSON object, under a key of its own, which opens only in the row that it was written for.
+
+    Its table needs the trigger that retires its leaf: see migrations/0019_shredding.py.
+    """
+
+    series: ClassVar[Series]
+    content_type: ClassVar[Callable[..., Any]] = dict
+    ciphertext: Any
+    # The leaf that the next write of its content takes in place of the present one.
+    new_leaf: int | None = None
+    # A ciphertext and its content, so that work which has read a row can finish though a forget shreds its leaf.
+    _opened: tuple[Any, Any] = (None, None)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def place(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def leaf(self) -> int | None:
+        """None in format 1."""
+        return self.new_leaf or leaf_of(self.ciphertext or b"")
+
+    @property
+    def content(self) -> Any:
+        if self._opened[0] is not self.ciphertext:
+            value = self.account_key.decrypt(bytes(self.ciphertext), self.place)
+            self._opened = self.ciphertext, self.content_type(**value)
+        return self._opened[1]
+
+    @content.setter
+    def content(self, value: Any) -> None:
+        fields = value if isinstance(value, dict) else vars(value)
+        self.ciphertext = self.account_key.encrypt(fields, self.place, self.leaf)
+        # A dictionary may hold what JSON gives back in another form.
+        self._opened = (None, None) if fields is value else (self.ciphertext, value)
+
+
+class EncryptedRow(Encrypted):
     id = models.UUIDField(primary_key=True, default=new_id)
     ciphertext = models.BinaryField()
 
@@ -124,8 +155,23 @@ class EncryptedRow(Encrypted, AccountRow):
         abstract = True
 
     @property
-    def _place(self) -> str:
+    def place(self) -> str:
         return f"{self._meta.model_name}/{self.id}"
+
+
+class LeafOf(models.Func):
+    """Of a ciphertext in format 2, and else null."""
+
+    function = "memory_leaf"
+    output_field = models.BigIntegerField()
+
+    def __init__(self) -> None:
+        super().__init__("ciphertext")
+
+
+def encrypted() -> list[type[Encrypted]]:
+    """In the order of `declared`."""
+    return [model for model, _ in declared() if issubclass(model, Encrypted)]
 
 
 @cache

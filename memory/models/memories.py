@@ -1,15 +1,14 @@
 """Memories, their revisions, and what hangs on them."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 from uuid import UUID
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from pgvector.django import VectorField
 
-from memory.models.handling import AccountRow, Blank, Delete, Export, Handling, Omit, new_id
+from memory.models.handling import AccountRow, Blank, Delete, Encrypted, Export, Handling, new_id
+from memory.vault.leaves import Series
 
 
 class Kind(models.TextChoices):
@@ -121,7 +120,7 @@ def revision_place(memory: UUID, number: int) -> str:
     return f"revision/{memory}/{number}"
 
 
-class Revision(AccountRow):
+class Revision(Encrypted):
     memory = models.ForeignKey(Memory, models.DO_NOTHING, related_name="revisions", db_index=False)
     number = models.PositiveIntegerField()
     # The revision that a retract goes back to. A retract inherits it, so that retracting twice goes back twice.
@@ -142,45 +141,17 @@ class Revision(AccountRow):
     label_digests = ArrayField(models.BinaryField(), default=list)
     ciphertext = models.BinaryField()
 
+    series, content_type = Series.LASTING, Content
+    content: Content
     handling = Handling(forget=Delete(), erase=Delete(), export=Export("revision"))
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["memory", "number"], name="revision_number")]
         indexes = [models.Index(fields=["account", "value_digest"], name="revision_value")]
 
-    @cached_property
-    def content(self) -> Content:
-        return Content(**self.account_key.decrypt(bytes(self.ciphertext), revision_place(self.memory_id, self.number)))
-
-
-class Vector(AccountRow):
-    """The masked embedding of one chunk of a memory's current text."""
-
-    memory = models.ForeignKey(Memory, models.DO_NOTHING, related_name="vectors")
-    position = models.PositiveIntegerField()
-    space = models.CharField(max_length=24)
-    vector = VectorField()
-
-    handling = Handling(forget=Delete(), erase=Delete(), export=Omit("Vectors are computed from the text."))
-
-    class Meta:
-        indexes = [models.Index(fields=["account", "position"], name="vector_position")]
-
-
-class EarlierVector(AccountRow):
-    """A vector that a memory had before it was corrected, by which a plan to forget finds that revision."""
-
-    memory = models.ForeignKey(Memory, models.DO_NOTHING, related_name="+")
-    number = models.PositiveIntegerField()
-    space = models.CharField(max_length=24)
-    vector = VectorField()
-
-    handling = Handling(
-        forget=Delete(), erase=Delete(), export=Omit("Vectors are computed from the text."), since="0.2.0"
-    )
-
-    class Meta:
-        indexes = [models.Index(fields=["account", "memory"], name="earlier_vector_account")]
+    @property
+    def place(self) -> str:
+        return revision_place(self.memory_id, self.number)
 
 
 class Dependency(AccountRow):

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import models
 
 from memory.models.handling import Delete, EncryptedRow, Export, Handling, Keep
+from memory.vault.leaves import Series
 
 
 class Mute(EncryptedRow):
@@ -13,6 +14,7 @@ class Mute(EncryptedRow):
     about_digest = models.BinaryField()
     created_at = models.DateTimeField()
 
+    series = Series.LASTING
     handling = Handling(
         forget=Keep("It must recognise its subject again. The person lifts it with `unmute`."),
         erase=Delete(),

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from memory.models.handling import AccountRow, Delete, EncryptedRow, Export, Handling, Keep, Trim
 from memory.models.memories import Memory
+from memory.vault.leaves import Series
 
 
 class Mode(models.TextChoices):
@@ -26,6 +27,7 @@ class Run(EncryptedRow):
     created_at = models.DateTimeField()
     expires_at = models.DateTimeField(db_index=True)
 
+    series = Series.RUNS
     handling = Handling(forget=Keep("A run's row holds no memory's text."), erase=Delete(), export=Export("run"))
 
     class Meta:
@@ -43,6 +45,7 @@ class RunMessage(EncryptedRow):
     message_digest = models.BinaryField()
     sentences = ArrayField(models.BinaryField(), null=True)
 
+    series = Series.TURNS
     handling = Handling(
         forget=Trim(by=(), digests=("message_digest",), sentences=True), erase=Delete(), export=Export("run_message")
     )
@@ -56,6 +59,7 @@ class RunCommit(EncryptedRow):
 
     run = models.ForeignKey(Run, models.DO_NOTHING, related_name="+")
 
+    series = Series.RUNS
     handling = Handling(forget=Keep("It leads to a receipt."), erase=Delete(), export=Export("run_commit"))
 
     class Meta:

@@ -5,6 +5,7 @@ from django.db import models
 
 from memory.models.handling import AccountRow, Delete, EncryptedRow, Export, Handling, Keep, Omit, Trim
 from memory.models.namespaces import Namespace
+from memory.vault.leaves import Series
 
 
 class SourceStatus(models.TextChoices):
@@ -38,6 +39,7 @@ class Source(EncryptedRow):
     # When its messages go. Null once they have.
     expires_at = models.DateTimeField(null=True, db_index=True)
 
+    series = Series.LEARNING
     handling = Handling(forget=Keep("A source's row holds no message."), erase=Delete(), export=Export("source"))
 
     class Meta:
@@ -62,6 +64,7 @@ class SourceMessage(EncryptedRow):
     # The rows of SeenMessage that taking it added.
     marks = ArrayField(models.BinaryField(), default=list, db_default=[])
 
+    series = Series.LEARNING
     handling = Handling(
         forget=Trim(by=(), digests=("message_digest", "stated"), sentences=True),
         erase=Delete(),
@@ -88,6 +91,7 @@ class SourceReply(EncryptedRow):
     # The row of SeenMessage that taking it added.
     mark = models.BinaryField(null=True)
 
+    series = Series.LEARNING
     handling = Handling(
         forget=Delete(by=(), everything=True), erase=Delete(), export=Export("source_reply"), since="0.2.0"
     )
@@ -127,6 +131,7 @@ class CachedChunk(EncryptedRow):
     # With ANY_FORGET if it was shown a reply.
     digests = ArrayField(models.BinaryField())
 
+    series = Series.LEARNING
     handling = Handling(forget=Delete(by=(), digests=("digests",)), erase=Delete(), export=Export("cached_chunk"))
 
     class Meta:

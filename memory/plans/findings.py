@@ -36,7 +36,7 @@ class Found(NamedTuple):
 class Compared(NamedTuple):
     holding: Holding
     passage: Passage
-    # Masked, with a row for each chunk.
+    # With a row for each chunk.
     vectors: Numbers
 
 
@@ -66,13 +66,13 @@ class Findings:
             if not name and (names := possible_names_in(holding.text[:NAMES_WITHIN])):
                 self.names[holding.thing] = names
 
-    def judge(self, batch: Sequence[Holding], masked: Sequence[Numbers | None]) -> list[Passage]:
-        subject, turn = self.subject, self.account.key.mask.apply
-        asked = turn(subject.embedding.vectors) if subject.embedding else np.zeros(0, np.float32)
-        cosines = [math.nan if each is None else float(np.vecdot(each, asked).max()) for each in masked]
-        chances = topics.classify([list(each.terms) for each in batch], masked, turn)
+    def judge(self, batch: Sequence[Holding], embedded: Sequence[Numbers | None]) -> list[Passage]:
+        subject = self.subject
+        asked = subject.embedding.vectors if subject.embedding else np.zeros(0, np.float32)
+        cosines = [math.nan if each is None else float(np.vecdot(each, asked).max()) for each in embedded]
+        chances = topics.classify([list(each.terms) for each in batch], embedded)
         passages = [Passage(each.text, each.terms, chances[n], cosines[n]) for n, each in enumerate(batch)]
-        for holding, passage, vectors in zip(batch, passages, masked, strict=True):
+        for holding, passage, vectors in zip(batch, passages, embedded, strict=True):
             verdict = subject.judge(passage) if holding.text else None
             if holding.beside and not (verdict and verdict.is_sure):
                 is_labelled = subject.is_named_in(holding.beside, set(terms(holding.beside)))
@@ -96,9 +96,9 @@ class Findings:
         some: Iterable[Compared] = (each for thing, each in self.compared.items() if self.is_sure(thing) == is_sure)
         return heapq.nlargest(most, some, key=lambda each: each.passage.cosine)
 
-    def _by_time(self, holding: Holding, verdict: Verdict | None, masked: Numbers | None) -> Verdict | None:
+    def _by_time(self, holding: Holding, verdict: Verdict | None, vectors: Numbers | None) -> Verdict | None:
         """For "my old address": what gave an address and no longer holds is sure, and what holds now never is."""
-        statement, wanted = self._read(holding.text, masked), self.subject.attributes
+        statement, wanted = self._read(holding.text, vectors), self.subject.attributes
         is_own = statement is not None and not statement.has("other")
         gives_it, plainly = (
             bool(statement and is_own and statement.attributes(least) & wanted)
@@ -117,13 +117,13 @@ class Findings:
         likeness = min(verdict.likeness, self.subject.least) if verdict else 0
         return Verdict(False, Why.RELATED, likeness) if verdict or is_of_the_kind else None
 
-    def _read(self, text: str, masked: Numbers | None) -> Statement | None:
+    def _read(self, text: str, vectors: Numbers | None) -> Statement | None:
         fitted = classifiers.current()
         if not self.subject.attributes or not text:
             return None
-        if masked is None or masked.shape[1] != fitted.dimension:
+        if vectors is None or vectors.shape[1] != fitted.dimension:
             fitted = classifiers.by_words()
             meanings = np.zeros((1, len(fitted.attributes.labels)), np.float32)
         else:
-            meanings = fitted.attributes.meanings(masked[:1], self.account.key.mask.apply)
+            meanings = fitted.attributes.meanings(vectors[:1])
         return Statement.read(text, fitted, meanings)

@@ -65,7 +65,7 @@ class Search:
         # A run's message may hold a credential, which must not go to an embedding provider.
         read = [each for _, _, each in likeliest if topics.is_read(each.text) and not find_secret(each.text)]
         if embedded := subject.embedding and embed_texts(list({each.text for each in read})):
-            findings.judge(read, [self.account.key.mask.apply(embedded[each.text].vectors) for each in read])
+            findings.judge(read, [embedded[each.text].vectors for each in read])
         else:
             self.by_words_only += len(read)
 

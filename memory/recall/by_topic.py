@@ -30,8 +30,8 @@ def topics_of(account: Account, found: Sequence[Held]) -> list[list[Topic]]:
     ]
     space = next((each for each in spaces if each.startswith(model)), None)
     positions = [held.memory.position if each == space else -1 for held, each in zip(found, spaces, strict=True)]
-    masked = stored(account, space, set(positions) - {-1}) if space else {}
-    return list(map(topics.named, topics.classify(words, list(map(masked.get, positions)), account.key.mask.apply)))
+    vectors = stored(account, space, set(positions) - {-1}) if space else {}
+    return list(map(topics.named, topics.classify(words, list(map(vectors.get, positions)))))
 
 
 def read_about(selection: Selection, wanted: Collection[Topic], limit: int) -> list[tuple[Held, list[Topic]]]:

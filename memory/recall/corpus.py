@@ -1,7 +1,7 @@
 """What ranking knows of an account's memories, by position. It reads no database."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,14 +124,8 @@ class Corpus:
         objects = 200 * len(self._threads) + 450 * (self.derivations.count + self.links.count)
         return 3000 + arrays + objects + self.terms.bytes + self.labels.bytes + self.beside.bytes
 
-    def put(
-        self,
-        size: int,
-        entries: dict[int, Entry | None],
-        vectors: Mapping[int, Numbers] = {},
-        turn: Callable[[Numbers], Numbers] | None = None,
-    ) -> None:
-        """None stands for a memory that is no longer active. `turn` is what masked the vectors."""
+    def put(self, size: int, entries: dict[int, Entry | None], vectors: Mapping[int, Numbers] = {}) -> None:
+        """None stands for a memory that is no longer active."""
         if size > (room := len(self._columns["active"])):
             for (name, column), blank in zip(self._columns.items(), BLANK, strict=True):
                 self._columns[name] = np.concatenate([column, np.full(size + size // 4 - room, blank, column.dtype)])
@@ -147,7 +141,7 @@ class Corpus:
             column[positions] = values
         words, read = [entry.terms if entry else () for entry in entries.values()], self["read"][positions].tolist()
         usable = [vectors.get(position) if is_read else None for position, is_read in zip(entries, read, strict=True)]
-        self._chances[:, positions] = topics.classify(words, usable, turn).T
+        self._chances[:, positions] = topics.classify(words, usable).T
         if len(joining := self._keys(positions)):
             self._line = np.insert(self._line, np.searchsorted(self._line, joining), joining)
         self.terms.put(dict(zip(entries, words, strict=True)))

@@ -15,6 +15,7 @@ from uuid import UUID
 import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
+from pydantic_core import from_json
 
 from memory.base import sql
 from memory.base.account_queues import queued
@@ -60,7 +61,7 @@ class AccountIndex:
         self.corpus = Corpus()
         # What its topics were told by, and the one space whose vectors it reads.
         self._model, self._space = (model_tag(), classifiers.current()), space
-        # None if they are too many, and are searched in pgvector.
+        # None if they are too many, and are searched where they are stored.
         self.matrix: Matrix | None = None
         self._has_no_matrix_yet = True
         self.ids: dict[int, UUID] = {}
@@ -93,15 +94,15 @@ class AccountIndex:
             indexes.keep(account.id, self)
             yield self
 
-    def similarities(self, account: Account, masked: NDArray[np.float32], space: str) -> Scores:
-        """The same from this process as from pgvector. Call it without the lock, which it holds only briefly."""
+    def similarities(self, account: Account, vector: NDArray[np.float32], space: str) -> Scores:
+        """Of memories in any status. Call it without the lock, which it holds only briefly."""
         with self.held(account):
             # A model can change its dimension and keep its name, and only a query tells which it has now.
             if space != self._space and self._spaces[space]:
                 self._clear(space)
                 self.update(account)
             rows, size = self.matrix.rows() if self.matrix and self._space == space else None, self.corpus.size
-        return rows.similarities(masked, size) if rows else similarities(account, masked, space, size)
+        return rows.similarities(vector, size) if rows else similarities(account, vector, space, size)
 
     def keep_opened(self, found: list[Held]) -> None:
         """Call it without the lock. One that has changed since it was read is not kept."""
@@ -158,23 +159,25 @@ class AccountIndex:
         return agrees
 
     def _put(self, account: Account, size: int, rows: list[tuple[Any, ...]]) -> None:
-        embedded = [position for position, *_ in rows if self._space and self._space_of.get(position) == self._space]
-        masked = stored(account, self._space, embedded)
-        if self.matrix and masked:
-            self.matrix.add(masked)
+        embedded = [position for position, _, _, space, *_ in rows if space and space == self._space]
+        vectors = stored(account, self._space, embedded)
+        if self.matrix and vectors:
+            self.matrix.add(vectors)
             if self.matrix.nbytes > indexes.capacity // 2:
                 self.matrix = None
-        self.corpus.put(size, dict(self._entries(account, rows)), masked, account.key.mask.apply)
+        self.corpus.put(size, dict(self._entries(account, rows)), vectors)
 
     def _entries(self, account: Account, rows: list[tuple[Any, ...]]) -> Iterator[tuple[int, Entry | None]]:
         key, current_analyser = account.key, analyser()
         # Many memories have the same labels.
         known: dict[str, list[str]] = {}
         for position, id, _, _, active, number, ciphertext, kind, said, trust, starts, ends, links, *more in rows:
-            if not active:
+            # A forget may have shredded it since it was read, and has then moved the stamp on.
+            data = key.open_if_held(ciphertext, revision_place(id, number)) if active and ciphertext else None
+            if data is None:
                 yield position, None
                 continue
-            content = key.decrypt(ciphertext, revision_place(id, number))
+            content = from_json(data, cache_strings=False)
             text, thread, labels = content["text"], content["thread"], content["labels"]
             words = content["terms"] if content["analyser"] == current_analyser else terms(text)
             named = (self._positions.get(UUID(part["memory"])) for part in content["depends_on"])

@@ -1,4 +1,4 @@
-"""An account's masked vectors in this process, where comparing them costs a tenth of what it does in pgvector."""
+"""An account's vectors in this process, where comparing them costs a tenth of what it does in pgvector."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -15,11 +15,11 @@ class Rows(NamedTuple):
     vectors: NDArray[np.float32]
     owners: NDArray[np.intp]
 
-    def similarities(self, masked: NDArray[np.float32], size: int) -> NDArray[np.float32]:
+    def similarities(self, vector: NDArray[np.float32], size: int) -> NDArray[np.float32]:
         """As `vectors.similarities` answers."""
         scores = np.full(max(size, int(self.owners.max(initial=0)) + 1) + 1, -np.inf, np.float32)
         # Not `@`: BLAS would wake its threads, which then spin and take the other requests' processors.
-        np.maximum.at(scores, self.owners, np.vecdot(self.vectors, masked))
+        np.maximum.at(scores, self.owners, np.vecdot(self.vectors, vector))
         scores[scores == -np.inf] = np.nan
         return scores[:size]
 

@@ -22,7 +22,7 @@ def nominees(account: Account, subject: Subject) -> tuple[Subject, list[UUID]]:
     """The likeliest first, and the subject with the rarity of its words in this account."""
     index, cosines = index_for(account), np.zeros(0, np.float32)
     if embedding := subject.embedding:
-        cosines = index.similarities(account, account.key.mask.apply(embedding.vectors), embedding.space)
+        cosines = index.similarities(account, embedding.vectors, embedding.space)
     with index.held(account):
         corpus, active = index.corpus, index.corpus["active"]
         subject, shared = words_in_common(corpus, subject)
@@ -37,9 +37,9 @@ def nominees(account: Account, subject: Subject) -> tuple[Subject, list[UUID]]:
         return subject, [index.ids[at] for at in dict.fromkeys([*likely.tolist(), *np.flatnonzero(named).tolist()])]
 
 
-def nearest(account: Account, masked: Scores, space: str) -> list[UUID]:
+def nearest(account: Account, vector: Scores, space: str) -> list[UUID]:
     index = index_for(account)
-    cosines = index.similarities(account, masked, space)
+    cosines = index.similarities(account, vector, space)
     with index.held(account):
         likeness = np.where(index.corpus["active"], np.nan_to_num(fitted(cosines, index.corpus.size), nan=-1), -1)
         return [index.ids[at] for at in best(likeness, MOST_FURTHER).tolist() if likeness[at] > 0]

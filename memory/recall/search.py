@@ -125,7 +125,7 @@ def search(
     account, embedding = selection.account, asked.embedding
     index, cosines = index_for(account), None
     if embedding:
-        cosines = index.similarities(account, account.key.mask.apply(embedding.vectors), embedding.space)
+        cosines = index.similarities(account, embedding.vectors, embedding.space)
     overruled: list[int] = []
     while True:
         with index.held(account):

@@ -14,7 +14,6 @@ from memory.recall.eligibility import Selection
 from memory.recall.index import index_for, index_of
 from memory.recall.nominees import promise, words_in_common
 from memory.recall.search import confirmed, fitted
-from memory.recall.vectors import similarities
 
 # Plain paraphrases such as "Has diabetes" and "Is diabetic" score under 0.75 with the default model.
 NEARLY_THE_SAME = 0.7
@@ -45,7 +44,7 @@ def _rewordings(account: Account, revision: Revision, most: int) -> list[UUID]:
         size, ids = index.corpus.size, index.ids
         subject, shared = words_in_common(index.corpus, subject)
     vectors = chunks if is_read(subject.text) else ()
-    each = [similarities(account, np.asarray(chunk.vector, np.float32), chunk.space, size) for chunk in vectors]
+    each = [fitted(index.similarities(account, chunk.values, chunk.space), size) for chunk in vectors]
     likeness = promise(np.fmax.reduce(each) if each else np.full(size, np.nan, np.float32), shared)
     return [ids[at] for at in best(likeness, most).tolist() if likeness[at] >= OFFERED and at in ids]
 
@@ -54,7 +53,7 @@ def near(selection: Selection, embedding: Embedding, most: int = 5) -> dict[UUID
     """The selected memories that say nearly the same as a text, most alike first, each with its cosine."""
     account = selection.account
     index = index_for(account)
-    scores = index.similarities(account, account.key.mask.apply(embedding.vectors[0]), embedding.space)
+    scores = index.similarities(account, embedding.vectors[0], embedding.space)
     with index.held(account):
         eligible, ids = index.matching(selection), index.ids
     scores = fitted(scores, len(eligible))

@@ -1,4 +1,4 @@
-"""Reads one account's vectors, or searches them exactly in pgvector."""
+"""Reads one account's vectors, or searches them exactly where they are stored."""
 
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from memory.base import sql
 from memory.models import Account, EarlierVector
+from memory.models.accounts import VectorForm
+from memory.models.vectors import unpack, vector_place
 
 Scores = NDArray[np.float32]
 Place = tuple[UUID, int]
@@ -18,20 +20,22 @@ Place = tuple[UUID, int]
 # The scores come back as two byte strings, which NumPy reads without a loop.
 SIMILARITIES = """
     SELECT string_agg(int4send(position), ''), string_agg(float8send(vector <#> (SELECT %s::vector)), '')
-    FROM memory_vector WHERE account_id = %s AND generation = %s AND space = %s"""
+    FROM memory_vector WHERE account_id = %s AND generation = %s AND space = %s AND vector IS NOT NULL"""
 # The range lets a kept plan use the index, however large the account.
 STORED = """
-    SELECT position, vector_send(vector) FROM memory_vector
+    SELECT position, ciphertext, vector_send(vector) FROM memory_vector
     WHERE account_id = %s AND generation = %s AND space = %s
-        AND position BETWEEN (SELECT %s::int) AND (SELECT %s::int) AND position = ANY((SELECT %s::int[])::int[])"""
+        AND position BETWEEN (SELECT %s::int) AND (SELECT %s::int) AND position = ANY((SELECT %s::int[])::int[])
+    ORDER BY id"""
+COMPARED_AT_ONCE = 2000
 
 
 def stored(account: Account, space: str, positions: Collection[int]) -> dict[int, NDArray[np.float32]]:
-    """The masked vectors of those of the memories that have any in this space, with a row for each chunk."""
+    """The vectors of those of the memories that have any in this space, with a row for each chunk."""
     if not positions:
         return {}
     which = [min(positions), max(positions), sql.array(map(str, positions))]
-    return _unpacked(sql.query(STORED, [account.id, account.generation, space, *which]))
+    return _opened(account, space, sql.query(STORED, [account.id, account.generation, space, *which]))
 
 
 def stored_earlier(account: Account, space: str, revisions: Collection[Place]) -> dict[Place, NDArray[np.float32]]:
@@ -41,23 +45,50 @@ def stored_earlier(account: Account, space: str, revisions: Collection[Place]) -
     rows = account.rows(EarlierVector).filter(
         space=space, memory_id__in={id for id, _ in revisions}, number__in={number for _, number in revisions}
     )
-    packed = rows.values_list("memory_id", "number", Func("vector", function="vector_send", output_field=BinaryField()))
-    return _unpacked(((id, number), each) for id, number, each in packed)
+    masked = Func("vector", function="vector_send", output_field=BinaryField())
+    packed = rows.order_by("id").values_list("memory_id", "number", "ciphertext", masked)
+    return _opened(account, space, (((id, number), *forms) for id, number, *forms in packed))
 
 
-def _unpacked(rows: Iterable[tuple[Any, ...]]) -> dict[Any, NDArray[np.float32]]:
-    chunks: dict[Any, list[bytes]] = {}
-    for key, packed in rows:
-        chunks.setdefault(key, []).append(packed)
-    # pgvector's binary form is four bytes of header, and then the numbers.
-    return {key: np.frombuffer(b"".join(each), ">f4").reshape(len(each), -1)[:, 1:] for key, each in chunks.items()}
+def _opened(account: Account, space: str, rows: Iterable[tuple[Any, ...]]) -> dict[Any, NDArray[np.float32]]:
+    """One that a forget has shredded since it was read is left out."""
+    key, place = account.key, vector_place(space)
+    opened: dict[Any, list[bytes]] = {}
+    masked: dict[Any, list[bytes]] = {}
+    for name, ciphertext, packed in rows:
+        if ciphertext is None:
+            # pgvector's binary form is four bytes of header, and then the numbers.
+            masked.setdefault(name, []).append(packed[4:])
+        elif (data := key.open_if_held(ciphertext, place)) is not None:
+            opened.setdefault(name, []).append(data)
+    found = _split(opened, unpack(_joined(opened)))
+    if masked:
+        rotated = np.frombuffer(_joined(masked), ">f4").reshape(sum(map(len, masked.values())), -1)
+        found |= _split(masked, key.mask.remove(rotated))
+    return found
 
 
-def similarities(account: Account, masked: NDArray[np.float32], space: str, size: int) -> Scores:
-    """The cosine of each position's nearest chunk to a masked vector, or NaN where there is none."""
-    literal = "[" + ",".join(map("{:.9g}".format, masked.tolist())) + "]"
-    ((packed_positions, distances),) = sql.query(SIMILARITIES, [literal, account.id, account.generation, space])
+def _joined(chunks: dict[Any, list[bytes]]) -> bytes:
+    return b"".join(chunk for each in chunks.values() for chunk in each)
+
+
+def _split(chunks: dict[Any, list[bytes]], numbers: NDArray[np.float32]) -> dict[Any, NDArray[np.float32]]:
+    ends = np.cumsum([len(each) for each in chunks.values()]).tolist()
+    rows = numbers.reshape(ends[-1], -1) if ends else numbers
+    return {name: rows[end - len(each) : end] for (name, each), end in zip(chunks.items(), ends, strict=True)}
+
+
+def similarities(account: Account, vector: NDArray[np.float32], space: str, size: int) -> Scores:
+    """The cosine of each position's nearest chunk to a vector, or NaN where there is none. Prefer the index's."""
     scores = np.full(size, np.nan, np.float32)
+    if account.vectors != VectorForm.MASKED:
+        for start in range(0, size, COMPARED_AT_ONCE):
+            if some := stored(account, space, range(start, min(start + COMPARED_AT_ONCE, size))):
+                owners = np.repeat(list(some), list(map(len, some.values())))
+                np.fmax.at(scores, owners, np.vecdot(np.concatenate(list(some.values())), vector))
+        return scores
+    literal = "[" + ",".join(map("{:.9g}".format, account.key.mask.apply(vector).tolist())) + "]"
+    ((packed_positions, distances),) = sql.query(SIMILARITIES, [literal, account.id, account.generation, space])
     if packed_positions:
         positions = np.frombuffer(packed_positions, ">i4")
         # A memory saved since the index was read has no place in the scores.

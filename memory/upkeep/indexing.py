@@ -49,7 +49,7 @@ def embed_owed(work: Work) -> None:
             # A memory that was forgotten meanwhile is not read, and one that was corrected has another text.
             for held in Selection(locked.row, statuses=(), ids=positions).read():
                 if held.revision.content.text in embeddings:
-                    store_vectors(locked, held.memory, held.revision.content.text)
+                    store_vectors(locked, held.memory, held.revision)
             refused = work.checkpoint.get("refused", 0) + len(texts) - len(embeddings)
             work.save(after=max(positions.values()), refused=refused)
         work.give_way()

@@ -15,7 +15,7 @@ from memory.language.rewording import may_be_rewordings
 from memory.models import Account, Candidate, Kind, Memory, Tombstone, Trust, Vector
 from memory.models.candidates import still_waiting
 from memory.recall.eligibility import Held, Selection, Status
-from memory.recall.vectors import similarities
+from memory.recall.index import index_for
 from memory.upkeep.chores import Chore
 
 PROPOSER = "consolidation"
@@ -57,7 +57,7 @@ def _alike(account: Account, held: Held) -> list[Held]:
     # One chunk of a long text says too little about the whole.
     if len(chunks) != 1:
         return []
-    scores = similarities(account, np.asarray(chunks[0].vector, np.float32), chunks[0].space, account.size)
+    scores = index_for(account).similarities(account, chunks[0].values, chunks[0].space)
     near = np.flatnonzero(scores >= ALIKE)
     near = near[near != held.memory.position]
     if not near.size:

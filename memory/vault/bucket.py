@@ -77,6 +77,11 @@ class BucketStore:
         with _reachable():
             return self.get(name) is not None or bool(self._history(name, "Versions"))
 
+    def remove_old_copies(self, name: str) -> bool:
+        with _reachable():
+            self._delete_old_versions(name)
+            return all(version["IsLatest"] for version in self._history(name, "Versions"))
+
     def check_conditional_writes(self) -> None:
         """Without them, two writers would overwrite each other's key or ledger entry."""
         name = f"probes/{secrets.token_hex(8)}"

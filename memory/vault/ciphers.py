@@ -1,18 +1,15 @@
 """Ciphertexts and keyed digests. The first byte of each is its format version."""
 
-import json
 import os
-from functools import cached_property
-from typing import Any
 
 from cryptography.hazmat.primitives import hashes, hmac
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
-from pydantic_core import from_json
-
-from memory.vault.masking import Mask
 
 FORMAT = b"\x01"
+# Of a row that has a key of its own: this byte, the leaf, a nonce, and the output of AES-256-GCM.
+LEAF_FORMAT = b"\x02"
+LEAF_END = 9
 NONCE_BYTES = 12
 DIGEST_BYTES = 20
 
@@ -37,43 +34,30 @@ def digest(key: bytes, *parts: str) -> bytes:
 class Cipher:
     """AES-256-GCM. A ciphertext opens only in the place that it was made for."""
 
-    def __init__(self, key: bytes) -> None:
-        self._aes = AESGCM(key)
+    def __init__(self, key: bytes, version: bytes = FORMAT) -> None:
+        self._aes, self._version = AESGCM(key), version
 
     def encrypt(self, data: bytes, place: str) -> bytes:
         nonce = os.urandom(NONCE_BYTES)
-        return FORMAT + nonce + self._aes.encrypt(nonce, data, FORMAT + place.encode())
+        return self._version + nonce + self._aes.encrypt(nonce, data, self._version + place.encode())
 
     def decrypt(self, ciphertext: bytes, place: str) -> bytes:
         version, nonce, body = ciphertext[:1], ciphertext[1 : 1 + NONCE_BYTES], ciphertext[1 + NONCE_BYTES :]
-        if version != FORMAT:
+        if version != self._version:
             raise ValueError("The ciphertext is of a later format than this release reads.")
         return self._aes.decrypt(nonce, body, version + place.encode())
 
 
-class AccountKey:
-    """All that is derived from the random key of one account and generation."""
+def leaf_of(ciphertext: bytes) -> int | None:
+    """None in format 1."""
+    return int.from_bytes(ciphertext[1:LEAF_END]) if ciphertext[:1] == LEAF_FORMAT else None
 
-    def __init__(self, secret: bytes, generation: int) -> None:
-        self.generation = generation
-        self.kept_at = float("-inf")
-        self._secret = secret
-        self._cipher = Cipher(derive(secret, "content"))
-        self._digest_key = derive(secret, "digests")
 
-    def encrypt(self, value: Any, place: str) -> bytes:
-        return self._cipher.encrypt(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(), place)
+def encrypt_under(leaf: int, key: bytes, data: bytes, place: str) -> bytes:
+    head, nonce = LEAF_FORMAT + leaf.to_bytes(LEAF_END - 1), os.urandom(NONCE_BYTES)
+    return head + nonce + AESGCM(key).encrypt(nonce, data, head + place.encode())
 
-    def decrypt(self, ciphertext: bytes, place: str) -> Any:
-        return from_json(self._cipher.decrypt(ciphertext, place), cache_strings=False)
 
-    def digest(self, purpose: str, text: str) -> bytes:
-        return digest(self._digest_key, purpose, text)
-
-    def joined_with(self, secret: bytes) -> Cipher:
-        """Destroying either of the two closes what it has encrypted."""
-        return Cipher(keyed_hash(derive(self._secret, "joined"), secret.hex()))
-
-    @cached_property
-    def mask(self) -> Mask:
-        return Mask(derive(self._secret, "vectors"))
+def decrypt_under(key: bytes, ciphertext: bytes, place: str) -> bytes:
+    body = LEAF_END + NONCE_BYTES
+    return AESGCM(key).decrypt(ciphertext[LEAF_END:body], ciphertext[body:], ciphertext[:LEAF_END] + place.encode())

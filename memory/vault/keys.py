@@ -1,8 +1,6 @@
 """The vault's keys: one for look-ups, which never changes, and one for each account's generation and each mute."""
 
 import os
-import time
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from uuid import UUID
@@ -10,19 +8,17 @@ from uuid import UUID
 from django.conf import settings
 
 from memory.base.caches import IdleCache
-from memory.base.errors import SetupError, Unavailable
-from memory.vault.ciphers import AccountKey, derive, digest, keyed_hash
-from memory.vault.master import MasterKey, configured_master_keys, generate_master_key_file, held_master_key
+from memory.base.errors import SetupError
+from memory.vault.account_keys import AccountKey
+from memory.vault.ciphers import derive, digest, keyed_hash
+from memory.vault.key_files import ACCOUNT_KEYS, KeyFiles
+from memory.vault.master import configured_master_keys, generate_master_key_file
 from memory.vault.stores import FolderStore, Store
+from memory.vault.wrapped import Wrapped
 
 LOOKUP_KEY = "keys/lookup"
 MUTE_KEYS = "keys/mutes/"
 CACHED_KEYS = 10_000
-UNWRAP_RETRIES = 2
-
-
-def account_key_name(account: UUID, generation: int) -> str:
-    return f"keys/accounts/{account.hex[:2]}/{account.hex}.{generation}"
 
 
 def mute_keys_folder(account: UUID, generation: int) -> str:
@@ -33,10 +29,9 @@ def mute_key_name(account: UUID, generation: int, mute: UUID) -> str:
     return mute_keys_folder(account, generation) + mute.hex
 
 
-class Vault:
+class Vault(Wrapped):
     def __init__(self, store: Store) -> None:
-        self.store = store
-        self.master = MasterKey.load()
+        super().__init__(store)
         lookup = self.secret(LOOKUP_KEY)
         if lookup is None:
             raise SetupError(f"There is no vault at {store.location}.")
@@ -44,6 +39,7 @@ class Vault:
         self._lookup = derive(lookup, "lookup")
         self.backup_key = derive(lookup, "backups")
         self._keys: IdleCache[AccountKey] = IdleCache(CACHED_KEYS)
+        self._epoch = 0
 
     def account_ref(self, namespace: str, account: str) -> UUID:
         return UUID(bytes=keyed_hash(self._lookup, "account", namespace, account)[:16], version=4)
@@ -52,38 +48,29 @@ class Vault:
         return digest(self._lookup, purpose, account.hex, idempotency_key)
 
     def account_key(self, account: UUID, generation: int) -> AccountKey:
+        """Using it does not keep it for longer, or a busy process would never let go of what others have shredded."""
         key = self._keys.get(account)
-        if key is None or key.generation != generation:
-            secret = self.secret(account_key_name(account, generation))
-            if secret is None:
-                raise Unavailable("The account's key is not in the vault.")
-            key = AccountKey(secret, generation)
-        # Every row that is opened comes here, and restarting the idle time costs more than opening one.
-        if (now := time.monotonic()) - key.kept_at > settings.IDLE_SECONDS / 100:
-            key.kept_at = now
-            self._keys.keep(account, key)
+        return key if key and key.generation == generation else self.fresh_key(account, generation)
+
+    def fresh_key(self, account: UUID, generation: int) -> AccountKey:
+        files = KeyFiles(self, account, generation)
+        key = AccountKey(files, files.secrets())
+        self._keys.keep(account, key)
         return key
 
-    def secret(self, name: str) -> bytes | None:
-        for _ in range(UNWRAP_RETRIES):
-            with suppress(SetupError):
-                return self._unwrap(name)
-            # Another process may have rotated the key file, and rewrapped this key, since this one read them.
-            self.master = MasterKey.load()
-        return self._unwrap(name)
+    def drop_key(self, account: UUID, unless: AccountKey | None = None) -> None:
+        if self._keys.get(account) is not unless:
+            self._keys.drop(account)
 
-    def _unwrap(self, name: str) -> bytes | None:
-        stored = self.store.get(name)
-        return self.master.unwrap(stored.data, name) if stored else None
+    def note_epoch(self, epoch: int) -> None:
+        """After a restore, a keyring that this process holds might open rows that the vault's no longer does."""
+        if epoch != self._epoch:
+            self._keys.clear()
+            self._epoch = epoch
 
     def create_secret(self, name: str) -> None:
         """Make a random key, unless one of that name is there already."""
-        _create_secret(self.store, name)
-
-
-def _create_secret(store: Store, name: str) -> None:
-    with held_master_key() as master:
-        store.create(name, master.wrap(os.urandom(32), name))
+        self.create(name, os.urandom(32))
 
 
 def open_store(url: str, endpoint: str | None = None) -> Store:
@@ -111,7 +98,7 @@ def create_vault(store: Store) -> None:
     if isinstance(store, FolderStore):
         store.make_root()
     # The second look is for a process that started at the same moment, and is serving already.
-    if any(name.startswith(("keys/accounts/", "ledger/")) for name in store.list("")) and not vault_exists(store):
+    if any(name.startswith((ACCOUNT_KEYS, "ledger/")) for name in store.list("")) and not vault_exists(store):
         raise SetupError(f"The vault at {store.location} has lost its {LOOKUP_KEY} file: put it back from a copy.")
     if isinstance(store, FolderStore) and not configured_master_keys():
         generate_master_key_file()
@@ -120,7 +107,7 @@ def create_vault(store: Store) -> None:
             "A vault in a bucket needs a master key that you keep: "
             "set KEEPWELL_MASTER_KEY to what `openssl rand -base64 32` prints."
         )
-    _create_secret(store, LOOKUP_KEY)
+    Wrapped(store).create(LOOKUP_KEY, os.urandom(32))
 
 
 def existing_vault() -> Vault:

@@ -4,6 +4,8 @@ from memory.base.errors import Unavailable
 from memory.vault.keys import LOOKUP_KEY
 from memory.vault.stores import Store
 
+VOIDED = "voided/"
+
 
 def entry_name(number: int) -> str:
     return f"ledger/{number:012}"
@@ -27,3 +29,12 @@ def append(store: Store, entry: bytes, after: int) -> int:
             number, step = number + step, step * 2
         number += 1
     return number
+
+
+def mark_void(store: Store, number: int) -> None:
+    """The entry's transaction failed, and something else was decided since. An older backup cannot tell that."""
+    store.create(f"{VOIDED}{number:012}", b"")
+
+
+def is_marked_void(store: Store, number: int) -> bool:
+    return store.get(f"{VOIDED}{number:012}") is not None

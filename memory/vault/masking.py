@@ -22,8 +22,14 @@ class Mask:
         dimensions = vectors.shape[-1]
         rotated = vectors.astype(np.float64)
         for order, signs in zip(*self._secrets(dimensions), strict=True):
-            spectrum = np.fft.fft(rotated[..., order] * signs, norm="ortho")
-            rotated = spectrum.real - spectrum.imag
+            rotated = _hartley(rotated[..., order] * signs)
+        return rotated.astype(np.float32)
+
+    def remove(self, masked: Vectors) -> Vectors:
+        dimensions = masked.shape[-1]
+        rotated = masked.astype(np.float64)
+        for order, signs in reversed(list(zip(*self._secrets(dimensions), strict=True))):
+            rotated[..., order] = _hartley(rotated) * signs
         return rotated.astype(np.float32)
 
     def _secrets(self, dimensions: int) -> tuple[NDArray[np.uint16], NDArray[np.int8]]:
@@ -35,3 +41,9 @@ class Mask:
                 np.where(draws & 1, 1, -1).astype(np.int8),
             )
         return self._rounds[dimensions]
+
+
+def _hartley(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
+    """It is its own inverse."""
+    spectrum = np.fft.fft(vectors, norm="ortho")
+    return spectrum.real - spectrum.imag

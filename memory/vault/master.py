@@ -10,8 +10,11 @@ from cryptography.exceptions import InvalidTag
 from django.conf import settings
 
 from memory.base.errors import SetupError
-from memory.vault.ciphers import Cipher
+from memory.vault.ciphers import FORMAT, Cipher
 from memory.vault.stores import FolderStore
+
+# Of a wrapped file that is more than one key. Release 0.1.0 refuses it, and would else take it all for one key.
+KEYRING_FORMAT = b"\x02"
 
 
 def new_master_key() -> str:
@@ -59,7 +62,7 @@ class MasterKey:
             keys = []
         if not keys or any(len(key) != 32 for key in keys):
             raise SetupError("The master key must be 32 bytes in base64, as `openssl rand -base64 32` prints them.")
-        self._ciphers = [Cipher(key) for key in keys]
+        self._ciphers = [Cipher(key, version) for key in keys for version in (FORMAT, KEYRING_FORMAT)]
 
     @classmethod
     def load(cls) -> "MasterKey":
@@ -71,12 +74,12 @@ class MasterKey:
         return cls(configured)
 
     def wrap(self, secret: bytes, name: str) -> bytes:
-        return self._ciphers[0].encrypt(secret, name)
+        return self._ciphers[len(secret) != 32].encrypt(secret, name)
 
     def is_current(self, wrapped: bytes, name: str) -> bool:
         """Whether the first key is the one that wrapped it."""
         try:
-            self._ciphers[0].decrypt(wrapped, name)
+            self._ciphers[wrapped[:1] == KEYRING_FORMAT].decrypt(wrapped, name)
         except (InvalidTag, ValueError):
             return False
         return True

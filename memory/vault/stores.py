@@ -13,6 +13,7 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from memory.base.errors import SetupError, Unavailable
 
+N = TypeVar("N")
 T = TypeVar("T")
 THREADS = 8
 BATCH = 1000
@@ -45,6 +46,9 @@ class Store(Protocol):
 
     def holds_copy(self, name: str) -> bool:
         """Whether anything of that name can still be had from the store, old versions included."""
+
+    def remove_old_copies(self, name: str) -> bool:
+        """Leave only what `get` gives. False if the store keeps more all the same."""
 
     def check_conditional_writes(self) -> None:
         """Raise SetupError unless `create` and `replace` keep their conditions. Call it before any `replace`."""
@@ -97,7 +101,7 @@ class FolderStore:
             return True
 
     def replace(self, name: str, data: bytes, version: str) -> bool:
-        with self._reachable(), self._exclusive():
+        with self._reachable(), self._exclusive(name):
             current = self.get(name)
             if current is None or current.version != version:
                 return False
@@ -108,7 +112,7 @@ class FolderStore:
             return True
 
     def delete(self, name: str) -> None:
-        with self._reachable(), self._exclusive():
+        with self._reachable(), self._exclusive(name):
             for path in self._copies(name):
                 path.unlink(missing_ok=True)
                 _sync(path.parent)
@@ -121,12 +125,21 @@ class FolderStore:
         with self._reachable():
             return bool(self._copies(name))
 
+    def remove_old_copies(self, name: str) -> bool:
+        with self._reachable():
+            if drafts := set(self._copies(name)) - {self.root / name}:
+                with self._exclusive(name):
+                    for draft in drafts:
+                        draft.unlink(missing_ok=True)
+                        _sync(draft.parent)
+            return True
+
     def check_conditional_writes(self) -> None:
         """A link and a file lock either work or fail loudly."""
 
     @contextmanager
     def unchanged(self) -> Iterator[None]:
-        """Holds off every `replace` and `delete`, in any process."""
+        """Holds off every `replace` and `delete` of a file at the top, in any process."""
         with self._reachable(), _opened(self.root) as descriptor:
             fcntl.flock(descriptor, fcntl.LOCK_SH)
             yield
@@ -163,11 +176,19 @@ class FolderStore:
         _sync(draft.parent)
 
     @contextmanager
-    def _exclusive(self) -> Iterator[None]:
-        """Keeps a rewrap from putting back a key that is being destroyed."""
-        with _opened(self.root) as descriptor:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
+    def _exclusive(self, name: str) -> Iterator[None]:
+        """Keeps a rewrap from putting back a key that is being destroyed. Other folders' files need not wait."""
+        folder = (self.root / name).parent
+        with _opened(self.root) as root:
+            if folder == self.root or not folder.is_dir():
+                fcntl.flock(root, fcntl.LOCK_EX)
+                yield
+                return
+            # Release 0.1.0 locks the root for any file.
+            fcntl.flock(root, fcntl.LOCK_SH)
+            with _opened(folder) as own:
+                fcntl.flock(own, fcntl.LOCK_EX)
+                yield
 
     @contextmanager
     def _reachable(self) -> Iterator[None]:
@@ -192,7 +213,7 @@ def _sync(folder: Path) -> None:
         os.fsync(descriptor)
 
 
-def for_each(work: Callable[[str], T], names: Iterable[str]) -> list[T]:
+def for_each(work: Callable[[N], T], names: Iterable[N]) -> list[T]:
     """A bucket is slow to answer one request, and takes many at once."""
     results: list[T] = []
     remaining = iter(names)

@@ -16,7 +16,8 @@ from django.db import ProgrammingError, connection, transaction
 from memory.models import Deployment
 from memory.models.handling import Delete, declared
 from memory.vault import ledger
-from memory.vault.keys import account_key_name, get_vault
+from memory.vault.key_files import account_key_name
+from memory.vault.keys import get_vault
 from operations.drill.checks import NotReached, require
 from operations.drill.stage import Stage
 

@@ -4,13 +4,14 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from governance.erasure.signing import is_signed_by
+from governance.signing import is_signed_by
 from memory.job_kinds import CONSOLIDATE
 from memory.jobs.queueing import enqueue
 from memory.models import Account
 from operations.drill.checks import Checks, NotReached, require
 from operations.drill.doors import DOORS, Door, Send
 from operations.drill.probes import Probes
+from operations.drill.shredding import KeptCiphertext
 from operations.drill.stage import Stage, body_of, random_word, wait_for
 from operations.drill.webhooks import WebhookCheck
 
@@ -37,6 +38,8 @@ class Drill:
         self.stage, self.that = stage, checks.that
         self.probes, self.webhooks = Probes(stage), WebhookCheck(stage)
         self.canaries: list[Canary] = []
+        # The keys of the forgets' commits.
+        self.forgets: list[str] = []
         self.report: dict[str, Any] | None = None
 
     def play(self) -> None:
@@ -46,15 +49,21 @@ class Drill:
         for door in DOORS:
             with self.that("plant", f"{door.name}: its canary is recalled and exported, for its own account alone"):
                 self._plant(door)
+        memories = [memory for canary in self.canaries for memory in canary.memories]
+        kept = KeptCiphertext(self.stage.ref)
         with self.that("plant", "A memory that stays is linked to each canary"):
             anchor = self.stage.commit("save", text=f"Waits for the erasure of {self.stage.canary}")["memory"]
-            memories = [memory for canary in self.canaries for memory in canary.memories]
+            kept.keep(memories, anchor)
             for memory in memories:
                 self.stage.commit("link", memory=anchor, to=memory)
             require(self._links() == len(memories), "The export lacks a link.")
         for canary in self.canaries:
             with self.that("forget", f"{canary.door.name}: its canary is in no recall, list, history or export"):
                 self._forget(canary)
+        with self.that("forget", "Today's keys no longer open their ciphertext, as a backup would hold it") as check:
+            check.detail = kept.check()
+        with self.that("forget", "Each forget has a signed certificate, which holds no canary"):
+            self._certificates()
         with self.that("forget", "The links are gone"):
             require(not self._links(), "The export holds one.")
         with self.that("forget", "A forget by description takes an earlier revision and a kept sentence too"):
@@ -91,8 +100,20 @@ class Drill:
 
     def _forget(self, canary: Canary) -> None:
         for memory in canary.memories:
-            self.stage.commit("forget", memory=memory)
+            self.forgets.append(self.stage.commit("forget", memory=memory)["key"])
         self._require_gone(canary)
+
+    def _certificates(self) -> None:
+        require(self.forgets, "Nothing was forgotten.")
+        for key in self.forgets:
+            certificate = body_of(self.stage.get("certificates", key=key))
+            require(certificate["status"] == "verified", "One says that the vault still has keys.")
+            require(self._is_signed(certificate), "A signature does not hold.")
+            require(self.stage.canary not in json.dumps(certificate).lower(), "One holds it.")
+
+    def _is_signed(self, document: dict[str, Any]) -> bool:
+        published = body_of(self.stage.request("GET", "/api/v1/signing-keys"))["results"]
+        return any(is_signed_by(document, key["public_key"]) for key in published)
 
     def _forget_by_description(self) -> None:
         stage, word = self.stage, self.stage.canary + random_word()[-5:]
@@ -145,9 +166,8 @@ class Drill:
             require(stage.canary not in json.dumps(self.report).lower(), "The report holds it.")
         with self.that("erase", "The report is signed by a published key, and an altered copy is not"):
             report = self.report or {}
-            keys = [key["public_key"] for key in body_of(stage.request("GET", "/api/v1/signing-keys"))["results"]]
-            require(any(is_signed_by(report, key) for key in keys), "The signature does not hold.")
-            require(not any(is_signed_by(report | {"sealed": False}, key) for key in keys), "An altered copy passes.")
+            require(self._is_signed(report), "The signature does not hold.")
+            require(not self._is_signed(report | {"sealed": False}), "An altered copy passes.")
         with self.that("erase", "Every door refuses its canary now"):
             answers = {canary.door.name: canary.send(canary.key) for canary in self.canaries}
             # The forms answer a refusal by leading to a page that tells of it, so the rows below have the last word.

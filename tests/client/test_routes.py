@@ -42,7 +42,8 @@ def use_memories(kw):
     ]
     assert [each.text for each in kw.list_memories("ada", labels=["home"], status=["all"])] == ["Lives in Berlin"]
     assert [each.id for each in kw.preview_forget("ada", moved.memory).memories] == [moved.memory]
-    assert kw.commit_batch("ada", [{"action": "forget", "memory": moved.memory}])[0].outcome == "forgotten"
+    (forgot,) = kw.commit_batch("ada", [{"action": "forget", "memory": moved.memory}])
+    assert kw.get_certificate("ada", forgot.key).memories == [moved.memory]
     with pytest.raises(NotFound):
         kw.get_memory("ada", moved.memory)
     kw.save("eve", "Sam has the car")

@@ -1,4 +1,7 @@
-"""`python -m tests.compatibility.make` stores and freezes what every later version will be held to."""
+"""`python -m tests.compatibility.make` stores and freezes what every later version will be held to.
+
+With `--format NAME` it stores only a home, for a format that is written before its release is made.
+"""
 
 import os
 import shutil
@@ -14,10 +17,16 @@ from tests.compatibility.releases import HERE, ROOT, freeze, versions, write
 
 
 def main():
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    if sys.argv[1:2] == ["--format"]:
+        django.setup()
+        with tempfile.TemporaryDirectory() as home:
+            store_home(Path(home))
+            shutil.copytree(home, HERE / "formats" / sys.argv[2])
+        return
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     if version in versions():
         sys.exit(f"{version} is released, so its files must stay as they are: raise the version in pyproject.toml.")
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
     with tempfile.TemporaryDirectory() as released, tempfile.TemporaryDirectory() as interfaces:
         store_surface(Path(released))

@@ -7,6 +7,8 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 HERE = Path(__file__).parent
 RELEASES = sorted(HERE.glob("released/*/"))
+# With those of formats that came between two releases.
+HOMES = [*RELEASES, *sorted(HERE.glob("formats/*/"))]
 
 
 def read(file):

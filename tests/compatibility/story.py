@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.test import override_settings
 
 from governance.access.staff import change_role, invite
-from governance.job_kinds import ANNOUNCE
+from governance.job_kinds import ANNOUNCE, SHRED
 from governance.metrics.sharing import share
 from governance.models import Membership
 from memory.access import credentials
@@ -51,7 +51,7 @@ class Recorder(Agent):
 
 
 def play(folder):
-    """Writes the two backups, the export and the report, and returns what is expected of them."""
+    """Writes the two backups, the export, the report and the certificate, and returns what is expected of them."""
     ada = Recorder.of_namespace(in_process(), "shop")
     set_policy(ada, learning="automatic", source_days=CENTURY, candidate_days=CENTURY, application_name="Shop")
     kept, dropped = (_webhook(ada, name) for name in ("kept", "dropped"))
@@ -77,7 +77,8 @@ def play(folder):
     command("backup", folder / "before-withdrawals.backup")
     command("finish_upgrade", "--force")
 
-    ada.forget(cow.memory)
+    certificate = ada.get("/certificates", key=ada.forget(cow.memory).key)
+    (folder / "certificate.json").write_bytes(certificate.raise_for_status().content)
     ada.on("mover").replace(ada.on("mover").save("Rents a room in Porto"), "Rents a flat in Braga")
     ada.on("talker").forget(knitting)
     _mute(ada.on("quiet"))
@@ -95,6 +96,7 @@ def play(folder):
     erased = [each["key"] for each in ada.commits if each["account"] in ("sealed", "erased")]
     ada.on("erased").save("Starts afresh")
     (folder / "export.json").write_bytes(ada.get("/export").raise_for_status().content)
+    _shred(folder)
     enqueue_recurring()
     share()
 
@@ -120,6 +122,12 @@ def play(folder):
         "vector": {"Who makes honey?": "Keeps three hives of bees", "a musical instrument": "Practises the violin"},
         "reads": _reads(ada, memories),
     }
+
+
+def _shred(folder):
+    """The finished runs' messages wait for the job. No backup here is in format 1, so giving that up loses none."""
+    drain(id=enqueue(SHRED, waking=False))
+    command("give_up_format_1", folder / "before-withdrawals.backup", "--yes")
 
 
 def _public_key(ada):

@@ -20,11 +20,11 @@ from memory.models import Job
 from memory.vault.keys import get_vault
 from tests.compatibility import contents
 from tests.compatibility.contents import as_far_as
-from tests.compatibility.releases import RELEASES, read
+from tests.compatibility.releases import HOMES, read
 from tests.support.agents import Agent, in_process, ok, refused
 from tests.support.installation import command
 
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+pytestmark = pytest.mark.parametrize("release", HOMES, ids=lambda folder: folder.name)
 
 
 @pytest.fixture
@@ -160,3 +160,5 @@ def test_a_stored_report_is_verified(release, expected):
     told = command("verify_report", release / "report.json", "--public-key", expected.public_key)
 
     assert told.startswith("The signature holds.")
+    for certificate in release.glob("certificate.json"):
+        assert "forgot at" in command("verify_report", certificate, "--public-key", expected.public_key)

@@ -10,8 +10,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test import override_settings
 
-from governance import stores
-from governance.erasure import signing
+from governance import signing, stores
 from governance.models import Webhook
 from memory.access import credentials
 from memory.commits import transaction

@@ -4,7 +4,7 @@ from collections import defaultdict
 from math import inf
 from typing import NamedTuple
 
-from tests.faults.history import FORGETS, GROWTHS, READS, WRITES, Ending, Fault, Op
+from tests.faults.history import FORGETS, GROWTHS, READS, WRITES, Ending, Fault, Keys, Op
 
 PROPERTIES = {
     "lost": "No acknowledged commit is lost",
@@ -16,6 +16,8 @@ PROPERTIES = {
     "unerased": "No erased text returns",
     "sealed": "A sealed account takes and serves nothing",
     "crossed": "Nothing crosses accounts",
+    "unopened": "No live memory ever fails to open",
+    "unshredded": "The vault holds no key of a row that was forgotten",
     "unsettled": "Every job, source, erasure and ledger entry is settled",
     "internal": "No request is answered with 500",
 }
@@ -40,12 +42,17 @@ def check(events):
     found = []
     for own in grouped(ops, lambda op: op.account).values():
         account = Account(own, restores)
-        for name in PROPERTIES.keys() - {"unsettled"}:
+        for name in PROPERTIES.keys() - {"unsettled", "unopened", "unshredded"}:
             found.extend(Violation(name, what, evidence) for what, *evidence in getattr(account, name)())
     endings = [each for each in events if isinstance(each, Ending)]
     if not endings:
         found.append(Violation("unsettled", "the run did not reach its end"))
     found.extend(Violation("unsettled", f"{what}: {n}") for each in endings for what, n in each.unsettled.items() if n)
+    for keys in (each for each in events if isinstance(each, Keys)):
+        if keys.unopened or keys.dropped:
+            found.append(Violation("unopened", "rows have lost their keys", (keys,)))
+        if keys.unshredded:
+            found.append(Violation("unshredded", "retired leaves are still in the vault", (keys,)))
     return sorted(found, key=lambda violation: violation.property)
 
 

@@ -19,6 +19,7 @@ from config.embedded.packages import VALKEY
 from config.embedded.postgres import program
 from tests.faults.database import Database
 from tests.faults.guards import GUARDS, copy_source
+from tests.faults.history import Keys
 from tests.faults.links import Link
 from tests.support.bucket import bucket_server
 from tests.support.model_server import ModelServer, Reply
@@ -39,6 +40,9 @@ SECONDS = {
     "CATCH_UP": 2,
     "QUEUE_REDELIVERY": 1.5,
 }
+KEYS_SCRIPT = Path(__file__).with_name("keys.py")
+# As memory/commits/shredded_revisions.py logs it.
+NO_ENTRY = "that no ledger entry took"
 SET_UP = f"""
 from memory.access import credentials, policy
 from memory.access.accounts import namespace_named
@@ -81,6 +85,8 @@ class Process:
 
 class Cluster:
     def __init__(self, stack, logs, without, megabytes):
+        self.logs = logs
+        (logs / "commands.log").write_text("")
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="keepwell-"))).resolve()
         copy_source(self.folder / "source", GUARDS[without].edits if without else ())
         self.bucket = stack.enter_context(bucket_server())
@@ -146,8 +152,15 @@ class Cluster:
         command = [sys.executable, "-P", "-m", "config.cli", *map(str, arguments)]
         env["DATABASE_URL"] = self.database.url
         done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=600)
+        with (self.logs / "commands.log").open("a") as log:
+            log.write(done.stderr)
         assert done.returncode == 0, f"keepwell {arguments[0]} failed: {done.stderr}"
         return done.stdout
+
+    def try_the_keys(self):
+        found = json.loads(self.keepwell("shell", "-v0", "-c", f"exec({KEYS_SCRIPT.read_text()!r}, {{}})"))
+        dropped = sum(log.read_text().count(NO_ENTRY) for log in self.logs.glob("*.log"))
+        return Keys(**found, dropped=dropped)
 
     def is_serving(self, name):
         with suppress(httpx.TransportError):

@@ -1,9 +1,11 @@
 """The cluster's PostgreSQL, on a disk that can fill."""
 
 import os
+import shutil
 import signal
 import subprocess
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -55,7 +57,7 @@ class Database:
             with suppress(ProcessLookupError):
                 os.kill(pid, number)
 
-    def restart(self, crash):
+    def restart(self, crash, meanwhile=lambda: None):
         if crash:
             self.signal(signal.SIGKILL)
         else:
@@ -65,6 +67,7 @@ class Database:
             return not self.server.is_alive()
 
         wait_until(stopped)
+        meanwhile()
         self.server.ensure_running()
 
     @contextmanager
@@ -90,6 +93,17 @@ class Database:
                 yield "file-size limit"
             finally:
                 self.restart(crash=True)
+
+    def snapshot(self, copy):
+        shutil.rmtree(copy, ignore_errors=True)
+        self.restart(crash=False, meanwhile=partial(subprocess.run, ["cp", "-a", self.server.data, copy], check=True))
+
+    def go_back_to(self, copy):
+        def swap():
+            shutil.rmtree(self.server.data)
+            subprocess.run(["cp", "-a", copy, self.server.data], check=True)
+
+        self.restart(crash=False, meanwhile=swap)
 
     def dump(self, file):
         subprocess.run([program("pg_dump"), "-Fc", "-Z0", "-f", file, self.url], check=True, timeout=300)

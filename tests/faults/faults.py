@@ -1,6 +1,7 @@
 """The faults, and the order in which a seed deals them. Each returns a note on what it did."""
 
 import signal
+import threading
 import time
 from functools import partial
 
@@ -10,6 +11,9 @@ from tests.support.servers import wait_until
 BRIEF = 0.6
 # Longer than a job's lease, a message's redelivery time, and the time for which a transaction may be idle.
 OUTLASTING = 2
+# The longest wait for clients to do what a fault needs.
+PATIENCE = 20
+PART_WRITTEN = b"PUT /plain/vault/keys/parts/"
 # How many other faults come between a backup and its restore.
 BACKUP_AGE = 4
 # Going back to the history that a restore abandoned, which has its own ids for what was redelivered since.
@@ -33,10 +37,13 @@ class Faults:
             "drop commits": partial(self.trap, "database", b"COMMIT", delivered=False),
             "lose commits' answers": partial(self.trap, "database", b"COMMIT", delivered=True),
             "lose vault's answers": partial(self.trap, "vault", b"PUT /", delivered=True),
+            "kill before shredding": partial(self.kill_the_shredder, delivered=False),
+            "kill while shredding": partial(self.kill_the_shredder, delivered=True),
             "unreachable vault": self.unreachable_vault,
             "full disk": self.full_disk,
             "hanging model": self.hanging_model,
             "restore": self.restore,
+            "rewind": self.rewind,
         }
 
     def deal(self, count, only=None):
@@ -59,6 +66,10 @@ class Faults:
             return self.back_up()
         kind = "restore" if name == ABANDONED else name
         start, backed_up_at = self.history.now(), self.backups[0][1] if kind == "restore" else None
+        if kind == "rewind":
+            self.cluster.database.snapshot(self.cluster.folder / "snapshot")
+            self._wait_for_a_forget()
+            start, backed_up_at = self.history.now(), start
         detail = self.kinds[kind]() or ""
         fault = Fault(name, start, self.history.now(), detail, backed_up_at)
         self.history.add(fault)
@@ -104,6 +115,29 @@ class Faults:
         with link.trapped(marker, delivered):
             time.sleep(2 * BRIEF)
         return f"{link.sprung} cut"
+
+    def kill_the_shredder(self, delivered):
+        """At a write of a keyring's part, which comes after a forget's commit. Nothing tells whose write it is."""
+        link, killed = self.cluster.links["vault"], threading.Event()
+
+        def kill_all():
+            if not killed.is_set():
+                killed.set()
+                for name in ("web-1", "web-2", "consumer"):
+                    self.cluster.processes[name].kill()
+
+        with link.trapped(PART_WRITTEN, delivered, kill_all):
+            killed.wait(PATIENCE)
+        return "killed" if killed.is_set() else "nothing was shredded"
+
+    def _wait_for_a_forget(self):
+        before, deadline = self.history.forgets, time.monotonic() + PATIENCE
+        while self.history.forgets < before + 3 and time.monotonic() < deadline:
+            time.sleep(0.05)
+
+    def rewind(self):
+        """To a copy of the database's files from before some forgets, as a failover to a replica that lagged would."""
+        self.cluster.database.go_back_to(self.cluster.folder / "snapshot")
 
     def unreachable_vault(self):
         with self.cluster.links["vault"].down():

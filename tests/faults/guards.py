@@ -61,6 +61,15 @@ GUARDS = {
             ("memory/access/locking.py", "if issued_at and self.row.erased_at and", "if False and"),
         ],
     ),
+    "sibling": Guard(
+        {"unopened"},
+        # A leaf takes the one beside it along.
+        [("memory/vault/keyring.py", "elif within << height < 1", "elif max(within << height, 2) < 1")],
+    ),
+    "shredding": Guard(
+        {"unshredded"},
+        [("memory/access/shredding.py", "key.shred(part, {leaf: remainders[leaf] for leaf in leaves})", "pass")],
+    ),
     "ledger": Guard(
         {"returned", "unerased", "sealed"},
         [

@@ -79,7 +79,20 @@ class Ending:
     unsettled: dict
 
 
-KINDS = {kind.__name__: kind for kind in (Op, Fault, Ending)}
+@dataclass
+class Keys:
+    """What the vault's keys did at the end."""
+
+    opened: int
+    # Rows of the database whose keys are gone.
+    unopened: int
+    # Retired leaves of ledger entries that the vault still holds.
+    unshredded: int
+    # How often a process had found revisions without keys that no ledger entry accounted for, and dropped them.
+    dropped: int
+
+
+KINDS = {kind.__name__: kind for kind in (Op, Fault, Ending, Keys)}
 
 
 class History:
@@ -87,7 +100,7 @@ class History:
         self._file = Path(path).open("w")  # noqa: SIM115
         self._lock = threading.Lock()
         self._began, self.time_of_day = time.monotonic(), time.time()
-        self.answered = 0
+        self.answered = self.forgets = 0
 
     def now(self):
         return time.monotonic() - self._began
@@ -98,6 +111,7 @@ class History:
         with self._lock:
             self._file.write(line + "\n")
             self.answered += isinstance(event, Op) and event.answered
+            self.forgets += isinstance(event, Op) and event.action in FORGETS and event.ok and not event.replayed
 
     def close(self):
         with self._lock:

@@ -43,9 +43,12 @@ class Link:
             self._refusing = False
 
     @contextmanager
-    def trapped(self, marker, delivered):
-        """Cuts each connection that sends these bytes: before the server has them, or in place of its answer."""
-        self.sprung, self._trap = 0, (marker, delivered)
+    def trapped(self, marker, delivered, then=lambda: None):
+        """Cuts each connection that sends these bytes: before the server has them, or in place of its answer.
+
+        `then` is called just before that.
+        """
+        self.sprung, self._trap = 0, (marker, delivered, then)
         try:
             yield
         finally:
@@ -66,7 +69,7 @@ class Link:
                 self._open |= {near, far}
             for end in (near, far) if family == socket.AF_INET else (near,):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            doomed = threading.Event()
+            doomed = []
             answers = threading.Thread(target=self._answers, args=[far, near, doomed], daemon=True)
             answers.start()
             self._requests(near, far, doomed)
@@ -80,8 +83,9 @@ class Link:
                 if (trap := self._trap) and trap[0] in data:
                     self.sprung += 1
                     if not trap[1]:
+                        trap[2]()
                         break
-                    doomed.set()
+                    doomed.append(trap[2])
                 far.sendall(data)
         _shut(near, far)
 
@@ -89,7 +93,8 @@ class Link:
         with suppress(OSError):
             while data := far.recv(65536):
                 # An upload's body follows this interim answer.
-                if doomed.is_set() and not data.startswith(b"HTTP/1.1 100"):
+                if doomed and not data.startswith(b"HTTP/1.1 100"):
+                    doomed[0]()
                     break
                 near.sendall(data)
         _shut(near, far)

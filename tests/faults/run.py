@@ -18,6 +18,8 @@ UNSETTLED = {
     "dead jobs": "memory_job WHERE state = 'dead'",
     "pending sources": "memory_source WHERE status = 'pending'",
     "unverified erasures": "governance_erasure WHERE status <> 'verified'",
+    "forgets not yet shredded": """memory_retiredleaf r JOIN memory_account a ON a.id = r.account_id
+        WHERE a.generation = r.generation AND decision IS NOT NULL AND shredded_at IS NULL""",
     "accounts still fenced": "memory_account WHERE erasing AND NOT sealed",
 }
 
@@ -42,6 +44,7 @@ def run(
         cluster.wait_until_serving()
         unsettled = _settle(cluster)
         history.add(Ending(unsettled | {"unanswered last reads": clients.read_everything()}))
+        history.add(cluster.try_the_keys())
     return folder / "history.jsonl"
 
 

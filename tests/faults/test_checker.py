@@ -166,3 +166,13 @@ def test_a_history_is_read_back_as_it_was_written(tmp_path):
         for event in events:
             written.add(event)
     assert history.read(tmp_path / "history.jsonl") == events
+
+
+@pytest.mark.parametrize(
+    ("counts", "broken"),
+    [({}, []), ({"unopened": 1}, ["unopened"]), ({"dropped": 1}, ["unopened"]), ({"unshredded": 1}, ["unshredded"])],
+)
+def test_the_vaults_keys_must_open_all_that_lives_and_nothing_else(counts, broken):
+    keys = history.Keys(**{"opened": 5, "unopened": 0, "unshredded": 0, "dropped": 0} | counts)
+
+    assert [each.property for each in check([Ending({}), keys])] == broken

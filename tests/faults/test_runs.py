@@ -18,6 +18,8 @@ SHORT = [
     "lose vault's answers",
     "hanging model",
     "restore",
+    "kill while shredding",
+    "rewind",
 ]
 
 
@@ -40,6 +42,7 @@ def test_every_property_holds_through_a_short_run(tmp_path):
     assert {"save", "replace", "forget", "learn", "erase", "list", "search", "revise", "derive"} <= done
     assert {"plan", "forget_about", "history", "mutes"} <= done
     assert {op.via for op in ops if op.ok} == {"web-1", "web-2", "queue"}
+    assert next(each for each in events if isinstance(each, history.Keys)).opened > 0
     assert any(op.replayed for op in ops)
     assert any(not op.answered for op in ops)
 

@@ -9,9 +9,11 @@ from django.test.utils import isolate_apps
 from django.urls import get_resolver
 
 from governance.recovery.entry_kinds import AnyEntry
+from memory.base import sql
 from memory.ledger.entries import Entry
-from memory.models import Account
-from memory.models.handling import Blank, Delete, Handling, declared
+from memory.models import Account, EarlierVector, Vector
+from memory.models.handling import Blank, Delete, Handling, declared, encrypted
+from memory.vault.leaves import Series
 
 OUR_PACKAGES = {"config", "governance", "integrations", "memory", "operations"}
 # A model is listed here once someone has made sure that it says nothing about any account.
@@ -23,6 +25,7 @@ ACCOUNT_FREE = {
     "governance.Webhook",
     "memory.AppliedEntry",
     "memory.Deployment",
+    "memory.Epoch",
     "memory.ModelCalls",
     "memory.Namespace",
     "memory.Schedule",
@@ -76,6 +79,15 @@ def test_each_declaration_can_be_carried_out():
         if isinstance(handling.erase, Delete):
             emptied.append(model)
     assert emptied
+
+
+def test_every_table_of_ciphertexts_gives_its_rows_leaves_and_retires_them(database_url):
+    with_ciphertexts = {model for model, _ in declared() if any(f.name == "ciphertext" for f in model._meta.fields)}
+    # An account's own leaf is never shredded, and a vector has its revision's.
+    assert set(encrypted()) == with_ciphertexts - {Account, Vector, EarlierVector}
+    assert all(isinstance(model.series, Series) for model in encrypted())
+    triggers = sql.query("SELECT tgrelid::regclass::text FROM pg_trigger WHERE tgname = 'retire_leaf'")
+    assert {table for (table,) in triggers} == {model._meta.db_table for model in encrypted()}
 
 
 def test_every_kind_of_ledger_entry_is_listed():

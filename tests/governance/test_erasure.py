@@ -33,6 +33,7 @@ FILLED = {
     "memories": 3,
     "receipts": 5,
     "tombstones": 2,
+    "retired leaves": 1,
     "earlier vectors": 1,
 }
 

@@ -5,7 +5,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from django.core.management import CommandError
 
-from governance.erasure import signing
+from governance import signing
 from tests.governance.erasing import command, erase, fill
 from tests.support.agents import Agent, ok
 from tests.support.servers import Service

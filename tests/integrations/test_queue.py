@@ -17,7 +17,8 @@ from integrations.queue.consumer import Listeners
 from memory.access.credentials import authenticate
 from memory.base.caches import put_away
 from memory.ledger.revocations import revoke_key
-from memory.vault.keys import account_key_name, get_vault
+from memory.vault.key_files import account_key_name
+from memory.vault.keys import get_vault
 from tests.governance.erasing import erase
 from tests.governance.test_erasure_races import holding
 from tests.memory.helpers import ref_of

@@ -136,6 +136,7 @@ class Erasing(Scene):
             "memories": 3,
             "receipts": 4,
             "tombstones": 2,
+            "retired leaves": 1,
         }
         assert [self.count(f"memory_{table}") for table in ("memory", "revision", "vector")] == [0, 0, 0]
         assert self.count("governance_erasure", "account_ref") == 1

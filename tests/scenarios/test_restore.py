@@ -13,7 +13,8 @@ from config.embedded.home import Home
 from config.embedded.postgres import Postgres
 from memory.base.errors import Unavailable
 from memory.models import Account, Namespace, Revision
-from memory.vault.keys import account_key_name, get_vault
+from memory.vault.key_files import account_key_name
+from memory.vault.keys import get_vault
 from tests.compatibility.releases import ROOT
 from tests.governance.console.helpers import Staff
 from tests.governance.portal.people import Person

@@ -5,7 +5,7 @@ from typing import Any, TypedDict, Unpack
 
 from keepwell_client.calls import Call, Id, given, segment, write
 from keepwell_client.delivery import Courier
-from keepwell_client.results import ErasurePreview, Json, PortalLink, Report, SigningKey, Switches
+from keepwell_client.results import Certificate, ErasurePreview, Json, PortalLink, Report, SigningKey, Switches
 
 
 class Settings(TypedDict, total=False):
@@ -46,6 +46,11 @@ class Governance:
 
     def list_erasures(self, account: str) -> AsyncIterator[Report]:
         return self._courier.pages("/erasures", {"account": account}, Report.of)
+
+    async def get_certificate(self, account: str, key: str) -> Certificate:
+        """`key` is that of the forget's commit, as in its receipt."""
+        call = Call("GET", "/certificates", query={"account": account, "key": key})
+        return await self._courier.deliver(call, Certificate.of)
 
     def list_signing_keys(self) -> AsyncIterator[SigningKey]:
         return self._courier.pages("/signing-keys", {}, SigningKey.of)

@@ -9,6 +9,7 @@ from config import database
 from config.management.commands import serve
 from governance.backup.archive import Manifest
 from governance.backup.restoring import replace_database
+from governance.recovery.shredded_rows import count_shredded
 from memory.base.errors import SetupError
 from memory.models import StuckEntry
 
@@ -28,11 +29,19 @@ class Command(BaseCommand):
         with serve.Command().claim(), database.reachable():
             missed = replace_database(file, database.programs(), confirm=(lambda _: None) if yes else _ask)
             self.stdout.write(f"Restored the database from {file}.")
+            database.migrate()
+            shredded, unreadable = count_shredded()
             with database.prepared():
                 stuck = list(StuckEntry.unapplied())
                 missed -= Counter(entry.kind for entry in stuck)
                 kinds = ", ".join(f"{kind.replace('_', ' ')} ({count})" for kind, count in sorted(missed.items()))
                 self.stdout.write(f"Applied again from the ledger: {kinds or 'nothing'}.")
+                self.stdout.write(f"Rows dropped or shortened because their keys were shredded: {shredded:,}.")
+                if unreadable:
+                    self.stdout.write(
+                        f"Accounts whose keyring is damaged or missing: {unreadable:,}. Nothing of theirs was dropped "
+                        "for that. `keepwell status` names the files to put back from a copy of the vault."
+                    )
                 if stuck:
                     self.stdout.write(
                         f"Not yet applied: {len(stuck)}. Their accounts are fenced: see `keepwell status`."

@@ -35,6 +35,10 @@ def describe(found: dict[str, Any]) -> str:
         counts = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in found[group].items())
         lines.append(f"{group.capitalize()}: {counts}")
     lines.append(f"Ledger entries not applied: {found['stuck_entries']['count']:,}")
+    lines.append(f"Keys of deleted rows that wait to be shredded: {found['shredding']['waiting']:,}")
+    rewriting = "{accounts_left:,} of {accounts:,} accounts left, {rows_done_in_those:,} of their rows done"
+    left = found["rewriting"]["accounts_left"]
+    lines.append(f"Rewriting: {rewriting.format(**found['rewriting']) if left else 'every account is done'}")
     if is_before(oldest := found["releases"]["oldest_allowed"], this := found["releases"]["this"]):
         lines.append(f"The upgrade from {oldest} to {this} is not finished: see `keepwell finish-upgrade --help`.")
     return "\n".join(lines)

@@ -1,7 +1,7 @@
 """Logistic regression over a text's vector and its words, with one answer for each label."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -26,15 +26,17 @@ class Classifier:
     def rows(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.vocabulary)}
 
+    @cached_property
+    def _by_label(self) -> Numbers:
+        return np.ascontiguousarray(self.dimensions.T)
+
     def chances(self, texts: Sequence[Features], meanings: Numbers | float = 0.0) -> Numbers:
         """For each text, the chance of each label. `meanings` is what `meanings` made of their vectors."""
         return _sigmoid(_Words(texts, self.rows).times(self.words) + meanings)
 
-    def meanings(self, vectors: Numbers, turn: Callable[[Numbers], Numbers] | None = None) -> Numbers:
-        """`turn` is a rotation that the vectors have been through."""
-        weights = turn(self.dimensions.T) if turn else self.dimensions.T
+    def meanings(self, vectors: Numbers) -> Numbers:
         # Not `@`: BLAS would wake its threads, which then spin and take the other requests' processors.
-        found: Numbers = np.einsum("td,ld->tl", vectors, weights)
+        found: Numbers = np.einsum("td,ld->tl", vectors, self._by_label)
         return found
 
     def arrays(self, name: str) -> dict[str, Any]:

@@ -143,7 +143,7 @@ def test_a_new_model_or_dimension_is_indexed_in_steps_while_recall_works(agent, 
 
         assert unindexed(agent) == 0
         assert agent.recall("woodwind", mode="vector")[0] == "plays the oboe"
-    assert [len(row.vector) for row in Vector.objects.filter(account_id=ref_of(agent))] == [128] * 3
+    assert [len(row.values) for row in Vector.objects.filter(account_id=ref_of(agent))] == [128] * 3
 
 
 def test_the_audit_mends_the_index_both_ways(agent, neighbour, embedder, monkeypatch):

@@ -1,15 +1,19 @@
 import shutil
+from uuid import UUID
 
 import pytest
 
 from memory.base.errors import SetupError
 from memory.vault import copying, ledger
-from memory.vault.keys import account_key_name, create_vault, get_vault, open_store
+from memory.vault.key_files import account_key_name
+from memory.vault.keys import create_vault, get_vault, open_store
 from tests.support.installation import command, erase, own_vault
+
+A_KEY = account_key_name(UUID(int=1), 1)
 
 
 def contents(store):
-    return {name: store.get(name).data for name in store.list("") if name != "copy-of"}
+    return {name: store.get(name).data for name in store.list("") if not name.startswith(("copy-of", "epochs/"))}
 
 
 def key_of(account):
@@ -64,7 +68,7 @@ def test_a_key_erased_while_it_is_being_copied_does_not_stay_in_the_copy(install
 def store(tmp_path):
     with own_vault(tmp_path / "home") as home:
         create_vault(open_store(str(home.vault)))
-        get_vault().create_secret("keys/accounts/aa/a.1")
+        get_vault().create_secret(A_KEY)
         yield get_vault().store
 
 
@@ -109,7 +113,7 @@ def test_the_vault_itself_and_a_folder_of_other_things_are_refused(store, tmp_pa
 
 
 def test_a_damaged_vault_does_not_spoil_its_copy(store, copy):
-    (store.root / "keys/accounts/aa/a.1").write_bytes(b"\x01 damaged")
+    (store.root / A_KEY).write_bytes(b"\x01 damaged")
     assert_refused(copy, "damaged")
     store.create(ledger.entry_name(2), b'{"kind": "forget"}')
     assert_refused(copy, "lost ledger entry 1")
@@ -118,4 +122,4 @@ def test_a_damaged_vault_does_not_spoil_its_copy(store, copy):
 def test_a_master_key_inside_the_vault_is_not_copied(store, copy):
     shutil.copy(store.root.parent / "master.key", store.root)
     command("vault", "copy", copy.location)
-    assert set(contents(copy)) == {"keys/accounts/aa/a.1", "keys/lookup"}
+    assert set(contents(copy)) == {A_KEY, "keys/lookup"}

@@ -10,11 +10,20 @@ from memory.commits import digests, receipts
 from memory.commits.commands import parse_command
 from memory.language.terms import normalise
 from memory.models.memories import revision_place
-from memory.vault.ciphers import AccountKey
-from memory.vault.keys import Vault, account_key_name
+from memory.models.vectors import unpack, vector_place
+from memory.vault.account_keys import AccountKey
+from memory.vault.account_secrets import AccountSecrets
+from memory.vault.key_files import KeyFiles, Part, account_key_name
+from memory.vault.keys import Vault
+from memory.vault.leaves import Series, leaf_at
 from memory.vault.stores import FolderStore
 
-KEY = AccountKey(bytes(range(32)), 1)
+
+def key_of(secret):
+    return AccountKey(KeyFiles(None, UUID(int=0), 1), AccountSecrets.unpack(secret))
+
+
+KEY = key_of(bytes(range(32)))
 ID = "01990a6e-5c1b-7c33-8f0e-2d6b1f4a9c70"
 FULL = {
     "action": "save",
@@ -57,7 +66,7 @@ def test_a_stored_ciphertext_opens_in_its_own_place_under_its_own_key_only():
     )
 
     assert KEY.decrypt(stored, revision_place(UUID(ID), 1)) == {"text": "Keeps bees"}
-    for key, number in ((KEY, 2), (AccountKey(bytes(32), 1), 1)):
+    for key, number in ((KEY, 2), (key_of(bytes(32)), 1)):
         with pytest.raises(InvalidTag):
             key.decrypt(stored, revision_place(UUID(ID), number))
 
@@ -85,4 +94,59 @@ def test_the_vector_mask_is_frozen_and_keeps_distances():
 
     assert masked[0, :4] == pytest.approx([-0.02094, -0.11853, -0.01748, 0.00908], abs=1e-5)
     assert np.allclose(masked @ masked.T, np.eye(384), atol=1e-5)
-    assert not np.allclose(masked, AccountKey(bytes(32), 1).mask.apply(np.eye(384, dtype=np.float32)), atol=0.01)
+    assert np.allclose(KEY.mask.remove(masked), np.eye(384), atol=1e-5)
+    assert not np.allclose(masked, key_of(bytes(32)).mask.apply(np.eye(384, dtype=np.float32)), atol=0.01)
+
+
+SECRETS = bytes.fromhex(
+    "0241dad27480000000"
+    + "01" * 32
+    + "02" * 32
+    + "03" * 32
+    + "20"
+    + "04" * 32
+    + "00000000000000003d"
+    + bytes(range(32)).hex()
+)
+LEAF = 0x0D693A400C000405
+
+
+def test_an_accounts_secrets_and_the_key_of_a_leaf_are_frozen():
+    secrets = AccountSecrets.unpack(SECRETS)
+
+    assert (secrets.digests[0], secrets.mutes[0], secrets.mask[0], secrets.first_format[0]) == (1, 2, 3, 4)
+    assert (secrets.keyring_since, secrets.pack()) == (1.8e9, SECRETS)
+    assert leaf_at(1_800_000_000, Series.LEARNING, 1029) == LEAF
+    assert secrets.trunk.key(LEAF).hex() == "4a4a45dba9a02cf9f8c73451dcbf8df6dbac770a006bdb10ff01d34c1e75d161"
+
+
+def test_a_row_and_a_vector_in_format_2_open_in_their_own_place_under_their_own_leaf_only():
+    key, place = key_of(SECRETS), revision_place(UUID(ID), 1)
+    row = bytes.fromhex(
+        "020d693a400c000405a48c5cd3f425c506845f5a08f8803541d019b8ccfaf376a8431ce12675128a5f6ed300632402d299ea8ff31ad6"
+        "eb4e2955"
+    )
+    vector = bytes.fromhex("020d693a400c000405da38d5d21d9646317d75195ac3a54fdf087fe5c35d8c9448db6ecf7fdbd10d00fb55")
+
+    assert key.decrypt(row, place) == {"text": "Keeps bees"}
+    assert unpack(key.open(vector, vector_place("s"))) == pytest.approx([1, -0.5, 0], abs=1e-4)
+    for stored, where in ((row, revision_place(UUID(ID), 2)), (row[:8] + b"\x06" + row[9:], place)):
+        with pytest.raises(InvalidTag):
+            key.decrypt(stored, where)
+
+
+def test_a_part_of_a_keyring_and_its_names_are_frozen():
+    key = key_of(SECRETS)
+    stored = bytes.fromhex(
+        "015bd71d6565db8f8014d6584943f71181478660023af00e336b9a3bf84b83928ff3a4ea52e45941108d4f05f05f62b725ca4b5497e2f0"
+        "563f0cc826c414fb9558463a5b6755fa93fb3cb1fb95f6ac47b462e79b677f39562073524038a77a72e1dfaf70c5202dfab5e91af2bcff"
+        "bf343636908f278e181a271416a081feaf6522f2a59753b5c05faad207ce3534b5f412217f9f52fd2821820bfba864400fddcf3ff266ae"
+        "0f8658d35705af7816fb0e709d34706159a2d46344c14ca103111b784439b74f6e"
+    )
+
+    part = Part.unpack(key.secrets, LEAF >> 10, stored)
+
+    assert part.keyring.nodes == ((LEAF, 0, key.secrets.trunk.key(LEAF)),)
+    assert part.cut_leaves(LEAF >> 10) == [LEAF + 1]
+    assert key.files.part_name(LEAF >> 10) == f"keys/parts/00/{'0' * 32}.1/35a4e90030001"
+    assert key.files.remainder_name(LEAF) == f"remainders/00/{'0' * 32}.1/0d693a400c000405"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from django.conf import settings as configured
 
-from governance.erasure import signing
+from governance import signing
 from memory.base.errors import SetupError
 from memory.vault.keys import Vault, create_vault, get_vault, open_store
 from memory.vault.master import MasterKey, new_master_key

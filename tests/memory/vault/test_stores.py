@@ -6,7 +6,8 @@ import pytest
 
 from governance.recovery.startup import prepare
 from memory.base.errors import SetupError, Unavailable
-from memory.vault.keys import account_key_name, create_vault, get_vault, open_store
+from memory.vault.key_files import account_key_name
+from memory.vault.keys import create_vault, get_vault, open_store
 from memory.vault.master import new_master_key
 from tests.support.agents import ok, refused
 from tests.support.bucket import Proxy

@@ -1,4 +1,4 @@
-"""Ed25519 signatures on reports."""
+"""Ed25519 signatures on reports and certificates."""
 
 import base64
 import hashlib

@@ -1,0 +1,34 @@
+"""An account's forgets, and the certificate of each."""
+
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse, JsonResponse
+
+from governance.certificates import certificate_of, forget_named, forgets_of, summary_of
+from governance.console.accounts import heading
+from governance.console.visits import May, StaffVisit, page
+
+SHOWN = 25
+
+
+@page(get=May.READ)
+def certificates(visit: StaffVisit, ref: UUID) -> HttpResponse:
+    account = visit.account(ref)
+    listed = Paginator(forgets_of(account), SHOWN).get_page(visit.request.GET.get("page"))
+    # The heading has the account's name.
+    visit.audit("view_certificates", ref)
+    forgets = list(map(summary_of, listed))
+    return visit.render(
+        "certificates", account=heading(visit, account), tab="certificates", page=listed, forgets=forgets
+    )
+
+
+@page(get=May.LOOK)
+def certificate(visit: StaffVisit, ref: UUID, id: UUID, as_file: bool = False) -> HttpResponse:
+    account = visit.account(ref)
+    found = certificate_of(account, forget_named(account, id))
+    if as_file:
+        headers = {"Content-Disposition": f'attachment; filename="certificate-{id}.json"'}
+        return JsonResponse(found, headers=headers, json_dumps_params={"indent": 2})
+    return visit.render("certificate", certificate=found, keys=found["keys"])

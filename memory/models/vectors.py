@@ -1,0 +1,75 @@
+"""Embeddings. Each is stored either masked, where pgvector can search it, or under the key of its revision."""
+
+from typing import Any
+
+import numpy as np
+from django.db import models
+from numpy.typing import NDArray
+from pgvector.django import VectorField
+
+from memory.models.handling import AccountRow, Delete, Handling, Omit
+from memory.models.memories import Memory
+
+# Vectors have length 1, so each number is stored as a fraction of this, in 16 bits.
+SCALE = 32767
+PACKED = np.dtype("<i2")
+
+
+def vector_place(space: str) -> str:
+    return f"vector/{space}"
+
+
+def unpack(data: bytes) -> NDArray[np.float32]:
+    return np.frombuffer(data, PACKED) * np.float32(1 / SCALE)
+
+
+class StoredVector(AccountRow):
+    space = models.CharField(max_length=24)
+    # One of the two is null.
+    vector = VectorField(null=True)
+    ciphertext = models.BinaryField(null=True)
+
+    memory_id: Any
+
+    class Meta:
+        abstract = True
+
+    @property
+    def values(self) -> NDArray[np.float32]:
+        if self.ciphertext is None:
+            return self.account_key.mask.remove(np.asarray(self.vector, np.float32))
+        return unpack(self.account_key.open(bytes(self.ciphertext), vector_place(self.space)))
+
+    def put(self, values: NDArray[np.float32], leaf: int | None) -> None:
+        """Without a leaf, they are masked."""
+        if leaf is None:
+            self.vector, self.ciphertext = self.account_key.mask.apply(values), None
+        else:
+            packed = np.rint(values.clip(-1, 1) * SCALE).astype(PACKED).tobytes()
+            self.vector, self.ciphertext = None, self.account_key.seal(packed, vector_place(self.space), leaf)
+
+
+class Vector(StoredVector):
+    """Of one chunk of a memory's current text."""
+
+    memory = models.ForeignKey(Memory, models.DO_NOTHING, related_name="vectors")
+    position = models.PositiveIntegerField()
+
+    handling = Handling(forget=Delete(), erase=Delete(), export=Omit("Vectors are computed from the text."))
+
+    class Meta:
+        indexes = [models.Index(fields=["account", "position"], name="vector_position")]
+
+
+class EarlierVector(StoredVector):
+    """A vector that a memory had before it was corrected, by which a plan to forget finds that revision."""
+
+    memory = models.ForeignKey(Memory, models.DO_NOTHING, related_name="+")
+    number = models.PositiveIntegerField()
+
+    handling = Handling(
+        forget=Delete(), erase=Delete(), export=Omit("Vectors are computed from the text."), since="0.2.0"
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["account", "memory"], name="earlier_vector_account")]

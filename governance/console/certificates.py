@@ -18,10 +18,8 @@ def certificates(visit: StaffVisit, ref: UUID) -> HttpResponse:
     listed = Paginator(forgets_of(account), SHOWN).get_page(visit.request.GET.get("page"))
     # The heading has the account's name.
     visit.audit("view_certificates", ref)
-    forgets = list(map(summary_of, listed))
-    return visit.render(
-        "certificates", account=heading(visit, account), tab="certificates", page=listed, forgets=forgets
-    )
+    shown = {"page": listed, "forgets": list(map(summary_of, listed))}
+    return visit.render("certificates", account=heading(visit, account), tab="certificates", **shown)
 
 
 @page(get=May.LOOK)

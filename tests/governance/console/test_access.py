@@ -35,6 +35,8 @@ ALLOWED = {
     **dict.fromkeys(["decide", "correct", "window", "window-meaning", "revive"], (set(), CORRECTORS)),
     **dict.fromkeys(["pin", "unpin", "time-zone"], (set(), CORRECTORS)),
     "retract": (CORRECTORS, CORRECTORS),
+    "certificates": (READERS, set()),
+    **dict.fromkeys(["certificate", "certificate-download"], (ALL, set())),
     "review": (CORRECTORS, set()),
     "erase": (ERASERS, ERASERS),
 }
@@ -74,6 +76,8 @@ def furnish(agent, count=1):
     ids["revoke"] = member.namespace.keys.latest("created_at").id
     ids["cancel-invitation"] = Invitation.objects.latest("id").id
     ids |= {"run": run.id, "source": source.id, "reset-password": member.user_id}
+    forgot = agent.forget(agent.save(f"{MARKUP} {uuid.uuid4()}").memory)
+    ids |= dict.fromkeys(["certificate", "certificate-download"], ok(agent.get("/certificates", key=forgot.key)).id)
     return {name: base.memory for name, parameters in ROUTES.items() if {"ref", "id"} <= set(parameters)} | ids
 
 
@@ -202,6 +206,7 @@ def test_content_is_shown_only_on_record_only_as_text_and_never_in_an_address_ti
         assert not page.soup.select("form[method=get] :is([name=query], [name=label], [name=text])"), name
 
     assert showing == {
+        "certificates",
         "forget-about",
         *("review", "decide", "accounts", "account", "timeline", "memory", "correct", "forget", "erase"),
         *("playground", "account-playground", "retract", "run", "source"),

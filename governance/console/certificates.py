@@ -1,5 +1,6 @@
 """An account's forgets, and the certificate of each."""
 
+from typing import Any
 from uuid import UUID
 
 from django.core.paginator import Paginator
@@ -18,7 +19,7 @@ def certificates(visit: StaffVisit, ref: UUID) -> HttpResponse:
     listed = Paginator(forgets_of(account), SHOWN).get_page(visit.request.GET.get("page"))
     # The heading has the account's name.
     visit.audit("view_certificates", ref)
-    shown = {"page": listed, "forgets": list(map(summary_of, listed))}
+    shown: dict[str, Any] = {"page": listed, "forgets": list(map(summary_of, listed))}
     return visit.render("certificates", account=heading(visit, account), tab="certificates", **shown)
 
 

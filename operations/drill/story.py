@@ -53,7 +53,10 @@ class Drill:
         kept = KeptCiphertext(self.stage.ref)
         with self.that("plant", "A memory that stays is linked to each canary"):
             anchor = self.stage.commit("save", text=f"Waits for the erasure of {self.stage.canary}")["memory"]
-            kept.keep(memories, anchor)
+            # So that there is one to forget whichever doors were reached.
+            own = self.stage.commit("save", text=f"Is to be shredded, {self.stage.canary}")["memory"]
+            kept.keep([*memories, own], anchor)
+            self.forgets.append(self.stage.commit("forget", memory=own)["key"])
             for memory in memories:
                 self.stage.commit("link", memory=anchor, to=memory)
             require(self._links() == len(memories), "The export lacks a link.")

@@ -143,6 +143,13 @@ def test_each_probe_finds_a_leak(installation, only, monkeypatch):
     check_are(drill(), "failed", *(f"probe.* It can be read in .*{place}" for place in places * 2))
 
 
+def test_a_forget_that_leaves_its_keys_fails(only, monkeypatch):
+    only()
+    monkeypatch.setattr("memory.vault.account_keys.AccountKey.shred", lambda *_: None)
+
+    check_are(drill(), "failed", "forget.* still open 2 ciphertexts", "forget.* the vault still has keys")
+
+
 def test_a_probe_that_cannot_see_fails(only, monkeypatch):
     only()
     monkeypatch.setattr(probes, "spellings", lambda word: [b"never-" + word.encode()])

@@ -9,8 +9,9 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -52,6 +53,7 @@ class Side:
 
     def ids(self, account: str) -> list[str]:
         """In an order that has nothing to do with their leaves'."""
+        self.client.close()
         one = self.client.recall(account, "anything")[0]["id"]
         own = "account_id = (SELECT account_id FROM memory_memory WHERE id = %s) AND state = 'active'"
         ids = self.query(f"SELECT id FROM memory_memory WHERE {own} ORDER BY position", one)
@@ -83,8 +85,15 @@ def row(name: str, times: dict[str, list[float]], target: str) -> list[str]:
     return [name, f"{old:.1f}", f"{new:.1f}", f"{new / old:.2f}", target]
 
 
+def in_turns(sides: list[Side], call: Callable[[Side, int], object]) -> dict[str, list[float]]:
+    # The server has closed a connection that was idle for long.
+    for side in sides:
+        side.client.close()
+    return interleave({side.name: partial(call, side) for side in sides}, CALLS)
+
+
 def forgets(sides: list[Side], account: str, ids: dict[str, list[str]]) -> dict[str, list[float]]:
-    return interleave({s.name: lambda _, s=s: s.forget(account, ids[s.name].pop()) for s in sides}, CALLS)
+    return in_turns(sides, lambda side, _: side.forget(account, ids[side.name].pop()))
 
 
 def measure(sides: list[Side], memories: int, forgotten: int) -> Iterator[list[str]]:
@@ -93,11 +102,11 @@ def measure(sides: list[Side], memories: int, forgotten: int) -> Iterator[list[s
         account = f"of-{size}"
         for side in sides:
             side.fill(account, size)
-        recalls = {s.name: lambda n, s=s, a=account: s.client.recall(a, queries[n]) for s in sides}
-        yield row(f"Warm recall among {size:,}", interleave(recalls, CALLS), "1.05")
+        recalls = in_turns(sides, lambda side, n, account=account: side.client.recall(account, queries[n]))
+        yield row(f"Warm recall among {size:,}", recalls, "1.05")
     before = sides[-1].vault()
-    saves = {s.name: lambda n, s=s: s.client.save("of-1000", f"{texts[n]} again", uuid.uuid4().hex) for s in sides}
-    yield row("Save", interleave(saves, CALLS), "1.05")
+    saves = in_turns(sides, lambda side, n: side.client.save("of-1000", f"{texts[n]} again", uuid.uuid4().hex))
+    yield row("Save", saves, "1.05")
     require(sides[-1].vault() == before, "a save wrote to the vault")
     yield row("Forget among 1,000", forgets(sides, "of-1000", {s.name: s.ids("of-1000") for s in sides}), "1.3")
     with sides[0].forgetful(), sides[1].forgetful():
@@ -113,7 +122,6 @@ def measure(sides: list[Side], memories: int, forgotten: int) -> Iterator[list[s
     if memories:
         for side in sides:
             side.fill("large", memories)
-            side.client.close()
         ids = {side.name: side.ids("large") for side in sides}
         yield row(f"Forget among {memories:,}", forgets(sides, "large", ids), "1.3")
         for side in sides[1:]:
@@ -121,7 +129,6 @@ def measure(sides: list[Side], memories: int, forgotten: int) -> Iterator[list[s
                 side.forget("large", ids[side.name].pop())
             parts = [size for path, (_, size) in side.vault().items() if "parts" in path.parts]
             print(f"{len(parts)} parts of keyrings: {sum(parts):,} bytes, the largest {max(parts):,}.")
-        sides[0].client.close()
         yield row(f"The same, after {forgotten:,} forgets here", forgets(sides, "large", ids), "2.6")
 
 

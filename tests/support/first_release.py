@@ -21,5 +21,6 @@ def first_release():
         source = subprocess.run(["git", "archive", COMMIT], cwd=ROOT, check=True, capture_output=True).stdout
         subprocess.run(["tar", "-x"], cwd=FOLDER, input=source, check=True)
         env = {name: value for name, value in os.environ.items() if name not in ("VIRTUAL_ENV", "MAKEFLAGS")}
-        subprocess.run(["make", ".venv/.synced", f"PYTHON={sys.executable}"], cwd=FOLDER, env=env, check=True)
+        python = Path(sys.executable).resolve()
+        subprocess.run(["make", "-s", ".venv/.synced", f"PYTHON={python}"], cwd=FOLDER, env=env, check=True)
     return {"command": [FOLDER / ".venv" / "bin" / "keepwell"], "cwd": FOLDER}

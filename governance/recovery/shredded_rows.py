@@ -14,7 +14,7 @@ from memory.access.accounts import Address
 from memory.access.locking import LockedAccount, lock
 from memory.base.errors import SetupError, Unavailable
 from memory.base.idle_transactions import keeping_alive
-from memory.commits.remainders import Fate, adopt
+from memory.commits.remainders import Fate, recover_for_good
 from memory.commits.shredded_revisions import drop_revisions
 from memory.jobs.queueing import enqueue
 from memory.jobs.work import Paused, Work
@@ -80,7 +80,9 @@ def mend(ref: UUID) -> int:
             else:
                 for start in range(0, len(ids), AT_ONCE):
                     rows = account.rows(model).filter(pk__in=ids[start : start + AT_ONCE])
-                    _drop(account, rows.filter(pk__in=[each.pk for each in rows if adopt(each) is Fate.GONE]))
+                    _drop(
+                        account, rows.filter(pk__in=[each.pk for each in rows if recover_for_good(each) is Fate.GONE])
+                    )
         if found:
             account.pending.audit("recovery", "drop_shredded")
         return sum(map(len, found.values()))

@@ -2,21 +2,24 @@
 
 from collections.abc import Collection, Iterable, Iterator, Set
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 from uuid import UUID
+
+from django.db.models import Model
 
 from memory.base.idle_transactions import keeping_alive
 from memory.commits import dependencies
 from memory.commits.admission import forms_of
 from memory.commits.digests import value_of
-from memory.commits.reached_rows import kept_messages
+from memory.commits.reached_rows import kept_messages, tables_in_use
 from memory.commits.sentences import Sentences
 from memory.commits.shortening import TELLING_WORDS, said_in, tied
 from memory.language.sentences import bare, split
 from memory.language.terms import terms
 from memory.language.transcripts import own_words
 from memory.ledger.entries import Record
-from memory.models import Account, Evidence, Mention, Revision, Role, SourceMessage, Trace
+from memory.models import Account, Evidence, Mention, Revision, Role, SourceMessage, Tie, Trace
 from memory.models.memories import revision_place
 from memory.vault.account_keys import AccountKey
 
@@ -48,15 +51,20 @@ class Extent:
     @classmethod
     def of(cls, account: Account, chosen: Collection[UUID], said: Collection[bytes] = ()) -> Self:
         """A kept message that is chosen itself takes its sentences, and what was learned from it."""
-        messages, sentences = said_in(account, chosen)
+        extent = cls(account)
+        messages, sentences = said_in(account, chosen) if Tie in extent.in_use else ([], [])
         quotes = account.rows(Evidence).filter(message_digest__in=messages).exclude(source_id=None)
         learned = quotes.order_by("memory_id").values_list("memory_id", flat=True) if messages else []
-        extent = cls(account, said={*messages, *sentences, *said})
+        extent.said = {*messages, *sentences, *said}
         extent.take([*chosen, *learned], set(extent.said))
-        if whole := _undivided(account, extent.digests) - extent.digests:
+        if whole := _undivided(account, extent.digests, extent.in_use) - extent.digests:
             extent.said |= whole
             extent.take([], whole)
         return extent
+
+    @cached_property
+    def in_use(self) -> set[type[Model]]:
+        return tables_in_use(self.account)
 
     @property
     def shortened(self) -> list[UUID]:
@@ -67,11 +75,12 @@ class Extent:
         fresh = set(digests)
         while memories or fresh:
             fresh = (fresh | self._add(memories)) - self.digests
-            found = set(repeats(self.account, list(fresh))) - self.digests - fresh
+            repeated = repeats(self.account, list(fresh)) if self.in_use & {SourceMessage, Mention} else ()
+            found = set(repeated) - self.digests - fresh
             self.said |= found
             fresh |= found
             self.digests |= fresh
-            going, lost = tied(self.account, fresh, self.digests)
+            going, lost = tied(self.account, fresh, self.digests) if Tie in self.in_use else (set(), {})
             self.lost |= lost
             derived = dependencies.dependents(self.account.id, [id for id in lost if lost[id]], ever=True)
             memories, fresh = [id for id in [*sorted(going), *derived] if id not in self.ids], set()
@@ -137,9 +146,9 @@ def _texts(account: Account, ids: Collection[UUID]) -> Iterator[tuple[str, bool]
         yield account.key.decrypt(bytes(ciphertext), revision_place(id, number))["text"], role != Role.ASSISTANT
 
 
-def _undivided(account: Account, sentences: Set[bytes]) -> set[bytes]:
+def _undivided(account: Account, sentences: Set[bytes], in_use: Set[type[Model]]) -> set[bytes]:
     """The messages that have one of these sentences, and must go whole, since the first release kept them."""
-    rows = (row for each in kept_messages(account) for row in keeping_alive(each.filter(sentences=None)))
+    rows = (row for each in kept_messages(account, in_use) for row in keeping_alive(each.filter(sentences=None)))
     said = ((row, Sentences(account.key, own_words(row.content["text"]))) for row in (rows if sentences else ()))
     return {bytes(row.message_digest) for row, its in said if not sentences.isdisjoint(its.digests)}
 

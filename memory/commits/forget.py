@@ -16,7 +16,7 @@ from memory.commits.actors import Actor
 from memory.commits.commands import Forget
 from memory.commits.extent import Extent, Forgotten, digests_of, messages_quoted
 from memory.commits.outcomes import Outcome, Outdated
-from memory.commits.reached_rows import affected_messages, affected_rows
+from memory.commits.reached_rows import affected_messages, affected_rows, tables_in_use
 from memory.commits.shortening import shorten
 from memory.commits.states import add_memory, touch
 from memory.commits.takings import Shown
@@ -81,13 +81,14 @@ def remove(
             memory.state_since = memory.updated_at = at
         touch(account, memory)
     account.pending.flush()
-    for rows, rule in affected_rows(account.row, list(memories), digests, messages):
+    in_use = tables_in_use(account.row)
+    for rows, rule in affected_rows(account.row, list(memories), digests, messages, only=in_use):
         if isinstance(rule, Delete):
             rows.delete()
         else:
             rows.update(**rule.values)
     gone = set(digests)
-    for cut in affected_messages(account.row, digests):
+    for cut in affected_messages(account.row, digests, only=in_use):
         cut.make(account, gone)
 
 

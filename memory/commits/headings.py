@@ -5,7 +5,7 @@ from typing import Any
 
 from memory.access.locking import LockedAccount
 from memory.base.sql import streamed
-from memory.commits.remainders import Fate, adopt
+from memory.commits.remainders import Fate, recover_for_good
 from memory.commits.sentences import key_if_any
 from memory.commits.shortening import NOTHING_LEFT
 from memory.language.sentences import bare
@@ -33,7 +33,7 @@ def strike_headings(account: LockedAccount, digests: Container[bytes]) -> None:
         return NOTHING_LEFT if text and heading_digest(account.row, text) in digests else text
 
     for row in _rows(account.row) if key_if_any(account.row) else ():
-        if adopt(row) is Fate.GONE:
+        if recover_for_good(row) is Fate.GONE:
             continue
         lists = {name: list(map(left_of, row.content[name])) for name in LISTS if name in row.content}
         if (content := row.content | lists | {"thread": left_of(row.content["thread"])}) != row.content:

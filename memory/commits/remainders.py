@@ -24,9 +24,13 @@ def recover(row: Encrypted) -> Fate:
     return Fate.CUT
 
 
-def adopt(row: Encrypted) -> Fate:
-    """Also in the database. Unless a row holds the remainder's leaf, no later forget would retire that."""
-    fate = recover(row)
-    if fate is Fate.CUT:
-        row.save(update_fields=["ciphertext"])  # type: ignore[misc]
+def adopt(row: Encrypted) -> None:
+    """Store the remainder that it has taken. Unless a row holds that leaf, no later forget would retire it."""
+    row.save(update_fields=["ciphertext"])  # type: ignore[misc]
+
+
+def recover_for_good(row: Encrypted) -> Fate:
+    """Call it with the account locked."""
+    if (fate := recover(row)) is Fate.CUT:
+        adopt(row)
     return fate

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from memory.access.locking import LockedAccount
 from memory.base.errors import Unavailable
 from memory.base.idle_transactions import keeping_alive
-from memory.commits.remainders import Fate, adopt
+from memory.commits.remainders import Fate, adopt, recover
 from memory.language.sentences import bare, joined, letters, places_under, split
 from memory.language.transcripts import own_words
 from memory.models import Account
@@ -58,8 +58,11 @@ class Cut:
     row: Any
     taken: list[str]
     rest: str
+    fate: Fate = Fate.WHOLE
 
     def make(self, account: LockedAccount, digests: Container[bytes]) -> None:
+        if self.fate is Fate.CUT:
+            adopt(self.row)
         if not self.rest:
             self.row.delete()
             return
@@ -71,15 +74,15 @@ class Cut:
 
 
 def cuts(account: Account, rows: QuerySet[Any], digests: Collection[bytes]) -> Iterator[Cut]:
-    """One for each of these rows that has such a sentence. Call it with the account locked."""
+    """One for each of these rows that has such a sentence."""
     found, wanted = list(rows.filter(sentences__holds_any=list(digests))), set(digests)
     key = key_if_any(account) if found else None
     for row in keeping_alive(found):
-        if key is None or adopt(row) is Fate.GONE:
+        if key is None or (fate := recover(row)) is Fate.GONE:
             yield Cut(row, [], "")
         else:
             sentences = Sentences(key, own_words(row.content["text"]))
-            yield Cut(row, sentences.among(wanted), sentences.without(wanted))
+            yield Cut(row, sentences.among(wanted), sentences.without(wanted), fate)
 
 
 def key_if_any(account: Account) -> AccountKey | None:

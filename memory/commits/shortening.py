@@ -8,7 +8,7 @@ from uuid import UUID
 from memory.access.locking import LockedAccount
 from memory.base.idle_transactions import keeping_alive
 from memory.commits.digests import value_digest
-from memory.commits.remainders import Fate, adopt, recover
+from memory.commits.remainders import Fate, recover, recover_for_good
 from memory.commits.revisions import Draft, append
 from memory.commits.sentences import Sentences, key_if_any
 from memory.commits.states import touch
@@ -58,7 +58,7 @@ def said_in(account: Account, ids: Collection[UUID]) -> tuple[list[bytes], list[
 def shorten(account: LockedAccount, id: UUID, digests: Set[bytes]) -> None:
     memory, key = account.memory(id), account.row.key
     for revision in account.rows(Revision).filter(memory=memory).order_by("number"):
-        if (fate := adopt(revision)) is Fate.GONE:
+        if (fate := recover_for_good(revision)) is Fate.GONE:
             continue
         sentences = Sentences(key, revision.content.text)
         if sentences.among(digests):

@@ -25,7 +25,7 @@ def languages_of(text: str) -> frozenset[str]:
         return _written_in(script)
     # The examples know how people type English, such as "im", which is also German.
     words = [word for word in words_of(start) if word.isalpha()]
-    known = sum(word in by_words().lasting.rows or word in SPELLED_OUT for word in words) / (len(words) or 1)
+    known = sum(map(_typed_in_english().__contains__, words)) / (len(words) or 1)
     if known > PLAINLY_ENGLISH or (known >= 0.5 and words[0] in SPELLED_OUT):
         return ENGLISH
     if others := other_languages(start, WORD.findall(normalise(start)), LATIN["english"]):
@@ -42,6 +42,11 @@ def is_readable(text: str, reach: Reach) -> bool:
     if "english" in languages or not languages.isdisjoint(reach.languages):
         return True
     return languages.isdisjoint(sentences()) and len(reach.languages) >= MOST * len(sentences())
+
+
+@cache
+def _typed_in_english() -> frozenset[str]:
+    return frozenset({*by_words().lasting.rows, *SPELLED_OUT})
 
 
 @cache

@@ -12,8 +12,8 @@ HEIGHT = 61
 KEY_BYTES = 32
 PACKED = struct.Struct(f">QB{KEY_BYTES}s")
 SHA512 = hashes.SHA512()
-# Below this height only the latest derivation is kept, which is all that reading leaves in order needs.
-KEPT_FROM = 2
+# Below this height a derivation is kept only until this many further leaves have been read in order.
+KEPT_FROM, WINDOW = 2, 1024
 
 
 class Node(NamedTuple):
@@ -87,7 +87,7 @@ class Keyring:
         if height == node.height:
             return node.key
         parent = leaf >> (height + 1)
-        slot = parent * 64 + height if height >= KEPT_FROM else height
+        slot = (parent if height >= KEPT_FROM else parent % (WINDOW >> (height + 1))) * 64 + height
         known = self._derived.get(slot)
         if known is None or known[0] != parent:
             known = self._derived[slot] = parent, children(self._derive(node, leaf, height + 1))

@@ -1,6 +1,7 @@
 """The certificate of one forget. It is made when it is asked for, and holds no content, nor the account's name."""
 
 from collections import Counter
+from datetime import UTC, datetime
 from math import inf
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -13,6 +14,7 @@ from pydantic_core import to_jsonable_python
 from governance import signing
 from memory.access.shredding import finish_forgets, shred_again
 from memory.base.errors import NotFound
+from memory.commits.forget import FORGETS
 from memory.models import Account, AuditEvent, Memory, Receipt, RetiredLeaf, Revision
 from memory.models.accounts import VectorForm
 from memory.models.handling import encrypted
@@ -24,7 +26,6 @@ from memory.vault.stores import for_each
 
 FORMAT = 1
 TYPE = "forget"
-FORGETS = ("forget", "forget_about")
 CHECKED = [
     "The keyring was read from the vault again. It yields no key of any row that the account had lost by this forget.",
     "The vault was asked for old versions and unfinished copies of the keyring's files, and has none.",
@@ -39,7 +40,8 @@ OUTSIDE = [
     "Text that was already sent to a model provider.",
     "Other memories that say the same in other words.",
     "Copies of the vault from before the forget, until `keepwell vault copy` has updated them.",
-    "Rows of a transaction that failed, or that only a history has which a restore or a failover abandoned.",
+    "Rows that the database did not hold at the time: those of a failed transaction, and of a history that a restore "
+    "or a failover abandoned. The vault may keep what an earlier forget had left of such a row.",
     "The working memory of Keepwell's processes, which serve none of it and drop it after their idle time.",
 ]
 FIRST_FORMAT = (
@@ -96,7 +98,9 @@ def certificate_of(account: Account, receipt: Receipt) -> dict[str, Any]:
     tables = Counter(own.values_list("table", flat=True))
     key, keys = _read_back(account, receipt)
     since, secrets, until = _oldest(account, receipt, set(tables)), key.secrets, account.masked_until
-    in_first_format = bool(secrets.first_format) and (secrets.trunk is None or since < secrets.keyring_since)
+    in_first_format = bool(secrets.first_format) and (
+        secrets.trunk is None or since < secrets.keyring_since or _had_messages(account, secrets.keyring_since)
+    )
     was_masked = account.vectors != VectorForm.ENCRYPTED or bool(until and since <= until.timestamp())
     is_verified = not (keys.remaining or keys.files_with_old_versions)
     names = {model._meta.db_table: str(model._meta.verbose_name_plural) for model in encrypted()}
@@ -153,6 +157,13 @@ def _oldest(account: Account, receipt: Receipt, tables: set[str]) -> float:
     # A stub that catch-up made is younger than its memory, whose id has the millisecond in which that was saved.
     made = (min(at.timestamp(), _made_at(id)) for id, at in memories.values_list("id", "created_at"))
     return min(made, default=-inf)
+
+
+def _had_messages(account: Account, before: float) -> bool:
+    """One in format 1 may have said the same as a later memory, and has no leaf to show that it went."""
+    events = AuditEvent.objects.filter(account_ref=account.id, action__in=("open_run", "add_source"))
+    since = Q(at__gt=account.erased_at) if account.erased_at else Q()
+    return events.filter(since, at__lt=datetime.fromtimestamp(before, UTC)).exists()
 
 
 def _made_at(id: UUID) -> float:

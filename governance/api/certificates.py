@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from rest_framework.request import Request
 
 from governance.api.erasures import Signature
-from governance.certificates import FORGETS, certificate_of
+from governance.certificates import certificate_of
 from memory.access import accounts
 from memory.api import reading
 from memory.api.answers import Described
@@ -16,6 +16,7 @@ from memory.api.commits import ReceiptQuery
 from memory.api.endpoints import Endpoint, answer, documented
 from memory.base.errors import NotFound
 from memory.commits import receipts
+from memory.commits.forget import FORGETS
 from memory.models import Scope
 
 

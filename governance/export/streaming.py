@@ -31,9 +31,7 @@ def export_account(address: Address, actor: str) -> Generator[bytes, None, None]
     """The document, in chunks. What can be refused is refused by this call, before there is a first byte."""
     account = accounts.readable(address.ref)
     # Before the snapshot, whose rows it must open whatever is forgotten meanwhile.
-    key = get_vault().fresh_key(account.id, account.generation) if account else None
-    if key:
-        key.part_numbers()
+    key = get_vault().whole_key(account.id, account.generation) if account else None
     AuditEvent.objects.create(
         namespace=address.namespace, account_ref=address.ref, actor=actor, action=records.AUDIT_ACTION
     )

@@ -194,6 +194,8 @@ def _end_what_a_dump_brought_back(deployment: Deployment) -> bool:
     ((place,),) = sql.query(PLACE)
     if deployment.place == place:
         return False
+    # Listing a large vault takes longer than a transaction may be idle.
+    shredding = with_shredded_leaves()
     with transaction.atomic():
         limit_idling()
         # Other processes wait at this row, so none serves before the rest is done.
@@ -202,7 +204,7 @@ def _end_what_a_dump_brought_back(deployment: Deployment) -> bool:
             end_staff_sessions()
             end_all_links()
             epochs.end_all()
-            queue_mending(with_shredded_leaves())
+            queue_mending(shredding)
     return True
 
 

@@ -93,7 +93,8 @@ def drop_keys(work: Work) -> None:
         some = keys[start : start + AT_ONCE]
         accounts = Account.objects.filter(id__in=[files.account for files in some])
         unmasked = accounts.filter(namespace__in=work.pointer["unmasked"], vectors=VectorForm.ENCRYPTED)
-        kept = for_each(partial(_drop_key, set(unmasked.values_list("id", flat=True))), some).count(False)
+        once_masked = set(unmasked.exclude(masked_until=None).values_list("id", flat=True))
+        kept = for_each(partial(_drop_key, once_masked), some).count(False)
         work.save(after=some[-1].name, kept=work.checkpoint.get("kept", 0) + kept)
         work.give_way()
     if kept := work.checkpoint.get("kept", 0):
@@ -105,8 +106,6 @@ def _drop_key(unmasked: set[UUID], files: KeyFiles) -> bool:
     """Whether the old key is gone from every version."""
 
     def without(secrets: AccountSecrets) -> AccountSecrets:
-        if not secrets.first_format:
-            return secrets
         mask = os.urandom(KEY_BYTES) if files.account in unmasked else secrets.mask
         return replace(secrets.with_keyring(time.time()), first_format=b"", mask=mask)
 

@@ -16,6 +16,7 @@ from governance.recovery.shredded_rows import queue_mending
 from memory.access import epochs
 from memory.access.shredding import Retired, shred, shred_again, shred_retired
 from memory.base.errors import SetupError, Unavailable
+from memory.base.sql import streamed
 from memory.jobs.work import Failed, Work
 from memory.ledger.entries import Entry
 from memory.models import Account, RetiredLeaf
@@ -83,9 +84,12 @@ def bring_the_vault_up_to_date() -> None:
             is_older = is_older or each.account_key.holds(each.leaf)
     if is_older:
         has_any = Exists(RetiredLeaf.objects.filter(account=OuterRef("id")))
-        for account in Account.objects.filter(has_any, has_keyring=True).iterator():
-            with _alone(account.id, []):
+        failed: list[UUID] = []
+        for account in streamed(Account.objects.filter(has_any, has_keyring=True)):
+            with _alone(account.id, failed):
                 shred_again(account)
+        # Catch-up and the job then try them again, and `status` counts them.
+        RetiredLeaf.objects.filter(account__in=failed).update(shredded_at=None)
         epochs.end_all()
 
 

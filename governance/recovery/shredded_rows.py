@@ -21,21 +21,21 @@ from memory.jobs.work import Paused, Work
 from memory.learning.sources import let_go
 from memory.models import Account, Mute, Namespace, Revision, Source, SourceStatus
 from memory.models.handling import Blank, Encrypted, LeafOf, declared, encrypted
+from memory.vault.account_keys import AccountKey
 from memory.vault.key_files import PARTS, owners_in
 from memory.vault.keys import get_vault
 from memory.vault.leaves import PART_HEIGHT
 
 # Whoever mends may have another account's request to answer.
 LOCK_SECONDS = 0.5
-AT_ONCE = 1000
+AT_ONCE = 200
 PART = ExpressionWrapper(LeafOf().bitrightshift(PART_HEIGHT), BigIntegerField())
 
 
-def shredded_in(account: Account) -> dict[type[Encrypted], list[Any]]:
-    """The primary keys of its rows whose leaves the vault no longer holds."""
-    key = get_vault().fresh_key(account.id, account.generation)
+def shredded_in(account: Account, key: AccountKey) -> dict[type[Encrypted], list[Any]]:
+    """The primary keys of its rows whose leaves a whole key does not hold."""
     found = {}
-    for model in encrypted() if (parts := key.part_numbers()) else ():
+    for model in encrypted() if (parts := list(key.parts)) else ():
         rows = account.rows(model).annotate(its_leaf=LeafOf(), part=PART)
         leaves = keeping_alive(rows.filter(part__in=parts).values_list("pk", "its_leaf"))
         if ids := [id for id, leaf in leaves if not key.holds(leaf)]:
@@ -53,7 +53,8 @@ def count_shredded() -> tuple[int, int]:
     rows = unreadable = 0
     for account in with_shredded_leaves():
         try:
-            rows += sum(map(len, shredded_in(account).values()))
+            key = get_vault().whole_key(account.id, account.generation)
+            rows += sum(map(len, shredded_in(account, key).values()))
         except (SetupError, Unavailable):
             unreadable += 1
     return rows, unreadable
@@ -66,26 +67,30 @@ def queue_mending(of: Iterable[Account]) -> None:
 
 def mend(ref: UUID) -> int:
     """Returns how many rows were dropped or cut."""
-    # Without the lock first, since there is mostly nothing to do.
     row = accounts.readable(ref)
-    if not (row and row.has_keyring and shredded_in(row)):
+    key = get_vault().whole_key(ref, row.generation) if row and row.has_keyring else None
+    # Without the lock first, since there is mostly nothing to do.
+    if not (row and key and shredded_in(row, key)):
         return 0
+    get_vault().drop_key(ref)
     with lock(Address(Namespace.objects.get(id=row.namespace_id), ref), LOCK_SECONDS) as account:
         # A ledger entry that waits would know better what to do with these rows.
         accounts.check_writable(account.row, row.generation)
-        found = shredded_in(account.row)
+        found = shredded_in(account.row, key)
         for model, ids in found.items():
             if model is Revision:
                 drop_revisions(account, ids)
             else:
-                for start in range(0, len(ids), AT_ONCE):
-                    rows = account.rows(model).filter(pk__in=ids[start : start + AT_ONCE])
-                    _drop(
-                        account, rows.filter(pk__in=[each.pk for each in rows if recover_for_good(each) is Fate.GONE])
-                    )
+                _drop_or_cut(account, model, ids)
         if found:
             account.pending.audit("recovery", "drop_shredded")
         return sum(map(len, found.values()))
+
+
+def _drop_or_cut(account: LockedAccount, model: type[Encrypted], ids: list[Any]) -> None:
+    for start in range(0, len(ids), AT_ONCE):
+        rows = account.rows(model).filter(pk__in=ids[start : start + AT_ONCE])
+        _drop(account, rows.filter(pk__in=[each.pk for each in rows if recover_for_good(each) is Fate.GONE]))
 
 
 def _drop(account: LockedAccount, rows: QuerySet[Any]) -> None:

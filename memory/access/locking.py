@@ -126,6 +126,11 @@ class LockedAccount:
         if self.ensure_keyring():
             row.new_leaf = self.leaves.next(row.series)
 
+    def ensure_key(self) -> None:
+        """Under the lock, so that no erasure can run between the key's making and the row that tells of it."""
+        if not self.row.has_key:
+            make_key(self.row, self.has_release(SHREDDING_SINCE), self.vector_form, self.now)
+
     def ensure_keyring(self) -> bool:
         if not self.row.has_keyring and (self.has_release(SHREDDING_SINCE) or self.row.key.secrets.trunk):
             add_keyring(self.row, self.now)
@@ -195,9 +200,7 @@ def lock_for_writing(address: Address, generation: int) -> Iterator[LockedAccoun
     with lock(address) as account:
         row = account.row
         accounts.check_writable(row, generation)
-        if not row.has_key:
-            # Under the lock, so that no erasure can run between the key's making and the row that tells of it.
-            make_key(row, account.has_release(SHREDDING_SINCE), account.vector_form, account.now)
+        account.ensure_key()
         if address.name is not None and "name" not in row.content:
             row.content = row.content | {"name": address.name}
         yield account

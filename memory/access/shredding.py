@@ -10,7 +10,7 @@ from django.db import connection
 from memory.base import sql
 from memory.models import Account, Receipt
 from memory.vault.keys import get_vault
-from memory.vault.leaves import part_of
+from memory.vault.leaves import Series, part_of, series_of
 
 SELECT = """
     SELECT r.leaf, r.remainder, r.generation, r.id FROM memory_retiredleaf r
@@ -58,7 +58,8 @@ def shred(account: UUID, retired: list[Retired]) -> None:
         return
     assert not connection.in_atomic_block
     key = get_vault().account_key(account, retired[0].generation)
-    remainders = {each.leaf: each.remainder for each in retired}
+    # A restore ends every run and deletes its message, so nothing would take that remainder over and retire it.
+    remainders = {each.leaf: None if series_of(each.leaf) == Series.TURNS else each.remainder for each in retired}
     for part, leaves in groupby(sorted(remainders), part_of):
         key.shred(part, {leaf: remainders[leaf] for leaf in leaves})
     # Another thread may have read the keyring meanwhile.

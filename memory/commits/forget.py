@@ -35,6 +35,7 @@ from memory.models import (
 from memory.models.handling import Delete
 from memory.models.memories import SUMMARISER
 
+FORGETS = ("forget", "forget_about")
 LEAVES = """
     SELECT 'memory_revision', memory_leaf(ciphertext) FROM memory_revision
     WHERE memory_id = ANY(%(ids)s::uuid[]) OR id = ANY(%(more)s::bigint[])
@@ -144,7 +145,7 @@ def forget(account: LockedAccount, command: Forget, actor: Actor) -> Outcome:
     doomed = {each.id: each for each in extent.held}
     details = {"also_forgotten": [str(id) for id in extent.ids if id != memory.id and id in doomed]}
     details |= shortened_by(extent)
-    if not doomed and account.rows(Tombstone).filter(memory_id=memory.id).exists():
+    if not doomed and _is_in_the_ledger(account, memory):
         # The forget that took it may have died before it shredded.
         account.will_shred = True
         return Outcome("forgotten", memory, details)
@@ -152,6 +153,14 @@ def forget(account: LockedAccount, command: Forget, actor: Actor) -> Outcome:
     named = doomed.setdefault(memory.id, Forgotten(id=memory.id, revision=memory.revision, digests=[]))
     named.digests.extend([*summarised(account, memory), *sorted(extent.said)])
     return Outcome("forgotten", memory, details, decide(ForgetEntry, account, actor, extent, list(doomed.values())))
+
+
+def _is_in_the_ledger(account: LockedAccount, memory: Memory) -> bool:
+    """Its tombstones do not tell: catch-up leaves some of a memory that it drops, and that later backups still hold."""
+    forgets = account.rows(Receipt).filter(action__in=FORGETS, outcome="forgotten")
+    if forgets.filter(memory_id=memory.id).exists():
+        return True
+    return forgets.filter(committed_at=memory.state_since, details__also_forgotten__contains=str(memory.id)).exists()
 
 
 def shortened_by(extent: Extent) -> dict[str, list[str]]:

@@ -41,14 +41,14 @@ class SealedMute(Record):
             # It has been lifted since, or erased.
             return
         content = json.loads(cipher.decrypt(self.ciphertext, str(self.id)))
+        # A backup may be older than the account's key.
+        account.ensure_key()
         # An entry whose transaction failed may be applied after a later one.
         known = account.rows(Mute).filter(id=self.id).first()
         gained = known.content["names"] if known else []
         row = known or account.build(Mute, id=self.id, about_digest=self.about_digest, created_at=at)
         row.content = content | {"names": sorted({*content["names"], *gained})}
         row.save()
-        # A backup may be older than the account's key.
-        account.row.has_key = True
         account.row.mutes = sorted({*account.row.mutes, self.id})
 
 

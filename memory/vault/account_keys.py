@@ -31,9 +31,10 @@ met_shredded = _Met()
 class AccountKey:
     """Its keyring may be older than the vault's, and then has too many keys, never too few."""
 
-    def __init__(self, files: KeyFiles, secrets: AccountSecrets) -> None:
+    def __init__(self, files: KeyFiles, secrets: AccountSecrets, parts: dict[int, Part] | None = None) -> None:
         self.files, self.secrets, self.generation = files, secrets, files.generation
-        self._parts: dict[int, Part] = {}
+        # Those that it has read, by number.
+        self.parts = parts or {}
 
     def encrypt(self, value: Any, place: str, leaf: int | None) -> bytes:
         return self.seal(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(), place, leaf)
@@ -81,14 +82,9 @@ class AccountKey:
                 raise SetupError(f"A file in {self.files.remainders} is damaged: put it back from a copy.") from None
         return left
 
-    def part_numbers(self) -> list[int]:
-        """Of the parts in which anything is shredded. It reads them all, and then needs the vault no more."""
-        self._parts = {number: self.files.part(self.secrets, number) for number in self.files.part_numbers()}
-        return list(self._parts)
-
     def shred(self, part: int, leaves: Mapping[int, bytes | None]) -> None:
         """In the vault, and here."""
-        self.secrets, self._parts[part] = self.files.shred(part, leaves)
+        self.secrets, self.parts[part] = self.files.shred(part, leaves)
 
     def digest(self, purpose: str, text: str) -> bytes:
         return ciphers.digest(self.secrets.digests, purpose, text)
@@ -114,7 +110,7 @@ class AccountKey:
     def _part(self, leaf: int) -> Part:
         """The trunk stands for the parts that it holds."""
         number = part_of(leaf)
-        if part := self._parts.get(number):
+        if part := self.parts.get(number):
             return part
         if self.secrets.trunk is None:
             # Another process may have given it one since this one read it.
@@ -122,4 +118,4 @@ class AccountKey:
         trunk = self.secrets.trunk
         if trunk and trunk.holds(leaf):
             return Part(trunk)
-        return self._parts.setdefault(number, self.files.part(self.secrets, number))
+        return self.parts.setdefault(number, self.files.part(self.secrets, number))

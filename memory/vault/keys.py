@@ -1,7 +1,7 @@
 """The vault's keys: one for look-ups, which never changes, and one for each account's generation and each mute."""
 
 import os
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from uuid import UUID
 
@@ -13,7 +13,7 @@ from memory.vault.account_keys import AccountKey
 from memory.vault.ciphers import derive, digest, keyed_hash
 from memory.vault.key_files import ACCOUNT_KEYS, KeyFiles
 from memory.vault.master import configured_master_keys, generate_master_key_file
-from memory.vault.stores import FolderStore, Store
+from memory.vault.stores import FolderStore, Store, for_each
 from memory.vault.wrapped import Wrapped
 
 LOOKUP_KEY = "keys/lookup"
@@ -57,6 +57,13 @@ class Vault(Wrapped):
         key = AccountKey(files, files.secrets())
         self._keys.keep(account, key)
         return key
+
+    def whole_key(self, account: UUID, generation: int) -> AccountKey:
+        """With all of its keyring as that is now. It is the caller's own, so later shredding leaves it as it is."""
+        files = KeyFiles(self, account, generation)
+        secrets, numbers = files.secrets(), files.part_numbers()
+        parts = for_each(partial(files.part, secrets), numbers) if numbers else []
+        return AccountKey(files, secrets, dict(zip(numbers, parts, strict=True)))
 
     def drop_key(self, account: UUID, unless: AccountKey | None = None) -> None:
         if self._keys.get(account) is not unless:

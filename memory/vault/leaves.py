@@ -26,3 +26,7 @@ def leaf_at(epoch: int, series: Series, counter: int) -> int:
 
 def part_of(leaf: int) -> int:
     return leaf >> PART_HEIGHT
+
+
+def series_of(leaf: int) -> int:
+    return (leaf >> COUNTER_BITS) % (1 << SERIES_BITS)

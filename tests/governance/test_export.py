@@ -91,10 +91,12 @@ def test_an_erased_account_exports_only_its_stubs_and_a_sealed_one_nothing(agent
 
 def test_writes_during_an_export_are_not_in_it(agent):
     saved = agent.save("Lives in Lisbon")
+    bees = agent.save("Keeps bees")
     before = agent.get("/export").content
 
     chunks = streaming.export_account(address(agent), "test")
     agent.replace(saved, "Lives in Porto")
+    agent.forget(bees.memory)
 
     assert b"".join(chunks) == before != agent.get("/export").content
 

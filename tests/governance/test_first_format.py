@@ -19,7 +19,7 @@ from memory.vault.keys import get_vault
 from tests.memory.helpers import account_of
 from tests.memory.jobs.helpers import run_now
 from tests.memory.learning.helpers import learn, proposal, propose
-from tests.memory.plans.helpers import exported
+from tests.memory.plans.helpers import exported, mute
 from tests.support import stolen
 from tests.support.agents import ok, refused
 from tests.support.installation import command
@@ -37,6 +37,7 @@ def ada(installation):
     learn(agent, "I live in Tartu.")
     propose(agent, proposal("Rows", "I may take up rowing.", "defer"))
     open_run(agent, "Good morning.")
+    agent.on("bob").save("plays chess")
     return agent
 
 
@@ -62,7 +63,7 @@ def scores(agent):
 
 def test_format_2_waits_for_the_gate(ada):
     set_policy(ada, vectors="encrypted")
-    ada.on("bob").save("plays chess")
+    ada.on("cy").save("plays go")
     rewrite()
 
     assert (formats(), Vector.objects.exclude(ciphertext=None).count()) == ({1}, 0)
@@ -71,7 +72,7 @@ def test_format_2_waits_for_the_gate(ada):
 
 def test_rewriting_changes_nothing_that_anyone_can_read(ada):
     before, likeness = exported(ada), scores(ada)
-    assert "Rewriting: 1 of 1 accounts left" in command("status")
+    assert "Rewriting: 2 of 2 accounts left" in command("status")
 
     upgrade(ada)
 
@@ -114,27 +115,33 @@ def test_old_backups_hold_a_memory_of_format_1_until_they_are_given_up(ada, inst
     old = stolen.dumped_values(installation.database_url)
     command("backup", tmp_path / "old")
     installation.pg_dump(tmp_path / "old dump")
-    masked, mask = np.array(Vector.objects.first().vector), account_of(ada).key.mask
+    masked, mask = np.array(account_of(ada).rows(Vector).first().vector), account_of(ada).key.mask
     finish("test", force=True)
     with pytest.raises(SetupError, match="not yet rewritten"):
         command("give_up_format_1", tmp_path / "old", "--yes")
     upgrade(ada)
     ada.forget(ada.save("keeps bees", key="bees").memory, key="early")
-    ada.forget(ada.save("has a cat").memory, key="late")
+    bob = ada.on("bob")
+    for agent in (ada, bob):
+        agent.forget(agent.save("has a cat").memory, key="late")
 
     def caveats():
-        return [ok(ada.get("/certificates", key=key)).in_format_1_backups for key in ("early", "late")]
+        """Ada's messages in format 1 might have told of the cat."""
+        asked = ((ada, "early"), (ada, "late"), (bob, "late"))
+        return [ok(agent.get("/certificates", key=key)).in_format_1_backups for agent, key in asked]
 
-    assert (caveats(), b"keeps many bees" in stolen.readable(old, 0)) == ([True, False], True)
+    assert (caveats(), b"keeps many bees" in stolen.readable(old, 0)) == ([True, True, False], True)
     with pytest.raises(CommandError, match="would be lost"):
         command("give_up_format_1", tmp_path / "old", "--yes")
     command("backup", tmp_path / "new")
     assert "Nothing was changed" in command("give_up_format_1", tmp_path / "new")
-    assert caveats() == [True, False]
+    assert caveats() == [True, True, False]
+
+    mute(ada.on("younger than the backup"))
 
     assert "is given up" in command("give_up_format_1", tmp_path / "new", "--yes")
 
-    assert (caveats(), b"keeps many bees" in stolen.readable(old, 0)) == ([False, False], False)
+    assert (caveats(), b"keeps many bees" in stolen.readable(old, 0)) == ([False] * 3, False)
     assert account_of(ada).key.mask.remove(masked) != pytest.approx(mask.remove(masked), abs=0.01)
     refused(ada.request("PATCH", "/namespace", json={"vectors": "masked"}), 409, "conflict")
     with pytest.raises(SetupError, match="given up"):
@@ -159,6 +166,12 @@ def test_a_namespace_that_stays_masked_keeps_its_mask(ada, tmp_path):
     with mock.patch("memory.recall.index.indexes.get", return_value=None):
         assert scores(ada) == pytest.approx(likeness, abs=1e-3)
     assert not account_of(ada).key.secrets.first_format
+    mask = account_of(ada).key.secrets.mask
+    set_policy(ada, vectors="encrypted")
+    rewrite()
+    command("backup", tmp_path / "newer")
+    command("give_up_format_1", tmp_path / "newer", "--yes")
+    assert account_of(ada).key.secrets.mask != mask
 
 
 def test_a_backup_in_format_1_opens_after_the_upgrade_and_misses_no_forget(ada, installation, tmp_path):

@@ -177,6 +177,7 @@ def test_an_older_backup_loses_only_the_sentence_that_was_forgotten(ada, back_up
 
 
 def test_what_was_left_of_a_message_is_shredded_in_its_turn_after_a_restore(ada, back_up):
+    open_run(ada, f"{BEES} {TARTU}")
     bees = keep_a_conversation(ada)
     restore = back_up()
     ada.forget(bees)
@@ -217,6 +218,10 @@ def test_a_backup_in_which_a_forgotten_revision_is_current_takes_no_other_from_l
     tuesday()
 
     assert ada.history(saved.memory) == ["Has no emergency contact", "Emergency contact is a neighbour"]
+    monday()
+    ada.forget(saved.memory)
+    tuesday()
+    assert ada.list() == []
 
 
 def test_no_leaf_is_given_out_twice_so_each_history_keeps_its_memories(ada, back_up):

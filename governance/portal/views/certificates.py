@@ -7,7 +7,7 @@ from uuid import UUID
 from django.core.paginator import Paginator
 from django.http import HttpResponse, JsonResponse
 
-from governance.certificates import certificate_of, forget_named, forgets_of, summary_of
+from governance.certificates import MUTE, certificate_of, forget_named, forgets_of, summary_of
 from governance.portal import sessions
 from governance.portal.listings import PAGE
 from governance.portal.visits import Visit, for_the_person
@@ -26,6 +26,7 @@ def certificate(visit: Visit, id: UUID, as_file: bool = False) -> HttpResponse:
         headers = {"Content-Disposition": 'attachment; filename="certificate.json"'}
         return JsonResponse(found, headers=headers, json_dumps_params={"indent": 2})
     times: dict[str, Any] = {name: datetime.fromisoformat(found[name]) for name in ("forgotten_at", "checked_at")}
+    muted = MUTE in found["outside"]
     asker = found["requested_by"] or ""
     who = "person" if asker == sessions.ACTOR else "staff" if asker.startswith(("staff:", "command line")) else "app"
-    return visit.show("certificate", certificate=found | times, keys=found["keys"], who=asker and who)
+    return visit.show("certificate", certificate=found | times, keys=found["keys"], who=asker and who, muted=muted)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from typing import Any
 from uuid import UUID
 
@@ -13,7 +14,6 @@ from memory.models import Account, RetiredLeaf
 from memory.models.handling import Blank, Delete, declared
 from memory.vault.key_files import PARTS, REMAINDERS, account_key_name, folder_in
 from memory.vault.keys import get_vault, mute_keys_folder
-from memory.vault.stores import for_each
 
 ROWS_AT_ONCE = 2000
 KEYS = "account keys"
@@ -96,8 +96,8 @@ def destroy_keys(account: UUID, generation: int) -> None:
     store = get_vault().store
     for name in keys_held(account, generation):
         store.delete(name)
-    folders = [folder_in(top, account, each) for top in (PARTS, REMAINDERS) for each in range(1, generation + 1)]
-    for_each(store.delete, [name for folder in folders for name in store.list(folder)])
+    for top, each in product((PARTS, REMAINDERS), range(1, generation + 1)):
+        store.delete_folder(folder_in(top, account, each))
 
 
 def count_all(account: UUID, generation: int) -> dict[str, int]:

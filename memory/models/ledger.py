@@ -42,7 +42,7 @@ class StuckEntry(models.Model):
 
     handling = Handling(
         forget=Keep("It says nothing about any memory."),
-        erase=Keep("It holds the number of a ledger entry, and goes once that is applied."),
+        erase=Keep("The number of any ledger entry of the account that is not yet applied, until it is."),
         export=Omit("It holds only the number of a ledger entry."),
     )
 

@@ -13,7 +13,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from django.conf import settings
 
 from memory.base.errors import SetupError, Unavailable
-from memory.vault.stores import Stored
+from memory.vault.stores import Stored, for_each
 
 CONFLICT_ATTEMPTS = 6
 # How servers say that a version is protected, by a policy or an object lock.
@@ -77,10 +77,13 @@ class BucketStore:
         with _reachable():
             return self.get(name) is not None or bool(self._history(name, "Versions"))
 
+    def delete_folder(self, folder: str) -> None:
+        for_each(self.delete, self.list(folder))
+
     def remove_old_copies(self, name: str) -> bool:
         with _reachable():
             self._delete_old_versions(name)
-            return all(version["IsLatest"] for version in self._history(name, "Versions"))
+            return not self._old_versions(name)
 
     def check_conditional_writes(self) -> None:
         """Without them, two writers would overwrite each other's key or ledger entry."""
@@ -143,12 +146,19 @@ class BucketStore:
             return tuple(each for each in pages.search(f"{kind}[]") if each and each["Key"] == key)
         return ()
 
+    def _old_versions(self, name: str) -> tuple[dict[str, Any], ...]:
+        """The list is newest first. One that is being written may stand before the latest, and not be marked yet."""
+        versions = self._history(name, "Versions")
+        for at, version in enumerate(versions):
+            if version["IsLatest"]:
+                return versions[at + 1 :]
+        return versions if versions and self.get(name) is None else ()
+
     def _delete_old_versions(self, name: str) -> None:
         """As far as the bucket allows; `holds_copy` tells what stays."""
         with _ignoring(*PROTECTED):
-            for version in self._history(name, "Versions"):
-                if not version["IsLatest"]:
-                    self._s3.delete_object(**self._at(name), VersionId=version["VersionId"])
+            for version in self._old_versions(name):
+                self._s3.delete_object(**self._at(name), VersionId=version["VersionId"])
             markers = self._history(name, "DeleteMarkers")
             # Removing a marker would make a version that is left the current one again.
             if markers and not self._history(name, "Versions"):

@@ -4,9 +4,10 @@ import fcntl
 import hashlib
 import os
 import secrets
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
@@ -46,6 +47,9 @@ class Store(Protocol):
 
     def holds_copy(self, name: str) -> bool:
         """Whether anything of that name can still be had from the store, old versions included."""
+
+    def delete_folder(self, folder: str) -> None:
+        """With all that is in it."""
 
     def remove_old_copies(self, name: str) -> bool:
         """Leave only what `get` gives. False if the store keeps more all the same."""
@@ -124,6 +128,10 @@ class FolderStore:
     def holds_copy(self, name: str) -> bool:
         with self._reachable():
             return bool(self._copies(name))
+
+    def delete_folder(self, folder: str) -> None:
+        with self._reachable(), suppress(FileNotFoundError):
+            shutil.rmtree(self.root / folder)
 
     def remove_old_copies(self, name: str) -> bool:
         with self._reachable():

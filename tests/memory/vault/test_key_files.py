@@ -33,6 +33,8 @@ def vault(request, tmp_path):
         buckets = request.getfixturevalue("buckets")
         url = buckets.new_url(versioned=True)
         changes = {"VAULT_URL": url, "VAULT_ENDPOINT": buckets.endpoint, "MASTER_KEY": new_master_key()}
+        # SeaweedFS makes each of several writers of one object wait a second.
+        changes["VAULT_TIMEOUT_SECONDS"] = 60
     with own_vault(tmp_path / "home", **changes) as home:
         create_vault(open_store(changes.get("VAULT_URL", str(home.vault))))
         get_vault().create(KeyFiles(get_vault(), ADA, 1).name, AccountSecrets.new().pack())

@@ -99,6 +99,19 @@ def test_one_of_many_racing_writers_wins(store):
     assert won == [value + b"!" == store.get("a").data for value in values]
 
 
+@pytest.mark.parametrize("marked", [1, None])
+def test_a_version_that_is_being_written_is_not_taken_for_an_old_one(buckets, monkeypatch, marked):
+    store = open_store(buckets.new_url(versioned=True), buckets.endpoint)
+    for data in (b"old", b"latest a moment ago", b"new"):
+        buckets.client.put_object(**store._at("a"), Body=data)
+    torn = tuple(each | {"IsLatest": at == marked} for at, each in enumerate(store._history("a", "Versions")))
+    monkeypatch.setattr(store, "_history", lambda name, kind: torn if kind == "Versions" else ())
+
+    store.remove_old_copies("a")
+
+    assert store.get("a").data == b"new"
+
+
 def test_a_missing_bucket_or_folder_is_not_a_missing_key(buckets, tmp_path):
     with pytest.raises(Unavailable, match="NoSuchBucket"):
         open_store("s3://never-made/vault", buckets.endpoint).get("a")

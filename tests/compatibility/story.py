@@ -73,13 +73,13 @@ def play(folder):
     for name in ("sealed", "erased", "paused"):
         ada.on(name).save("Rides a penny-farthing")
     ada.on("quiet").save("The divorce decree came by post")
+    ada.on("mover").replace(ada.on("mover").save("Rents a room in Porto"), "Rents a flat in Braga")
     Deployment.objects.update(oldest_release=FIRST_RELEASE)
     command("backup", folder / "before-withdrawals.backup")
     command("finish_upgrade", "--force")
 
     certificate = ada.get("/certificates", key=ada.forget(cow.memory).key)
     (folder / "certificate.json").write_bytes(certificate.raise_for_status().content)
-    ada.on("mover").replace(ada.on("mover").save("Rents a room in Porto"), "Rents a flat in Braga")
     ada.on("talker").forget(knitting)
     _mute(ada.on("quiet"))
     withdraw(ada, mistaken)
@@ -96,7 +96,7 @@ def play(folder):
     erased = [each["key"] for each in ada.commits if each["account"] in ("sealed", "erased")]
     ada.on("erased").save("Starts afresh")
     (folder / "export.json").write_bytes(ada.get("/export").raise_for_status().content)
-    _shred(folder)
+    _shred(ada, folder)
     enqueue_recurring()
     share()
 
@@ -124,8 +124,9 @@ def play(folder):
     }
 
 
-def _shred(folder):
-    """The finished runs' messages wait for the job. No backup here is in format 1, so giving that up loses none."""
+def _shred(ada, folder):
+    """A finished run's message waits for the job. No backup here is in format 1, so giving that up loses none."""
+    open_run(ada.on("passing"), "Just looking.").finish("failed")
     drain(id=enqueue(SHRED, waking=False))
     command("give_up_format_1", folder / "before-withdrawals.backup", "--yes")
 

@@ -17,8 +17,6 @@ from memory.vault.keys import Vault, create_vault, get_vault, open_store
 from memory.vault.leaves import part_of
 from memory.vault.master import MasterKey, new_master_key
 from memory.vault.rotation import rewrap, rotate_key_file
-from tests.memory.vault.test_stores import on_a_bucket, protect_versions, proxy  # noqa: F401
-from tests.support.agents import ok
 from tests.support.installation import own_vault
 from tests.support.threads import together
 
@@ -26,7 +24,7 @@ ADA = UUID(int=7)
 LEAVES = range(1020, 1030)
 
 
-@pytest.fixture(params=["folder", "versioned bucket"])
+@pytest.fixture(params=["folder", pytest.param("versioned bucket", marks=pytest.mark.long)])
 def vault(request, tmp_path):
     changes = {}
     if request.param != "folder":
@@ -164,18 +162,3 @@ def test_a_draft_that_a_kill_left_of_a_part_goes_with_the_next_shredding(vault):
     shred(vault.store, 1021)
 
     assert not draft.exists()
-
-
-def test_a_forget_is_not_certified_while_the_bucket_keeps_a_version_of_the_keyring(on_a_bucket, proxy):  # noqa: F811
-    agent = on_a_bucket.agent()
-    bees, hens = agent.save("keeps bees"), agent.save("keeps hens")
-    agent.forget(bees.memory, key="first")
-    proxy.fault = protect_versions
-    assert ok(agent.get("/certificates", key="first")).status == "verified"
-
-    agent.forget(hens.memory, key="second")
-
-    found = ok(agent.get("/certificates", key="second"))
-    assert (found.status, found["keys"].files_with_old_versions, agent.list()) == ("failed", 1, [])
-    proxy.fault = lambda request: None
-    assert ok(agent.get("/certificates", key="second")).status == "verified"

@@ -276,3 +276,18 @@ def test_an_erasure_is_not_verified_while_the_bucket_keeps_a_version_of_the_key(
     assert get_vault().store.holds_copy(key)
     proxy.fault = lambda request: None
     assert erase(agent.on("bob")).status == "verified"
+
+
+def test_a_forget_is_not_certified_while_the_bucket_keeps_a_version_of_the_keyring(on_a_bucket, proxy):
+    agent = on_a_bucket.agent()
+    bees, hens = agent.save("keeps bees"), agent.save("keeps hens")
+    agent.forget(bees.memory, key="first")
+    proxy.fault = protect_versions
+    assert ok(agent.get("/certificates", key="first")).status == "verified"
+
+    agent.forget(hens.memory, key="second")
+
+    found = ok(agent.get("/certificates", key="second"))
+    assert (found.status, found["keys"].files_with_old_versions, agent.list()) == ("failed", 1, [])
+    proxy.fault = lambda request: None
+    assert ok(agent.get("/certificates", key="second")).status == "verified"

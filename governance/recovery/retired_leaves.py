@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import takewhile
 from typing import ClassVar, Literal
 from uuid import UUID
@@ -80,7 +80,8 @@ def bring_the_vault_up_to_date() -> None:
     vault, epoch = get_vault(), epochs.latest()
     is_older = bool(epoch) and vault.store.get(epochs.epoch_name(epoch)) is None
     for each in present().exclude(shredded_at=None).order_by("-id")[:NEWEST_LEAVES]:
-        with _alone(each.account_id, []):
+        # A restored database has yet to learn of the erasures that have taken some keys.
+        with suppress(SetupError, Unavailable):
             is_older = is_older or each.account_key.holds(each.leaf)
     if is_older:
         has_any = Exists(RetiredLeaf.objects.filter(account=OuterRef("id")))

@@ -1,5 +1,7 @@
 """The store that is an S3-compatible bucket. This module, and so boto3, is imported only when one is used."""
 
+import base64
+import hashlib
 import random
 import secrets
 import time
@@ -116,9 +118,11 @@ class BucketStore:
 
     def _put(self, name: str, data: bytes, **condition: Any) -> bool:
         mark = secrets.token_hex(16)
+        # Without it, SeaweedFS stores an empty object if the writer dies between its headers and its body.
+        md5 = base64.b64encode(hashlib.md5(data, usedforsecurity=False).digest()).decode()
         for attempt in range(CONFLICT_ATTEMPTS):
             try:
-                self._s3.put_object(**self._at(name), Body=data, Metadata={"write": mark}, **condition)
+                self._s3.put_object(**self._at(name), Body=data, ContentMD5=md5, Metadata={"write": mark}, **condition)
             except ClientError as error:
                 if _code(error) in ("PreconditionFailed", "NoSuchKey"):
                     # A retry after a lost answer fails on its own first try. Equal bytes wouldn't prove whose it is.

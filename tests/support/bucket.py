@@ -137,6 +137,13 @@ class Relay(BaseHTTPRequestHandler):
         # The signature covers the headers, so it is made again.
         request = AWSRequest(self.command, self.server.endpoint + self.path, headers, body)
         S3SigV4Auth(Credentials("owner", "owner-secret"), "s3", "us-east-1").add_auth(request)
+        if fault == "lose the body":
+            upstream.request(self.command, self.path, None, dict(request.headers))
+            upstream.sock.shutdown(socket.SHUT_WR)
+            upstream.sock.recv(1)
+            upstream.close()
+            self.close_connection = True
+            return
         upstream.request(self.command, self.path, body, dict(request.headers))
         response = upstream.getresponse()
         data = response.read()
@@ -159,7 +166,7 @@ class Relay(BaseHTTPRequestHandler):
 
 
 class Proxy(LoopbackServer):
-    """`fault` is asked about each request: None, "cut", "lose the answer", or a status and an error code."""
+    """`fault` is asked about each request: None, "cut", "lose the body" or "the answer", or a status and code."""
 
     def __init__(self, server):
         super().__init__(Relay)

@@ -112,6 +112,18 @@ def test_a_version_that_is_being_written_is_not_taken_for_an_old_one(buckets, mo
     assert store.get("a").data == b"new"
 
 
+def test_a_writer_that_dies_before_its_body_leaves_no_empty_file(proxied, proxy):
+    proxied.create("part", b"keys")
+    version = proxied.get("part").version
+    proxy.fault = lambda request: "lose the body" if request.command == "PUT" else None
+
+    for write in (lambda: proxied.create("entry", b"forget"), lambda: proxied.replace("part", b"fewer", version)):
+        with pytest.raises(Unavailable):
+            write()
+
+    assert (proxied.get("entry"), proxied.get("part").data) == (None, b"keys")
+
+
 def test_a_missing_bucket_or_folder_is_not_a_missing_key(buckets, tmp_path):
     with pytest.raises(Unavailable, match="NoSuchBucket"):
         open_store("s3://never-made/vault", buckets.endpoint).get("a")

@@ -1,5 +1,6 @@
 """Embeddings. Each is stored either masked, where pgvector can search it, or under the key of its revision."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,30 @@ from pgvector.django import VectorField
 from memory.models.handling import AccountRow, Delete, Handling, Omit
 from memory.models.memories import Memory
 
-# Vectors have length 1, so each number is stored as a fraction of this, in 16 bits.
-SCALE = 32767
-PACKED = np.dtype("<i2")
+# Vectors have length 1, so each number is stored as a fraction of this, in 12 bits.
+# A cosine is then off by about 0.0002.
+SCALE = 2047
 
 
 def vector_place(space: str) -> str:
     return f"vector/{space}"
 
 
-def unpack(data: bytes) -> NDArray[np.float32]:
-    return np.frombuffer(data, PACKED) * np.float32(1 / SCALE)
+def pack(values: NDArray[np.float32]) -> bytes:
+    """The high eight bits of each number, and then the low four of each, two to a byte."""
+    steps = np.rint(values.clip(-1, 1) * SCALE).astype(np.int16)
+    low = np.append(steps & 15, [0] * (len(steps) % 2)).astype(np.uint8)
+    return (steps >> 4).astype(np.int8).tobytes() + (low[::2] << 4 | low[1::2]).tobytes()
+
+
+def unpack(packed: Sequence[bytes]) -> NDArray[np.float32]:
+    """A row for each. All are of one dimension."""
+    rows = np.frombuffer(b"".join(packed), np.uint8).reshape(len(packed), -1)
+    dimension = rows.shape[1] * 2 // 3
+    steps, low = rows[:, :dimension].view(np.int8).astype(np.int16) << 4, rows[:, dimension:]
+    steps[:, ::2] |= low >> 4
+    steps[:, 1::2] |= low[:, : dimension // 2] & 15
+    return steps * np.float32(1 / SCALE)
 
 
 class StoredVector(AccountRow):
@@ -38,15 +52,14 @@ class StoredVector(AccountRow):
     def values(self) -> NDArray[np.float32]:
         if self.ciphertext is None:
             return self.account_key.mask.remove(np.asarray(self.vector, np.float32))
-        return unpack(self.account_key.open(bytes(self.ciphertext), vector_place(self.space)))
+        return unpack([self.account_key.open(bytes(self.ciphertext), vector_place(self.space))]).ravel()
 
     def put(self, values: NDArray[np.float32], leaf: int | None) -> None:
         """Without a leaf, they are masked."""
         if leaf is None:
             self.vector, self.ciphertext = self.account_key.mask.apply(values), None
         else:
-            packed = np.rint(values.clip(-1, 1) * SCALE).astype(PACKED).tobytes()
-            self.vector, self.ciphertext = None, self.account_key.seal(packed, vector_place(self.space), leaf)
+            self.vector, self.ciphertext = None, self.account_key.seal(pack(values), vector_place(self.space), leaf)
 
 
 class Vector(StoredVector):

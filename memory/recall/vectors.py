@@ -1,6 +1,7 @@
 """Reads one account's vectors, or searches them exactly where they are stored."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from itertools import accumulate, chain
 from typing import Any
 from uuid import UUID
 
@@ -61,20 +62,19 @@ def _opened(account: Account, space: str, rows: Iterable[tuple[Any, ...]]) -> di
             masked.setdefault(name, []).append(packed[4:])
         elif (data := key.open_if_held(ciphertext, place)) is not None:
             opened.setdefault(name, []).append(data)
-    found = _split(opened, unpack(_joined(opened)))
-    if masked:
-        rotated = np.frombuffer(_joined(masked), ">f4").reshape(sum(map(len, masked.values())), -1)
-        found |= _split(masked, key.mask.remove(rotated))
-    return found
+    found = _by_name(opened, unpack)
+    return found | _by_name(masked, lambda each: key.mask.remove(_floats(each)))
 
 
-def _joined(chunks: dict[Any, list[bytes]]) -> bytes:
-    return b"".join(chunk for each in chunks.values() for chunk in each)
+def _floats(chunks: list[bytes]) -> NDArray[np.float32]:
+    return np.frombuffer(b"".join(chunks), ">f4").reshape(len(chunks), -1)
 
 
-def _split(chunks: dict[Any, list[bytes]], numbers: NDArray[np.float32]) -> dict[Any, NDArray[np.float32]]:
-    ends = np.cumsum([len(each) for each in chunks.values()]).tolist()
-    rows = numbers.reshape(ends[-1], -1) if ends else numbers
+def _by_name(chunks: dict[Any, list[bytes]], read: Callable[[list[bytes]], NDArray[np.float32]]) -> dict[Any, Any]:
+    """Reading them all at once is several times as fast."""
+    if not chunks:
+        return {}
+    rows, ends = read(list(chain.from_iterable(chunks.values()))), accumulate(map(len, chunks.values()))
     return {name: rows[end - len(each) : end] for (name, each), end in zip(chunks.items(), ends, strict=True)}
 
 

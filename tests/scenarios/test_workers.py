@@ -108,7 +108,7 @@ def test_serve_stops_every_part_quietly_and_reindexes_for_a_new_model_at_its_nex
     stack.service.start()
     assert agent.recall("bees") == ["keeps bees"]
     wait_until(lambda: is_indexed(agent), 60)
-    assert stack.sql("SELECT length(ciphertext) FROM memory_vector WHERE account_id = %s", ref) == [(2 * 128 + 37,)]
+    assert stack.sql("SELECT length(ciphertext) FROM memory_vector WHERE account_id = %s", ref) == [(192 + 37,)]
     refused(sealed.commit("save", text="keeps bees"), 410, "partition_erased")
 
 

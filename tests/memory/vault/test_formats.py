@@ -10,7 +10,7 @@ from memory.commits import digests, receipts
 from memory.commits.commands import parse_command
 from memory.language.terms import normalise
 from memory.models.memories import revision_place
-from memory.models.vectors import unpack, vector_place
+from memory.models.vectors import pack, unpack, vector_place
 from memory.vault.account_keys import AccountKey
 from memory.vault.account_secrets import AccountSecrets
 from memory.vault.key_files import KeyFiles, Part, account_key_name
@@ -129,10 +129,16 @@ def test_a_row_and_a_vector_in_format_2_open_in_their_own_place_under_their_own_
     vector = bytes.fromhex("020d693a400c000405da38d5d21d9646317d75195ac3a54fdf087fe5c35d8c9448db6ecf7fdbd10d00fb55")
 
     assert key.decrypt(row, place) == {"text": "Keeps bees"}
-    assert unpack(key.open(vector, vector_place("s"))) == pytest.approx([1, -0.5, 0], abs=1e-4)
+    assert key.open(vector, vector_place("s")) == bytes.fromhex("ff7f00c00000")
     for stored, where in ((row, revision_place(UUID(ID), 2)), (row[:8] + b"\x06" + row[9:], place)):
         with pytest.raises(InvalidTag):
             key.decrypt(stored, where)
+
+
+@pytest.mark.parametrize(("values", "stored"), [([1, -0.5, 0.01], "7fc001f040"), ([-1, 0.3], "802616")])
+def test_a_vectors_twelve_bits_are_frozen(values, stored):
+    assert pack(np.array(values, np.float32)).hex() == stored
+    assert unpack([bytes.fromhex(stored)] * 2) == pytest.approx(np.array([values] * 2), abs=0.00025)
 
 
 def test_a_part_of_a_keyring_and_its_names_are_frozen():

@@ -24,7 +24,7 @@ def pack(values: NDArray[np.float32]) -> bytes:
     """The high eight bits of each number, and then the low four of each, two to a byte."""
     steps = np.rint(values.clip(-1, 1) * SCALE).astype(np.int16)
     low = np.append(steps & 15, [0] * (len(steps) % 2)).astype(np.uint8)
-    return (steps >> 4).astype(np.int8).tobytes() + (low[::2] << 4 | low[1::2]).tobytes()
+    return np.concatenate([(steps >> 4).astype(np.uint8), low[::2] << 4 | low[1::2]]).tobytes()
 
 
 def unpack(packed: Sequence[bytes]) -> NDArray[np.float32]:

@@ -16,7 +16,7 @@ run: .venv/.synced
 
 test: lint
 	$(BIN)/python -m tests.support.browser
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-long: .venv/.synced-dev
 	$(BIN)/pytest -m long

@@ -1,7 +1,7 @@
 """Tests share one database server, one database and one vault, and each works in a namespace of its own.
 
 Nothing is rolled back or truncated between tests: commits are real, and other threads and processes see them.
-`make test` deals the files out to three such sessions, which keeps two cores busy while one waits for a server.
+`make test` deals the files out to two such sessions, to keep both of a small machine's cores busy.
 """
 
 import uuid

@@ -16,6 +16,8 @@ from tests.governance.console.test_staff import ANOTHER, join
 from tests.governance.test_webhooks import create, forget_one, receiver  # noqa: F401
 from tests.support.browser import assert_accessible
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def show(admin, page):

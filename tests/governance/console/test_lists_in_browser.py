@@ -3,6 +3,7 @@
 import csv
 import json
 
+import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
@@ -14,6 +15,8 @@ from tests.governance.console.helpers import Staff, ref, set_policy
 from tests.governance.erasing import erase
 from tests.memory.upkeep.helpers import fade
 from tests.support.browser import assert_accessible
+
+pytestmark = pytest.mark.long
 
 
 def listed(page):

@@ -13,6 +13,8 @@ from tests.support.agents import ok
 from tests.support.browser import PHONE, assert_accessible
 from tests.support.runs import open_run
 
+pytestmark = pytest.mark.long
+
 OVERFLOWING = """() => [...document.querySelectorAll('main :is(.card, .scroll)')]
     .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.className)"""
 

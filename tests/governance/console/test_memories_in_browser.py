@@ -11,6 +11,8 @@ from tests.support.agents import Fields, ok
 from tests.support.browser import assert_accessible
 from tests.support.runs import open_run
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def show(agent, reviewer, page):

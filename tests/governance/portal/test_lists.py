@@ -17,6 +17,8 @@ from tests.support.browser import assert_accessible
 from tests.support.embedding_server import EmbeddingServer
 from tests.support.runs import open_run
 
+pytestmark = pytest.mark.long
+
 
 def test_a_long_list_is_grouped_by_topic(agent, neighbour, page):
     health = ["Has asthma", "Takes insulin for diabetes"]

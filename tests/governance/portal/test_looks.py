@@ -1,10 +1,13 @@
 """On a phone, in Arabic and on paper."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.governance.portal.browsing import enter, press
 from tests.governance.portal.people import preview, propose
 from tests.support.browser import PHONE, assert_accessible
+
+pytestmark = pytest.mark.long
 
 
 def test_a_mistake_on_a_long_form_is_on_the_screen(agent, new_page):

@@ -16,6 +16,8 @@ from tests.support.agents import ok
 from tests.support.browser import assert_accessible
 from tests.support.runs import open_run, set_policy, switch
 
+pytestmark = pytest.mark.long
+
 SAID = "Book me somewhere quiet for Friday."
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from memory.base import account_queues
 from memory.base.caches import IdleCache
-from memory.language import classifiers
+from memory.language import topics
 from memory.language.spelling import forms, unaccented
 from memory.language.terms import analyser, query_terms, split, terms
 from memory.models import Account, Content, Memory
@@ -75,9 +75,7 @@ def related(selection: Selection, query: str, shown: list[UUID]) -> list[Held] |
     with index.held(account):
         eligible, ids = index.matching(selection), index.ids
     cosines = fitted(cosines, len(eligible))
-    # The classifier's examples serve as a dictionary.
-    is_known = any(term in classifiers.by_words().topics.rows for term in query_terms(query))
-    close = (eligible & (cosines >= (RELATED if is_known else PLAINLY_RELATED))).nonzero()[0]
+    close = (eligible & (cosines >= (RELATED if topics.has_a_known_word(query) else PLAINLY_RELATED))).nonzero()[0]
     active = replace(selection, statuses=[Status.ACTIVE])
     found = confirmed(active, ids, close[(-cosines[close]).argsort()], MOST_RELATED + len(shown))
     return [held for held in found if held.memory.id not in shown][:MOST_RELATED]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from governance.portal.groups import of_conversations, set_aside
 from governance.portal.items import Item, listing_of
 from governance.portal.listings import Listing
-from memory.language import classifiers, topics
+from memory.language import topics
 from memory.language.spelling import forms, unaccented
 from memory.language.terms import analyser, query_terms, split, terms
 from memory.models import Account, Content
@@ -95,8 +95,7 @@ def _by_meaning(account: Account, words: str, size: int) -> Scores:
 
 
 def _least_cosines(corpus: Corpus, words: str) -> NDArray[np.float64] | float:
-    # The classifier's examples serve as a dictionary of everyday words.
-    if not any(term in classifiers.by_words().topics.rows for term in query_terms(words)):
+    if not topics.has_a_known_word(words):
         return PLAINLY_RELATED
     about = topics.named(topics.of_text(words, None))
     return np.where(topics.has_any(corpus.chances, about), ON_TOPIC, OFF_TOPIC) if about else WITHOUT_TOPIC

@@ -44,13 +44,11 @@ def finish_forgets(account: UUID, receipts: Collection[Receipt]) -> None:
     shred(account, list(map(Retired._make, due + own)))
 
 
-def shred_again(account: Account) -> int:
-    """Whatever the keyring holds of all that the account has ever retired. Returns how many leaves that was."""
+def shred_again(account: Account) -> None:
+    """Whatever the keyring holds of all that the account has ever retired."""
     retired = list(map(Retired._make, sql.query(SELECT + "r.shredded_at IS NOT NULL", [account.id])))
     key = get_vault().fresh_key(account.id, account.generation)
-    held = [each for each in retired if key.holds(each.leaf)]
-    shred(account.id, held)
-    return len(held)
+    shred(account.id, [each for each in retired if key.holds(each.leaf)])
 
 
 def shred(account: UUID, retired: list[Retired]) -> None:

@@ -74,6 +74,11 @@ def is_understood(text: str) -> bool:
     return is_readable(text[:LANGUAGE_SHOWN_BY], classifiers.current().reach)
 
 
+def has_a_known_word(query: str) -> bool:
+    """The classifier's examples serve as a dictionary of everyday words."""
+    return any(term in classifiers.by_words().topics.rows for term in query_terms(query))
+
+
 def has_any(chances: Chances, wanted: Iterable[str]) -> NDArray[np.bool_]:
     """For each row. A text has the topics that are likely, or else its likeliest one, if that is possible."""
     least = np.clip(chances[:, : len(TOPICS)].max(axis=1), POSSIBLE, LIKELY)

@@ -3,7 +3,6 @@
 import re
 import shutil
 from dataclasses import replace
-from functools import partial
 
 import pytest
 from cryptography.exceptions import InvalidTag
@@ -22,20 +21,6 @@ from tests.support.agents import Agent, ok, over_http, refused
 from tests.support.installation import command, erase
 from tests.support.runs import open_run
 from tests.support.servers import Service
-
-
-@pytest.fixture(params=["keepwell", "postgresql"])
-def back_up(request, installation, tmp_path):
-    """Takes a backup, and returns the call that restores it."""
-
-    def take():
-        if request.param == "keepwell":
-            command("backup", tmp_path / "backup")
-            return partial(installation.restore, tmp_path / "backup")
-        installation.pg_dump(tmp_path / "backup")
-        return partial(installation.pg_restore, tmp_path / "backup")
-
-    return take
 
 
 def test_a_restore_undoes_no_withdrawal(installation, back_up):

@@ -2,7 +2,6 @@
 
 import shutil
 from datetime import timedelta
-from functools import partial
 from unittest import mock
 
 import pytest
@@ -52,20 +51,6 @@ BEES, TARTU = "I keep bees in my garden.", "I live in Tartu with two cats."
 @pytest.fixture
 def ada(installation):
     return installation.agent()
-
-
-@pytest.fixture(params=["keepwell", "postgresql"])
-def back_up(request, installation, tmp_path):
-    """Takes a backup, and returns the call that restores it."""
-
-    def take(name="backup"):
-        if request.param == "keepwell":
-            command("backup", tmp_path / name)
-            return partial(installation.restore, tmp_path / name)
-        installation.pg_dump(tmp_path / name)
-        return partial(installation.pg_restore, tmp_path / name)
-
-    return take
 
 
 def lose_the_ledger():

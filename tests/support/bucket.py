@@ -19,9 +19,9 @@ from botocore.config import Config
 from botocore.credentials import Credentials
 from botocore.exceptions import BotoCoreError, ClientError
 
-from config.embedded.packages import PackageSet
 from config.serving.supervisor import Program
 from tests.support.loopback import LoopbackServer
+from tests.support.packages import PackagesForTests
 from tests.support.servers import wait_until
 
 CREDENTIALS = {
@@ -35,12 +35,6 @@ CREDENTIALS = {
 }
 ROLES = ("master", "volume", "filer", "s3")
 PORTS = [f"{role}.port{kind}" for role in ROLES for kind in ("", ".grpc")]
-
-
-class PackagesForTests(PackageSet):
-    @property
-    def lock(self):
-        return Path(__file__).parent / "locks" / super().lock.name
 
 
 SEAWEEDFS = PackagesForTests("seaweedfs", ("seaweedfs==4.18",))

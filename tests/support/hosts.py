@@ -17,7 +17,8 @@ import psycopg
 
 from config.embedded.packages import VALKEY
 from config.embedded.postgres import program
-from tests.support.bucket import CREDENTIALS, PackagesForTests
+from tests.support.bucket import CREDENTIALS
+from tests.support.packages import PackagesForTests
 from tests.support.servers import Service, free_port, wait_until
 
 DEPLOY = Path(__file__).parents[2] / "deploy"

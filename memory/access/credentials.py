@@ -45,6 +45,13 @@ class Caller:
             raise Forbidden("account: this key is bound to another account.")
         return address
 
+    def shared_address(self, account: str) -> Address:
+        """Of an account to be read beside another. Whether it is a shared one is for its row to say."""
+        address = Address.of(self.namespace, account)
+        if self.key.account_ref and address.ref not in self.key.shared_refs:
+            raise Forbidden("shared: this key is bound to an account, and was not made for this shared one.")
+        return address
+
 
 def hash_secret(secret: str) -> bytes:
     """A secret here is 256 random bits, so a slow hash would add nothing."""
@@ -77,6 +84,7 @@ def create_key(
     *,
     actor: str,
     account: str | None = None,
+    shared: Collection[str] = (),
     name: str = "",
     expires_at: datetime | None = None,
     id: UUID | None = None,
@@ -85,6 +93,8 @@ def create_key(
     check_namespace_name(namespace)
     if not scopes or not set(scopes) <= set(Scope.values):
         raise Invalid(f"scopes: choose from {', '.join(Scope.values)}.")
+    if shared and account is None:
+        raise Invalid("shared: only a key that is bound to an account names any. Other keys read all of them.")
     if expires_at and expires_at <= timezone.now():
         raise Invalid("expires: that time has passed.")
     owner, _ = Namespace.objects.get_or_create(name=namespace)
@@ -97,6 +107,7 @@ def create_key(
         name=name,
         scopes=[scope for scope in Scope.values if scope in scopes],
         account_ref=None if account is None else Address.of(owner, account).ref,
+        shared_refs=sorted({Address.of(owner, each).ref for each in shared}),
         expires_at=expires_at,
     )
     AuditEvent.objects.create(namespace=owner, actor=actor, action="create_key", subject=key.id)

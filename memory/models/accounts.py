@@ -44,6 +44,9 @@ class Account(models.Model):
     # When the last of its masked vectors was encrypted. Backups from before then hold some.
     masked_until = models.DateTimeField(null=True)
 
+    # It holds knowledge and no person's memory, and may be read beside other accounts.
+    shared = models.BooleanField(default=False, db_default=False)
+
     sealed = models.BooleanField(default=False)
     erasing = models.BooleanField(default=False)
     erased_at = models.DateTimeField(null=True)

@@ -30,6 +30,8 @@ class ApiKey(models.Model):
     name = models.CharField(max_length=100, blank=True)
     scopes = ArrayField(models.CharField(max_length=16, choices=Scope))
     account_ref = models.UUIDField(null=True)
+    # The shared accounts that a bound key may read beside its own.
+    shared_refs = ArrayField(models.UUIDField(), default=list, db_default=[])
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)

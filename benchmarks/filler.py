@@ -1,9 +1,10 @@
-"""Fills accounts through the engine's own save, with random vectors in place of the model's, which is much quicker.
+"""Fills accounts through the engine's own save, by default with random vectors, which is much quicker.
 
 Run as a program, with a service's environment: python -m benchmarks.filler NAMESPACE ACCOUNT COUNT
 """
 
 import sys
+from collections.abc import Sequence
 
 import django
 import numpy as np
@@ -13,7 +14,7 @@ from benchmarks import sentences
 AT_ONCE = 250
 
 
-def fill(namespace: str, name: str, count: int) -> None:
+def fill(namespace: str, name: str, texts: Sequence[str], vectors: np.ndarray | None = None) -> None:
     from memory.access.accounts import Address
     from memory.access.locking import lock_for_writing
     from memory.commits.receipts import hash_key
@@ -27,11 +28,11 @@ def fill(namespace: str, name: str, count: int) -> None:
 
     address, random = Address.named(namespace, name), np.random.default_rng(0)
     dimension = len(get_embedder().embed_query("dimension"))
-    texts = sentences.memories(count)
-    for start in range(0, count, AT_ONCE):
+    for start in range(0, len(texts), AT_ONCE):
         with lock_for_writing(address, generation=1) as account:
-            for text in texts[start : start + AT_ONCE]:
-                take_vectors(account, {text: Embedding(unit_rows(random.normal(size=(1, dimension))))})
+            for n, text in enumerate(texts[start : start + AT_ONCE], start):
+                row = unit_rows(random.normal(size=(1, dimension))) if vectors is None else vectors[n : n + 1]
+                take_vectors(account, {text: Embedding(row)})
                 memory = add_memory(account)
                 append(account, memory, Draft(text, Kind.FACT, Trust.EXPLICIT))
                 request = {"request_format": 1, "request_digest": random.bytes(16), "action": "save"}
@@ -42,4 +43,4 @@ def fill(namespace: str, name: str, count: int) -> None:
 
 if __name__ == "__main__":
     django.setup()
-    fill(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+    fill(sys.argv[1], sys.argv[2], sentences.memories(int(sys.argv[3])))

@@ -52,6 +52,10 @@ MASKED = (
     "Its vectors in older backups, replicas and write-ahead logs. They were masked and not encrypted, "
     "so they show what it was like, and a short text may be guessed from them."
 )
+CATALOGUE = (
+    "Its entry in this shared account's catalogue, in older backups, replicas and write-ahead logs. That holds a "
+    "masked vector and keyed codes of its words, from which the vault and the master key can yield the text."
+)
 MUTE = "The words of the mute that was made with this forget, which are kept until it is lifted."
 
 
@@ -102,6 +106,7 @@ def certificate_of(account: Account, receipt: Receipt) -> dict[str, Any]:
         secrets.trunk is None or since < secrets.keyring_since or _had_messages(account, secrets.keyring_since)
     )
     was_masked = account.vectors != VectorForm.ENCRYPTED or bool(until and since <= until.timestamp())
+    was_shared = account.was_shared_since(since)
     is_verified = not (keys.remaining or keys.files_with_old_versions)
     names = {model._meta.db_table: str(model._meta.verbose_name_plural) for model in encrypted()}
     body = {
@@ -120,13 +125,14 @@ def certificate_of(account: Account, receipt: Receipt) -> dict[str, Any]:
         "shortened": receipt.details.get("shortened", []),
         "rows": [{"name": names.get(table, table), "count": count} for table, count in sorted(tables.items())],
         "keys": keys._asdict(),
-        "vectors": "masked" if was_masked else "encrypted",
+        "vectors": "masked" if was_masked or was_shared else "encrypted",
         "in_format_1_backups": in_first_format,
         "checked": CHECKED if is_verified and secrets.trunk else [],
         "kept": KEPT,
         "outside": [
             *[FIRST_FORMAT] * in_first_format,
             *[MASKED] * was_masked,
+            *[CATALOGUE] * was_shared,
             *[MUTE] * ("mute" in receipt.details),
             *OUTSIDE,
         ],

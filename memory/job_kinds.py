@@ -20,3 +20,7 @@ SUMMARISE = JobKind("summarise", "memory.upkeep.summaries.summarise", Queue.MAIN
 RETAIN = JobKind("retain", "memory.upkeep.retention.retain", Queue.MAINTENANCE)
 FIND_REWRITES = JobKind("find_rewrites", "memory.upkeep.rewriting.queue_accounts", Queue.MAINTENANCE, every=300)
 REWRITE = JobKind("rewrite", "memory.upkeep.rewriting.rewrite", Queue.MAINTENANCE)
+CATALOGUE = JobKind("catalogue", "memory.upkeep.sharing.make_catalogue", Queue.DEFAULT)
+TEND_CATALOGUES = JobKind(
+    "tend_catalogues", "memory.upkeep.approximate_indexes.tend_catalogues", Queue.MAINTENANCE, every=60
+)

@@ -119,6 +119,7 @@ class Revision(Memory):
 
 class Hit(Memory):
     score: float
+    account: str | None = None
     explain: Json | None = None
 
 
@@ -178,6 +179,7 @@ class Switches(Result):
     memory: bool
     learning: bool
     time_zone: str = "UTC"
+    shared: bool = False
 
 
 class PortalLink(Result):

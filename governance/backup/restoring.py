@@ -20,6 +20,9 @@ EMPTY_THE_SCHEMA = b"""
 BEGIN;
 SET LOCAL client_min_messages = error;
 SET LOCAL synchronous_commit = on;
+-- For the approximate indexes of shared accounts, which take several times as long if they do not fit.
+SET LOCAL maintenance_work_mem = '1GB';
+SET LOCAL max_parallel_maintenance_workers = 0;
 DO $$ DECLARE statement text; BEGIN
     FOR statement IN
         SELECT format('DROP %s IF EXISTS %s CASCADE', found.type, found.identity)

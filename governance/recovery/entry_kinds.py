@@ -21,6 +21,7 @@ from memory.learning.sources import SourceDeletion
 from memory.ledger.entries import Record
 from memory.ledger.revocations import Revocation
 from memory.runs.switches import SwitchEntry
+from memory.upkeep.sharing import SharingEntry
 
 AnyEntry = (
     # About one account, which is fenced while one of these cannot be applied.
@@ -32,6 +33,7 @@ AnyEntry = (
     | Rejection  # "reject": a candidate
     | SourceDeletion  # "delete_source"
     | SwitchEntry  # "switch": the person turned memory or learning off, or on again
+    | SharingEntry  # "share": an account was marked as shared, or is no longer
     | Fence  # "erase": an erasure begins
     | SpentKeys  # "erase_keys": the idempotency keys of the erased commits
     | Verified  # "erase_report": an erasure ends

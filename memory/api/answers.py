@@ -210,11 +210,13 @@ class RevisionPage(Page):
 
 
 class Result(Memory):
+    account: str
+    """The one that was asked about, or a shared one."""
     score: float
     explain: dict[str, Any] | None = None
     """If asked for: `signals`, what each added to the score, and `path`, the steps (`memory`, `via`) to it."""
 
-    model_config = example(EXAMPLE_MEMORY | {"score": 0.87})
+    model_config = example(EXAMPLE_MEMORY | {"account": "ada", "score": 0.87})
 
 
 class Freshness(Described):
@@ -228,4 +230,6 @@ class Recalled(Described):
     results: list[Result]
     freshness: Freshness
     degraded: list[str]
-    """The channels that were skipped, such as `vector` when the embedder is down or would be late."""
+    """The channels that were skipped, such as `vector` when the embedder is down or would be late.
+
+    `shared` means that a shared account could not be searched in full."""

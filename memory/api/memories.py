@@ -33,6 +33,8 @@ class MemoryQuery(AccountPage):
     """Any of these; repeat the parameter for several."""
     label: Labels = []
     """All of these; repeat the parameter for several."""
+    unlabelled: bool = False
+    """With `label`: also the memories that have no label at all."""
     topic: list[Topic] = []
     """Any of these; repeat the parameter for several."""
     status: list[Literal["active", "scheduled", "expired", "faded", "stale", "merged", "all"]] = ["active"]
@@ -53,7 +55,14 @@ class Memories(Endpoint):
         if account := accounts.readable(self.caller.address(query.account).ref):
             statuses = [] if "all" in query.status else [Status(status) for status in query.status]
             selection = Selection(
-                account, query.valid_at, query.known_at, statuses, query.kind, query.label, after=query.cursor
+                account,
+                query.valid_at,
+                query.known_at,
+                statuses,
+                query.kind,
+                query.label,
+                after=query.cursor,
+                or_unlabelled=query.unlabelled,
             )
             rows = read_about(selection, query.topic, query.limit + 1)
             disputed = disputed_among(account, rows)

@@ -30,19 +30,24 @@ class OpenedRun(Run):
     replayed: bool
 
 
+class NamedPart(Part):
+    account: str | None = None
+    """Only in a run that reads shared accounts."""
+
+
 class RunRecord(Run):
     receipts: list[Receipt]
     """Of the commits that the run's model made, in order."""
-    dispatched: list[Part]
+    dispatched: list[NamedPart]
     """The revisions that reached the model, less any that were forgotten since."""
 
 
-class ContextItem(Part):
+class ContextItem(NamedPart):
     excerpt: bool = False
     """Only some whole sentences of this episode were given. Left out when false."""
 
 
-class Reasoned(Part):
+class Reasoned(NamedPart):
     reason: Reason
     why: str
     """The reason in plain words."""
@@ -98,7 +103,10 @@ class ToolPage(Page):
 
 
 class Note(Described):
-    target: str
+    target: str | None = None
+    """Left out for a memory of a shared account, which a model cannot change."""
+    account: str | None = None
+    """Only for a memory of a shared account."""
     text: str
     kind: Kind
     trust: Trust

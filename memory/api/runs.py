@@ -78,26 +78,32 @@ class Contexts(RunEndpoint):
         turn, body = self.turn(), reading.body(request, ContextRequest)
         turn.check_open()
         query, deadline = body.query and body.query.strip(), reading.deadline(request)
-        context = build_context(turn.visible, turn.policy, query, body.budget, deadline, body.asked_at, body.explain)
+        context = build_context(
+            turn.visible, turn.policy, query, body.budget, deadline, body.asked_at, body.explain, turn.shared
+        )
+        own = turn.account.content.get("name") if turn.shared else None
         found = {
             "id": turn.handles.context([item.held for item in context.items]),
             "text": context.text,
-            "items": [_part(item) | ({"excerpt": True} if item.is_excerpt else {}) for item in context.items],
+            "items": [_part(item, own) | ({"excerpt": True} if item.is_excerpt else {}) for item in context.items],
             "omitted": context.omitted,
             "degraded": context.degraded,
         }
         if body.explain:
-            included, left_out = list(map(_explained, context.items)), list(map(_explained, context.left_out))
+            included, left_out = (
+                [_explained(item, own) for item in some] for some in (context.items, context.left_out)
+            )
             found["explain"] = {"topics": context.topics, "included": included, "left_out": left_out}
         return answer(found)
 
 
-def _part(item: Item) -> dict[str, Any]:
-    return {"memory": item.held.memory.id, "revision": item.held.revision.number}
+def _part(item: Item, own: str | None) -> dict[str, Any]:
+    account = {"account": name} if (name := item.shared_in or own) else {}
+    return {"memory": item.held.memory.id, "revision": item.held.revision.number, **account}
 
 
-def _explained(item: Item) -> dict[str, Any]:
-    return _part(item) | {"reason": item.reason, "why": item.why, "score": item.score, "topics": item.topics}
+def _explained(item: Item, own: str | None) -> dict[str, Any]:
+    return _part(item, own) | {"reason": item.reason, "why": item.why, "score": item.score, "topics": item.topics}
 
 
 class Dispatches(RunEndpoint):

@@ -44,6 +44,11 @@ class Actor:
         caller.require(Scope.WRITE)
         return cls(caller.address(account), caller.name)
 
+    def speaks_for_a_model(self, command: Command) -> bool:
+        """A tool call, learning, or a host that could have vouched for the text and says that a model wrote it."""
+        disowns = self.trust != Trust.AUTOMATIC and getattr(command, "trust", None) == Trust.AUTOMATIC
+        return not self.may_pin or bool(self.origin) or disowns
+
     def labelling(self, labels: Sequence[str]) -> list[str]:
         return list(dict.fromkeys([*labels, *self.labels]))
 

@@ -4,17 +4,14 @@ from memory.access.locking import LockedAccount
 from memory.commits.actors import Actor
 from memory.commits.commands import Pin
 from memory.commits.outcomes import Outcome
-from memory.commits.revisions import PINS_AND_ROLES_SINCE, renew, seen_revision
-from memory.commits.states import touch
-from memory.models import Revision
+from memory.commits.revisions import PINS_AND_ROLES_SINCE, renew, seen_revision, set_pinned
 
 
 def pin(account: LockedAccount, command: Pin, actor: Actor) -> Outcome:
     account.require_release(PINS_AND_ROLES_SINCE)
     memory = account.memory(command.memory)
     current = seen_revision(account, memory, command.revision)
-    account.rows(Revision).filter(id=current.id).update(pinned=command.pinned)
-    touch(account, memory)
+    set_pinned(account, memory, current, command.pinned)
     if command.pinned:
         renew(account, memory)
     return Outcome("updated", memory)

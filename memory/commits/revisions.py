@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from memory.access.locking import LockedAccount
 from memory.base.errors import Invalid
-from memory.commits import dependencies
+from memory.commits import catalogue, dependencies
 from memory.commits.commands import Part, check_window
 from memory.commits.digests import value_digest
 from memory.commits.outcomes import Outdated
@@ -99,8 +99,14 @@ def raise_trust(account: LockedAccount, memory: Memory, current: Revision, trust
 def pin(account: LockedAccount, memory: Memory, current: Revision) -> None:
     """In place, as trust is raised: a pinned memory that says the same was saved, or merged into this one."""
     if not current.pinned:
-        account.rows(Revision).filter(id=current.id).update(pinned=True)
-        touch(account, memory)
+        set_pinned(account, memory, current, True)
+
+
+def set_pinned(account: LockedAccount, memory: Memory, current: Revision, pinned: bool) -> None:
+    current.pinned = pinned
+    current.save(update_fields=["pinned"])
+    catalogue.enter_again(account, memory, current)
+    touch(account, memory)
 
 
 def renew(account: LockedAccount, memory: Memory) -> None:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from memory.access import accounts
 from memory.access.locking import LockedAccount, lock_for_writing
 from memory.base import tallies
-from memory.base.errors import PartitionErased, Refusal, ValueForgotten
+from memory.base.errors import Forbidden, PartitionErased, Refusal, ValueForgotten
 from memory.commits import receipts
 from memory.commits.actors import Actor
 from memory.commits.commands import Command, Forget, Imported
@@ -133,6 +133,8 @@ def _replay(account: Account, answer: Answer, item: Item) -> Answer | Refusal:
 def _make(account: LockedAccount, actor: Actor, item: Item, prepared: Prepared) -> None:
     command = item.command
     account.stop_retiring()
+    if account.row.shared and actor.speaks_for_a_model(command):
+        raise Forbidden("account: it is shared, and no model may write to it.")
     if actor.permit:
         command = actor.permit.check(account, command) or command
     account.check_issued(command.issued_at)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.access.locking import LockedAccount
+from memory.commits import catalogue
 from memory.commits.states import touch
 from memory.job_kinds import EMBED
 from memory.jobs.queueing import enqueue
@@ -31,6 +32,8 @@ def store_vectors(account: LockedAccount, memory: Memory, current: Revision | No
     else:
         memory.space = space_of(vectors)
         _add(account, memory, current, vectors)
+    if current:
+        catalogue.enter(account, [(memory, current, () if vectors is None else vectors)])
     touch(account, memory)
 
 
@@ -45,9 +48,11 @@ def replace_vectors(account: LockedAccount, memory: Memory, old: Revision, new: 
             account.pending.add(EarlierVector, memory_id=memory.id, number=old.number, **stored)
     if not present or old.content.text != new.content.text:
         store_vectors(account, memory, new)
-    elif any(each.ciphertext for each in present):
+        return
+    if any(each.ciphertext for each in present):
         rows.delete()
         _add(account, memory, new, [each.values for each in present])
+    catalogue.enter(account, [(memory, new, (each.values for each in present))])
 
 
 def put(account: LockedAccount, row: StoredVector, values: NDArray[np.float32], leaf: int | None) -> None:

@@ -46,6 +46,10 @@ class Account(models.Model):
 
     # It holds knowledge and no person's memory, and may be read beside other accounts.
     shared = models.BooleanField(default=False, db_default=False)
+    # The analyser by which all of its catalogue has been made, if it has.
+    catalogued = models.TextField(blank=True, default="", db_default="")
+    # When it last stopped being shared. Backups from before then hold its catalogue.
+    unshared_at = models.DateTimeField(null=True)
 
     sealed = models.BooleanField(default=False)
     erasing = models.BooleanField(default=False)
@@ -124,6 +128,9 @@ class Account(models.Model):
         """The policy's, if it names one. `accounts.read` fills it in, which spares a recall a statement."""
         name: str | None = self.namespace.policy.get("time_zone")
         return name
+
+    def was_shared_since(self, at: float = 0) -> bool:
+        return self.shared or bool(self.unshared_at and self.unshared_at.timestamp() >= at)
 
     def rows(self, model: type[Row]) -> models.QuerySet[Row]:
         """Those of its present generation."""

@@ -16,7 +16,7 @@ class Mode(models.TextChoices):
 
 
 class Run(EncryptedRow):
-    """Its content is its `thread`, `labels` and `read_labels`."""
+    """Its content is its `thread`, `labels` and `read_labels`, and if it has them `read_unlabelled` and `shared`."""
 
     mode = models.CharField(max_length=10, choices=Mode)
     granted = models.BooleanField()
@@ -99,3 +99,23 @@ class Use(AccountRow):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["memory", "revision", "run_id"], name="use_once")]
         indexes = [models.Index(fields=["account", "id"], name="use_account")]
+
+
+class SharedUse(AccountRow):
+    """The same for a memory of a shared account. It lies in the person's: a foreign key would lock the other's row."""
+
+    shared_ref = models.UUIDField()
+    shared_memory = models.UUIDField()
+    revision = models.PositiveIntegerField()
+    run_id = models.UUIDField(db_index=True)
+    at = models.DateTimeField()
+
+    handling = Handling(
+        forget=Keep("It holds only the ids of another account's memory."),
+        erase=Delete(),
+        export=Export("shared_use"),
+        since="0.2.0",
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["account", "id"], name="shared_use_account")]

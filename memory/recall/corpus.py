@@ -11,7 +11,7 @@ from memory.language import topics
 from memory.language.classifiers.linear import Numbers
 from memory.language.escaping import quoted
 from memory.models import Kind, Role, Trust
-from memory.recall.postings import Positions, Postings
+from memory.recall.postings import JoinedPostings, Positions, Postings
 
 Mask = NDArray[np.bool_]
 KINDS = {kind: code for code, kind in enumerate(Kind.values)}
@@ -37,8 +37,11 @@ COLUMNS = {
     "understood": "?",
     # Of its text in a context.
     "characters": "i4",
+    # Likewise of the name of the shared account that it is from. 0 if it is the account's own.
+    "name_characters": "i2",
+    "labelled": "?",
 }
-BLANK = (False, -1, -1, -np.inf, np.inf, 0, 0, NO_THREAD, 0, False, False, False, False, False, 0)
+BLANK = (False, -1, -1, -np.inf, np.inf, 0, 0, NO_THREAD, 0, False, False, False, False, False, 0, 0, False)
 QUESTION_MARK = re.compile("[?？؟]")
 
 
@@ -60,6 +63,7 @@ class Entry(NamedTuple):
     role: str = ""
     # The terms of its labels, metadata and thread.
     beside: Sequence[str] = ()
+    shared_in: str = ""
 
 
 def beside_the_text(*details: Any) -> str:
@@ -97,6 +101,10 @@ class Edges:
 
 
 class Corpus:
+    # Memories that it stands for and does not hold, and how many of those have each of a query's terms.
+    unseen = 0
+    unseen_holders: Mapping[str, int] = {}
+
     def __init__(self) -> None:
         self.size = 0
         self.terms, self.labels, self.beside = Postings(), Postings(), Postings()
@@ -109,6 +117,11 @@ class Corpus:
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: self.size]
+
+    @property
+    def own_size(self) -> int:
+        """The positions from here on are of shared accounts."""
+        return self.size
 
     @property
     def chances(self) -> topics.Chances:
@@ -172,6 +185,8 @@ class Corpus:
             topics.is_read(entry.text),
             topics.is_understood(entry.text),
             len(quoted(entry.text)),
+            len(quoted(entry.shared_in)) if entry.shared_in else 0,
+            bool(entry.labels),
         )
 
     def _keys(self, positions: Positions) -> NDArray[np.int64]:
@@ -184,12 +199,31 @@ class Corpus:
         line: Positions = positions[among[positions]]
         return line
 
-    def matching(self, at: float, kinds: Collection[str] = (), labels: Collection[str] = ()) -> Mask:
+    def matching(
+        self, at: float, kinds: Collection[str] = (), labels: Collection[str] = (), or_unlabelled: bool = False
+    ) -> Mask:
         mask: Mask = self["active"] & (self["starts"] <= at) & (at < self["ends"])
         for kind in KINDS.keys() - kinds if kinds else ():
             mask &= self["kind"] != KINDS[kind]
+        common = mask & ~self["labelled"] if labels and or_unlabelled else None
         for label in labels:
             having, _ = self.labels.holders(repr(label), mask)
             mask = np.zeros(self.size, np.bool_)
             mask[having] = True
-        return mask
+        return mask if common is None else mask | common
+
+
+class Joined(Corpus):
+    """For one ranking: an account's memories at their own positions, and after them some of shared accounts."""
+
+    def __init__(self, own: Corpus, shared: Corpus, unseen: int, unseen_holders: Mapping[str, int]) -> None:
+        self._own_size, self.size = own.size, own.size + shared.size
+        self.unseen, self.unseen_holders = unseen, unseen_holders
+        self.terms = JoinedPostings(own.terms, shared.terms, own.size)
+        self.derivations, self.links, self._line = own.derivations, own.links, own._line
+        self._columns = {name: np.concatenate([own[name], shared[name]]) for name in COLUMNS}
+        self._chances = np.concatenate([own.chances.T, shared.chances.T], axis=1)
+
+    @property
+    def own_size(self) -> int:
+        return self._own_size

@@ -1,6 +1,6 @@
 """The one definition of eligible, and the one query that reads memories through it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -75,6 +75,7 @@ FILTERS = {
     "statuses": "{status} = ANY(%(statuses)s::text[])",
     "kinds": "r.kind = ANY(%(kinds)s::text[])",
     "labels": "r.label_digests @> %(labels)s",
+    "labels_or_none": "(r.label_digests @> %(labels_or_none)s OR cardinality(r.label_digests) = 0)",
     "ids": "m.id = ANY(%(ids)s::uuid[])",
     "value_digest": "r.account_id = a.id AND r.value_digest = %(value_digest)s",
     "windowed": "coalesce(r.valid_from, r.valid_until) IS NOT NULL",
@@ -125,6 +126,8 @@ class Selection:
     # The fields of the memory and its revision to read, if not all. Parsing the rest takes as long as the statement.
     only: frozenset[str] = sql.EVERY
     now: datetime = field(default_factory=timezone.now)
+    # Or a memory may have no label at all, in place of `labels`.
+    or_unlabelled: bool = False
 
     @property
     def at(self) -> datetime:
@@ -143,6 +146,19 @@ class Selection:
         found.sort(key=lambda held: held.memory.position, reverse=self.newest_first)
         return found, Stamp(*rows[0][-3:]) if rows else None
 
+    def read_best(self, nominees: str, parameters: dict[str, Any], limit: int) -> list[tuple[Held, float]]:
+        """Of those that a statement names in `memory_id`, the ones with the highest `score`, and that score."""
+        held = f"{sql.columns(Memory, 'm', self.only)}, {sql.columns(Revision, 'r', self.only)}"
+        read = self._query(
+            f"{held}, {{status}}, n.score", "ORDER BY n.score DESC LIMIT %(limit)s", limit, nominees, parameters
+        )
+        rows = (sql.instances(row, Memory, Revision, only=self.only) for row in read)
+        return [(Held(memory, revision, Status(status)), score) for memory, revision, status, score in rows]
+
+    def admits(self, labels: Collection[str]) -> bool:
+        """Its filter of labels, for what is no memory."""
+        return set(self.labels).issubset(labels) or (self.or_unlabelled and not labels)
+
     def tokens(self) -> dict[int, int]:
         """Each memory's token, by position. Any change to what a memory says or to its state draws a new one."""
         return dict(self._query("m.position, m.token"))
@@ -150,11 +166,19 @@ class Selection:
     def count(self) -> int:
         return int(self._query("count(*)")[0][0])
 
-    def _query(self, columns: str, order: str = "", limit: int | None = None) -> list[tuple[Any, ...]]:
+    def _query(
+        self,
+        columns: str,
+        order: str = "",
+        limit: int | None = None,
+        nominees: str = "",
+        theirs: Mapping[str, Any] = {},
+    ) -> list[tuple[Any, ...]]:
+        labels = [self.account.key.digest("label", label) for label in self.labels]
         filters = {
             "statuses": sql.array(map(Status, self.statuses)) if self.statuses else None,
             "kinds": sql.array(map(Kind, self.kinds)) if self.kinds else None,
-            "labels": [self.account.key.digest("label", label) for label in self.labels] or None,
+            "labels_or_none" if self.or_unlabelled else "labels": labels or None,
             "ids": None if self.ids is None else sql.array(id.hex for id in self.ids),
             "value_digest": self.value_digest,
             "windowed": self.windowed or None,
@@ -162,18 +186,21 @@ class Selection:
         }
         given = {name: value for name, value in filters.items() if value is not None}
         scope = {"account": self.account.id, "generation": self.account.generation}
-        statement = _statement(columns, tuple(given), self.known_at is not None, order)
-        return sql.query(statement, given | scope | {"at": self.at, "known_at": self.known_at, "limit": limit})
+        statement = _statement(columns, tuple(given), self.known_at is not None, order, nominees)
+        return sql.query(
+            statement, {**theirs, **given, **scope, "at": self.at, "known_at": self.known_at, "limit": limit}
+        )
 
 
 @cache
-def _statement(columns: str, filters: tuple[str, ...], looks_back: bool, order: str) -> str:
+def _statement(columns: str, filters: tuple[str, ...], looks_back: bool, order: str, nominees: str) -> str:
     conditions = "".join(f" AND {FILTERS[name]}" for name in filters)
     # Where most accounts are small, a kept plan would find ids by reading the whole account, a large one too.
-    owned = f"({OF_THIS_GENERATION}) IS TRUE" if "ids" in filters else OF_THIS_GENERATION
+    owned = f"({OF_THIS_GENERATION}) IS TRUE" if "ids" in filters or nominees else OF_THIS_GENERATION
+    named = f"JOIN ({nominees}) n ON n.memory_id = m.id" if nominees else ""
     return f"""
         SELECT {columns} FROM memory_account a
-        JOIN memory_memory m ON {owned}
+        JOIN memory_memory m ON {owned} {named}
         JOIN memory_revision r ON {CURRENT_THEN if looks_back else CURRENT}
         WHERE a.id = %(account)s AND a.generation = %(generation)s{conditions} {order}""".format(
         status=status_at(STATE_THEN) if looks_back else status_at()

@@ -80,7 +80,9 @@ class AccountIndex:
 
     def matching(self, selection: Selection) -> Mask:
         """The positions that the database is expected to find eligible."""
-        return self.corpus.matching(selection.at.timestamp(), selection.kinds, selection.labels)
+        return self.corpus.matching(
+            selection.at.timestamp(), selection.kinds, selection.labels, selection.or_unlabelled
+        )
 
     def unindexed(self, model: str, space: str | None) -> int:
         """How many memories lack a vector in this space or, when that is not known, from this model."""

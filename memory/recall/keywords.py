@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.recall.corpus import Corpus, Mask
+from memory.recall.postings import Positions
 
 K1 = 0.9
 B = 0.4
@@ -40,15 +41,19 @@ def match(corpus: Corpus, words: Sequence[str], among: Mask) -> Keywords:
     scores, bits, led = np.zeros(size, np.float32), np.zeros(size, np.uint32), np.zeros(size, np.bool_)
     words = list(dict.fromkeys(words))
     known = ((word, *corpus.terms.holders(word, among)) for word in words if corpus.terms.frequency(word))
-    found = sorted((each for each in known if len(each[1])), key=lambda each: len(each[1]))
+
+    def in_all(each: tuple[str, Positions, object]) -> int:
+        return len(each[1]) + corpus.unseen_holders.get(each[0], 0)
+
+    found = sorted((each for each in known if len(each[1])), key=in_all)
     if not found:
         return Keywords(scores, 0.0, bits, np.zeros(0, np.float32), led)
 
     def rarity(holders: int) -> float:
-        return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
+        return math.log(1 + (max(total + corpus.unseen - holders, 0) + 0.5) / (holders + 0.5))
 
     per_term = K1 * B / max(float((lengths * among).sum()) / total, 1.0)
-    rarities = [rarity(len(positions)) for _, positions, _ in found]
+    rarities = [rarity(in_all(each)) for each in found]
     for n, (word, positions, counts) in enumerate(found):
         times = counts.astype(np.float32)
         scores[positions] += rarities[n] * (K1 + 1) * times / (times + K1 * (1 - B) + per_term * lengths[positions])

@@ -94,3 +94,18 @@ class Postings:
         positions, counts = pairs[::2].astype(np.intp), pairs[1::2]
         kept = among[positions]
         return (positions, counts) if kept.all() else (positions[kept], counts[kept])
+
+
+class JoinedPostings(Postings):
+    """Answers a search from two, of which the second has the positions from `start` on."""
+
+    def __init__(self, first: Postings, second: Postings, start: int) -> None:
+        self._first, self._second, self._start = first, second, start
+
+    def frequency(self, word: str) -> int:
+        return self._first.frequency(word) + self._second.frequency(word)
+
+    def holders(self, word: str, among: NDArray[np.bool_]) -> tuple[Positions, NDArray[Any]]:
+        first, first_counts = self._first.holders(word, among[: self._start])
+        second, second_counts = self._second.holders(word, among[self._start :])
+        return np.concatenate([first, second + self._start]), np.concatenate([first_counts, second_counts])

@@ -37,6 +37,8 @@ CHANCE = 0.05
 EXACT_RELEVANCE = 0.6
 # A topic of the query that is less likely than this, in per cent, is not worth the time.
 SLIGHT = 5
+# What a shared account's memory loses: more than rounding can give it, so that the person's own comes first in a tie.
+SHARED = 0.01
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,10 @@ def rank(
             factors["reply"] = 1 - weights.reply * np.maximum(corpus["reply"], long * episodes)
         factors["brevity"] = 1 - np.maximum(1 - corpus["length"] / FULL_LENGTH, 0) * episodes * weights.brevity
 
+    is_shared = corpus["name_characters"] > 0 if corpus.own_size < corpus.size else None
+    if is_shared is not None:
+        factors["shared"] = _either(is_shared, 1 - SHARED, 1)
+
     scores = sum(terms.values(), np.zeros(len(eligible), np.float32))
     boost = np.ones(len(eligible), np.float32)
     for factor in factors.values():
@@ -151,6 +157,9 @@ def rank(
     scale = max(relevance, 0.001) / (float(scores.max()) or 1.0)
     returned = eligible if cosines is not None else scores > 0
     scores = np.where(returned, scores * scale, -1)
+    if is_shared is not None:
+        # Also in a tie at nothing.
+        scores[~is_shared & (scores == 0)] = np.finfo(np.float32).tiny
     rarities = dict(zip(keywords.words, keywords.rarities.tolist(), strict=True))
     return Ranking(scores, scale, terms, factors, around, rows, reached, lifts, rarities)
 
@@ -172,8 +181,8 @@ def _match(
     if query.words:
         cosines = np.where(corpus["read"], cosines, np.float32(np.nan))
     agreement = _agreement(corpus, query) * (1 - floor) * _either(episodes, weights.topic_in_episodes, weights.topic)
-    by_meaning, nearest, span = _scaled(cosines + agreement, eligible, by_words)
-    chance = floor + (1 - floor) * CHANCE * math.log10(max(np.count_nonzero(eligible) / FEW, 1))
+    by_meaning, nearest, span = _scaled(cosines + agreement, eligible, by_words, floor if corpus.unseen else 1.0)
+    chance = floor + (1 - floor) * CHANCE * math.log10(max((np.count_nonzero(eligible) + corpus.unseen) / FEW, 1))
     nearest = min(max((nearest - chance) / (1 - chance), 0.0), 1.0)
     # A word in common adds to a likeness of meaning, and stands in for it where there is no vector to go by.
     owed = (np.isnan(cosines) & (by_words > 0)).any()
@@ -201,14 +210,17 @@ def _either(condition: Mask, chosen: float, otherwise: float) -> Scores:
     return condition * np.float32(chosen - otherwise) + np.float32(otherwise)
 
 
-def _scaled(cosines: Scores, eligible: Mask, by_words: Scores) -> tuple[Scores, float, float]:
-    """The cosines between 0 and 1, the highest as it was, and how much of a cosine that 1 stands for."""
+def _scaled(cosines: Scores, eligible: Mask, by_words: Scores, least: float) -> tuple[Scores, float, float]:
+    """The cosines between 0 and 1, the highest as it was, and how much of a cosine that 1 stands for.
+
+    `least` is what the furthest of the memories that the corpus does not hold is taken to have.
+    """
     embedded = eligible & ~np.isnan(cosines)
     known = cosines[embedded]
     if not len(known):
         return by_words, 0.0, 1.0
     low, high = float(known.min()), float(known.max())
-    low = min(low, low * len(known) / (len(known) + FEW))
+    low = min(low, low * len(known) / (len(known) + FEW), least)
     # A memory whose vector is owed is judged by its words alone, and not marked down for the debt.
     span = high - low or 1.0
     return np.where(embedded, np.maximum(cosines - low, 0) / span, by_words), high, span

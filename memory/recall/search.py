@@ -1,6 +1,6 @@
 """Recall: the channels nominate, ranking orders, and the database decides what is returned."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 from django.conf import settings
 
 from memory.access.policy import local_time
+from memory.access.sharing import SharedAccount
 from memory.base import account_queues
 from memory.language.embedding import Embedding, model_tag
 from memory.language.topics import Chances, Topic, has_any, named
@@ -21,6 +22,7 @@ from memory.recall.index import index_for
 from memory.recall.postings import Positions
 from memory.recall.queries import Query
 from memory.recall.ranking import Ranking, rank
+from memory.recall.shared import NO_NOMINEES, Nominees, nominate
 from memory.recall.vectors import Scores
 from memory.recall.weights import DIRECT_ONLY, WEIGHTS, Weights
 
@@ -39,16 +41,19 @@ class Hit:
     held: Held
     score: float
     topics: list[Topic]
+    # The name of its account, if that is a shared one.
+    shared_in: str | None
+    _place: int = field(repr=False)
     _ranking: Ranking = field(repr=False)
     _ids: Mapping[int, UUID] = field(repr=False)
 
     @property
     def signals(self) -> dict[str, float]:
-        return self._ranking.signals(self.held.memory.position)
+        return self._ranking.signals(self._place)
 
     @property
     def path(self) -> list[Step]:
-        return [Step(self._ids[position], via) for position, via in self._ranking.path(self.held.memory.position)]
+        return [Step(self._ids[position], via) for position, via in self._ranking.path(self._place)]
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,8 @@ class Ranked(NamedTuple):
 class Chosen(NamedTuple):
     """As the database has them, in the order chosen."""
 
-    held: list[Held]
+    # By their places in the ranking, which for the account's own are their positions.
+    held: dict[int, Held]
     ranking: Ranking
     ids: Mapping[int, UUID]
     unindexed: int
@@ -93,6 +99,7 @@ def recall(
     asked_at: datetime | None = None,
     min_score: float = 0.0,
     topics: Collection[str] = (),
+    shared: Sequence[SharedAccount] = (),
 ) -> Recalled:
     """With `topics`, among the memories that have any of them."""
     asked = ask(selection, query, mode, deadline, asked_at)
@@ -103,11 +110,14 @@ def recall(
         chances.update(zip(order, ranked.corpus.chances[order], strict=True))
         return order
 
-    found, ranking, ids, unindexed, any_disputed = search(selection, asked, choose, topics)
+    others = nominate(selection, shared, asked.query, asked.embedding, limit, topics)
+    found, ranking, ids, unindexed, any_disputed = search(selection, asked, choose, topics, others)
     hits = [
-        Hit(held, ranking.scores.item(at := held.memory.position), named(chances[at]), ranking, ids) for held in found
+        Hit(held, ranking.scores.item(at), named(chances[at]), others.name_of(held), at, ranking, ids)
+        for at, held in found.items()
     ]
-    return Recalled(hits, unindexed, [] if asked.embedding or mode == "keyword" else ["vector"], any_disputed)
+    degraded = [] if asked.embedding or mode == "keyword" else ["vector"]
+    return Recalled(hits, unindexed, degraded + others.degraded, any_disputed)
 
 
 def ask(selection: Selection, query: str, mode: Mode, deadline: Deadline | None, asked_at: datetime | None) -> Asked:
@@ -119,9 +129,13 @@ def ask(selection: Selection, query: str, mode: Mode, deadline: Deadline | None,
 
 
 def search(
-    selection: Selection, asked: Asked, choose: Callable[[Ranked], list[int]], topics: Collection[str] = ()
+    selection: Selection,
+    asked: Asked,
+    choose: Callable[[Ranked], list[int]],
+    topics: Collection[str] = (),
+    others: Nominees = NO_NOMINEES,
 ) -> Chosen:
-    """`choose` names positions. If the database overrules any, it is called again without those."""
+    """`choose` names places. If the database overrules any, it is called again without those."""
     account, embedding = selection.account, asked.embedding
     index, cosines = index_for(account), None
     if embedding:
@@ -134,17 +148,20 @@ def search(
             eligible[[position for position in overruled if position < len(eligible)]] = False
             if topics:
                 eligible &= has_any(index.corpus.chances, topics)
-            cosines = None if cosines is None else fitted(cosines, len(eligible))
-            ranking = rank(index.corpus, eligible, asked.query, cosines, settings.EMBEDDING_FLOOR, asked.weights)
+            own = len(eligible)
+            corpus, eligible, every = others.beside(
+                index.corpus, eligible, None if cosines is None else fitted(cosines, own)
+            )
+            ranking = rank(corpus, eligible, asked.query, every, settings.EMBEDDING_FLOOR, asked.weights)
             unindexed = index.unindexed(model_tag(), embedding.space if embedding else None)
-            order = choose(Ranked(index.corpus, eligible, ranking))
-        found, failed, any_disputed = _check(selection, ids, stamp, ranking, order)
+            order = choose(Ranked(corpus, eligible, ranking))
+        found, failed, any_disputed = _check(selection, ids, stamp, ranking, [at for at in order if at < own])
         if not failed:
-            return Chosen([found[position] for position in order], ranking, ids, unindexed, any_disputed)
+            # Those of shared accounts were read from the database in this request.
+            held = {at: found[at] if at < own else others.held[at - own] for at in order}
+            return Chosen(held, ranking, ids, unindexed, any_disputed)
         # An erasure leaves nothing to try again with.
-        if not found and not selection.count():
-            return Chosen([], ranking, ids, 0)
-        overruled += failed
+        overruled += failed if found or selection.count() else range(own)
 
 
 def fitted(cosines: Scores, size: int) -> Scores:

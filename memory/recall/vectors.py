@@ -78,17 +78,21 @@ def _by_name(chunks: dict[Any, list[bytes]], read: Callable[[list[bytes]], NDArr
     return {name: rows[end - len(each) : end] for (name, each), end in zip(chunks.items(), ends, strict=True)}
 
 
+def literal(vector: NDArray[np.float32]) -> str:
+    return "[" + ",".join(map("{:.9g}".format, vector.tolist())) + "]"
+
+
 def similarities(account: Account, vector: NDArray[np.float32], space: str, size: int) -> Scores:
     """The cosine of each position's nearest chunk to a vector, or NaN where there is none. Prefer the index's."""
     scores = np.full(size, np.nan, np.float32)
-    if account.vectors != VectorForm.MASKED:
+    if account.vectors != VectorForm.MASKED or not size:
         for start in range(0, size, COMPARED_AT_ONCE):
             if some := stored(account, space, range(start, min(start + COMPARED_AT_ONCE, size))):
                 owners = np.repeat(list(some), list(map(len, some.values())))
                 np.fmax.at(scores, owners, np.vecdot(np.concatenate(list(some.values())), vector))
         return scores
-    literal = "[" + ",".join(map("{:.9g}".format, account.key.mask.apply(vector).tolist())) + "]"
-    ((packed_positions, distances),) = sql.query(SIMILARITIES, [literal, account.id, account.generation, space])
+    masked = literal(account.key.mask.apply(vector))
+    ((packed_positions, distances),) = sql.query(SIMILARITIES, [masked, account.id, account.generation, space])
     if packed_positions:
         positions = np.frombuffer(packed_positions, ">i4")
         # A memory saved since the index was read has no place in the scores.

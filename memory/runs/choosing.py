@@ -43,7 +43,9 @@ class Pick(NamedTuple):
 @dataclass
 class Choice:
     corpus: Corpus
+    # Of the person's own. What is vital, basic or a preference in a shared account says nothing about them.
     eligible: Mask
+    shared: Mask
     room: int
     # In the order in which they get room.
     picks: dict[int, Pick] = field(default_factory=dict)
@@ -75,6 +77,8 @@ class Choice:
         kinds = corpus["kind"][positions]
         margins = MARGINS[kinds, corpus["trust"][positions], corpus["reply"][positions].astype(np.intp)]
         margins += np.isfinite(corpus["ends"][positions]) * frame.UNTIL
+        if (names := corpus["name_characters"][positions]).any():
+            margins += names + (names > 0) * frame.FROM
         cuttable = (kinds == KINDS[Kind.EPISODE]) & ~corpus["pinned"][positions]
         columns = [each.tolist() for each in (positions, margins, corpus["characters"][positions], cuttable)]
         whole, cut = (VITAL_EXCERPT, VITAL_EXCERPT) if reason == Reason.VITAL else (WHOLE, EXCERPT)
@@ -103,6 +107,7 @@ class Choice:
 def choose_profile(corpus: Corpus, eligible: Mask, policy: Policy, budget: int) -> Choice:
     """For a context without a query."""
     choice = _standing(corpus, eligible, budget)
+    _shared_standing(choice)
     if policy.context_fill:
         _basics(choice)
     choice.take(choice.trusted(choice.of_kind(Kind.PREFERENCE))[: policy.profile_preferences], Reason.PREFERENCE)
@@ -112,17 +117,18 @@ def choose_profile(corpus: Corpus, eligible: Mask, policy: Policy, budget: int) 
 def choose(corpus: Corpus, eligible: Mask, query: Query, scores: Scores, policy: Policy, budget: int) -> Choice:
     choice = _standing(corpus, eligible, budget)
     _vitals(choice, query, scores)
+    _shared_standing(choice)
     if policy.context_fill:
         _basics(choice)
     preferences = choice.of_kind(Kind.PREFERENCE)
-    ranked = best(np.where(choice.of_kind(Kind.RESPONSE_CONSTRAINT), -1, scores), choice.most + SPARE)
+    constraints = corpus["kind"] == KINDS[Kind.RESPONSE_CONSTRAINT]
+    ranked = best(np.where(constraints, -1, scores), choice.most + SPARE + corpus.size - corpus.own_size)
     ranked = _across_threads(corpus, ranked[scores[ranked] >= 0], scores)
     is_match = scores[ranked] >= policy.min_score
     if policy.context_fill:
         # What is sensitive gets in only as a clear match, and a preference only if it says how to answer.
-        is_match &= _may_fill(corpus, ranked, query) | (
-            scores[ranked] >= max(CLEAR_MATCH * scores.max(initial=0), CLEAR)
-        )
+        is_clear = scores[ranked] >= max(CLEAR_MATCH * scores.max(initial=0), CLEAR)
+        is_match &= is_clear | choice.shared[ranked] | _may_fill(corpus, ranked, query)
         standing = choice.trusted(preferences & (corpus.chance(topics.Topic.COMMUNICATION) >= topics.POSSIBLE))
         standing = standing[_may_fill(corpus, standing, query)]
     else:
@@ -133,17 +139,30 @@ def choose(corpus: Corpus, eligible: Mask, query: Query, scores: Scores, policy:
     choice.take(standing[: policy.profile_preferences], Reason.PREFERENCE, 0.4 if policy.context_fill else 1)
     choice.take(matches, Reason.MATCH)
     if policy.context_fill:
-        _fill(choice, ranked, query, scores)
+        # A large shared account always has more that is nearly a match, and would leave the person no room.
+        _fill(choice, ranked[~choice.shared[ranked]], query, scores)
+        choice.considered.append((ranked[choice.shared[ranked]], Reason.NOT_A_MATCH))
     else:
         choice.considered.append((ranked, Reason.NOT_A_MATCH))
     return choice
 
 
 def _standing(corpus: Corpus, eligible: Mask, budget: int) -> Choice:
-    choice = Choice(corpus, eligible, budget - len(frame.OPENING) - len(frame.CLOSING))
+    shared = eligible & (corpus["name_characters"] > 0)
+    choice = Choice(corpus, eligible & ~shared, shared, frame.room_in(budget, bool(shared.any())))
     choice.take(choice.trusted(choice.of_kind(Kind.RESPONSE_CONSTRAINT)), Reason.CONSTRAINT)
-    choice.take(choice.trusted(eligible & corpus["pinned"]), Reason.PINNED)
+    choice.take(choice.trusted(choice.eligible & corpus["pinned"]), Reason.PINNED)
     return choice
+
+
+def _shared_standing(choice: Choice) -> None:
+    """After the person's own and their vital facts, which a handbook of many rules must not push out."""
+    if choice.shared.any():
+        constraints = choice.shared & (choice.corpus["kind"] == KINDS[Kind.RESPONSE_CONSTRAINT])
+        pinned = choice.shared & choice.corpus["pinned"]
+        choice.wanted |= constraints | pinned
+        choice.take(choice.trusted(constraints), Reason.CONSTRAINT)
+        choice.take(choice.trusted(pinned), Reason.PINNED)
 
 
 def _vitals(choice: Choice, query: Query, scores: Scores) -> None:

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import partial
 
 from memory.access.policy import Policy
+from memory.access.sharing import SharedAccount
 from memory.language import excerpts, topics
 from memory.language.topics import Topic
 from memory.models import Kind
@@ -13,7 +14,9 @@ from memory.recall.corpus import Corpus, Mask
 from memory.recall.deadline import Deadline
 from memory.recall.disputes import disputed_among
 from memory.recall.eligibility import Held, Selection
-from memory.recall.search import Ranked, ask, search
+from memory.recall.queries import Query
+from memory.recall.search import Asked, Ranked, ask, search
+from memory.recall.shared import nominate
 from memory.runs import frame
 from memory.runs.choosing import Choice, Pick, choose, choose_profile
 from memory.runs.profile import read_profile
@@ -32,6 +35,8 @@ class Item:
     # These two only if an explanation was asked for.
     score: float | None = None
     topics: Sequence[Topic] = ()
+    # The name of its account, if that is a shared one.
+    shared_in: str | None = None
 
     @property
     def why(self) -> str:
@@ -51,7 +56,7 @@ class Context:
 
     @property
     def text(self) -> str:
-        return frame.frame([item.line for item in self.items])
+        return frame.frame([item.line for item in self.items], any(item.shared_in for item in self.items))
 
 
 @dataclass
@@ -79,41 +84,50 @@ def build_context(
     deadline: Deadline | None = None,
     asked_at: datetime | None = None,
     explain: bool = False,
+    shared: Sequence[SharedAccount] = (),
 ) -> Context:
     """It only reads: use is counted when the context is dispatched."""
     context = Context(min(policy.context_budget if budget is None else budget, policy.max_context_budget))
     if visible is None:
         return context
     plan, ranking, any_disputed = _Plan(explain), None, True
-    if query and policy.search_results:
-        asked = ask(visible, query, "hybrid", deadline, asked_at)
+    count = policy.search_results if query else 0
+    asked = ask(visible, query, "hybrid", deadline, asked_at) if query and count else Asked(Query(), None)
+    others = nominate(visible, shared, asked.query, asked.embedding, count, standing=True)
 
-        def for_the_query(ranked: Ranked) -> list[int]:
-            corpus, eligible, ranking = ranked
-            return plan.follow(choose(corpus, eligible, asked.query, ranking.scores, policy, context.budget))
+    def for_any_query(corpus: Corpus, eligible: Mask) -> list[int]:
+        return plan.follow(choose_profile(corpus, eligible, policy, context.budget))
 
-        found, ranking, _, _, any_disputed = search(replace(visible, only=frame.FIELDS), asked, for_the_query)
+    def for_the_query(ranked: Ranked) -> list[int]:
+        corpus, eligible, ranking = ranked
+        return plan.follow(choose(corpus, eligible, asked.query, ranking.scores, policy, context.budget))
+
+    if count:
+        found, ranking, _, _, any_disputed = search(
+            replace(visible, only=frame.FIELDS), asked, for_the_query, (), others
+        )
         context.degraded, context.topics = [] if asked.embedding else ["vector"], topics.touched(asked.query.chances)
+    elif others.held:
+        found = search(visible, asked, lambda ranked: for_any_query(*ranked[:2]), (), others).held
     else:
-
-        def for_any_query(corpus: Corpus, eligible: Mask) -> list[int]:
-            return plan.follow(choose_profile(corpus, eligible, policy, context.budget))
-
-        found = read_profile(visible, for_any_query)
-    room = context.budget - len(frame.OPENING) - len(frame.CLOSING)
+        found = {held.memory.position: held for held in read_profile(visible, for_any_query)}
+    context.degraded += others.degraded
     disputed = disputed_among(visible.account, found) if any_disputed else set()
-    for held in found:
-        position = held.memory.position
-        is_disputed = (held.memory.id, held.revision.number) in disputed
-        line_of = partial(frame.line, visible.account, held, disputed=is_disputed)
-        item = _item(held, plan.picks[position], room, ranking.rarities if ranking else {}, line_of)
+    any_shared = any(others.name_of(held) and not plan.picks[place].reason.leaves_out for place, held in found.items())
+    room = frame.room_in(context.budget, any_shared)
+    for place, held in found.items():
+        is_disputed, shared_in = (held.memory.id, held.revision.number) in disputed, others.name_of(held)
+        line_of = partial(frame.line, visible.account, held, disputed=is_disputed, shared_in=shared_in)
+        item = _item(held, plan.picks[place], room, ranking.rarities if ranking else {}, line_of)
+        if shared_in:
+            item = replace(item, shared_in=shared_in)
         if explain:
-            score = round(max(ranking.scores.item(position), 0.0), 4) if ranking else None
-            item = replace(item, score=score, topics=plan.topics[position])
+            score = round(max(ranking.scores.item(place), 0.0), 4) if ranking else None
+            item = replace(item, score=score, topics=plan.topics[place])
         (context.items if item.line else context.left_out).append(item)
         room -= len(item.line)
+        plan.wanted[place] &= not item.line
     context.items.sort(key=lambda item: (FIRST.get(item.reason, 2), item.held.revision.kind != Kind.PREFERENCE))
-    plan.wanted[[item.held.memory.position for item in context.items]] = False
     context.omitted = int(plan.wanted.sum())
     return context
 

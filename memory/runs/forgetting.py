@@ -119,12 +119,12 @@ class Reach:
 
     def _may_take(self, taking: Taking) -> bool:
         """Nor may it shorten an episode, or take a candidate, of other labels."""
-        if self.visible and (labels := set(self.visible.labels)):
+        if self.visible and self.visible.labels:
             cut = taking.extent.shortened
             ids = [thing.id for thing in taking.things if thing.type == ItemType.CANDIDATE]
             waiting = self.account.rows(Candidate).filter(id__in=ids, waiting=True)
-            if Selection(self.account, ids=cut, statuses=(), labels=labels).count() < len(cut) or not all(
-                labels.issubset(each.content["labels"]) for each in waiting
+            if replace(self.visible, ids=cut, statuses=(), kinds=()).count() < len(cut) or not all(
+                self.visible.admits(each.content["labels"]) for each in waiting
             ):
                 return False
         return self.allows(taking.things)

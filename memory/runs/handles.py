@@ -1,7 +1,7 @@
 """Targets and context ids: names for revisions that hold in one scope, such as a run, and cannot be invented.
 
 A handle lists positions and revisions under a signature, so that a read stores nothing, and a target is short
-enough for a model to copy.
+enough for a model to copy. A memory of a shared account is listed by its id, and is never a target.
 """
 
 import hmac
@@ -14,7 +14,8 @@ from memory.commits.commands import Part
 from memory.models import Account, Memory
 from memory.recall.eligibility import Held
 
-PLACE = r"[0-9]{1,9}\.[0-9]{1,9}"
+PLACE = r"(?:[0-9]{1,9}|[0-9a-f]{32})\.[0-9]{1,9}"
+ID_LENGTH = 32
 HANDLE = re.compile(rf"([tc])((?:{PLACE}-)*)([0-9a-f]{{12}})")
 
 
@@ -37,17 +38,21 @@ class Handles:
         return self._read("c", handle)
 
     def _issue(self, kind: str, items: Sequence[Held]) -> str:
-        places = "".join(f"{held.memory.position}.{held.revision.number}-" for held in items)
+        places = "".join(f"{self._place(held.memory)}.{held.revision.number}-" for held in items)
         return kind + places + self._signature(kind, [(held.memory.id, held.revision.number) for held in items])
+
+    def _place(self, memory: Memory) -> str:
+        return str(memory.position) if memory.account_id == self.account.id else memory.id.hex
 
     def _read(self, kind: str, handle: str) -> list[Part] | None:
         match = HANDLE.fullmatch(handle.strip())
         if match is None or match[1] != kind:
             return None
-        places = [tuple(map(int, place.split("."))) for place in match[2].split("-")[:-1]]
-        memories = Memory.objects.filter(account=self.account, position__in={position for position, _ in places})
-        ids = dict(memories.values_list("position", "id"))
-        named = [(ids[position], revision) for position, revision in places if position in ids]
+        places = [place.split(".") for place in match[2].split("-")[:-1]]
+        ids = {place: UUID(place) for place, _ in places if len(place) == ID_LENGTH}
+        memories = Memory.objects.filter(account=self.account, position__in={p for p, _ in places if p not in ids})
+        ids |= {str(position): id for position, id in memories.values_list("position", "id")}
+        named = [(ids[place], int(revision)) for place, revision in places if place in ids]
         if len(named) < len(places) or not hmac.compare_digest(match[3], self._signature(kind, named)):
             return None
         return [Part(memory=id, revision=revision) for id, revision in named]

@@ -1,10 +1,13 @@
 """Opening a run, finishing it, and clearing what it leaves."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Annotated, Any, Literal
+from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from pydantic import Field
 
@@ -12,8 +15,9 @@ from memory.access import accounts
 from memory.access.credentials import Caller
 from memory.access.locking import LockedAccount, lock_for_writing
 from memory.access.policy import Policy, memory_is_on, policy_of
+from memory.access.sharing import SharedNames, shared_by_name
 from memory.base.errors import RunEnded
-from memory.base.values import AccountName, Labels, Name
+from memory.base.values import AccountName, Flag, Labels, Name
 from memory.commits import receipts
 from memory.commits.commands import Write
 from memory.commits.digests import message_digest
@@ -25,7 +29,7 @@ from memory.learning.intake import Material, take_in
 from memory.learning.sayings import sayings_in
 from memory.learning.sources import is_switched_off, why_not_learning
 from memory.learning.withholding import withhold
-from memory.models import Intent, Mode, Run, RunCommit, RunMessage, Scope, Use
+from memory.models import Intent, Memory, Mode, Run, RunCommit, RunMessage, Scope, SharedUse, State, Use
 from memory.runs.tokens import Token
 from memory.runs.turns import Turn
 
@@ -43,6 +47,10 @@ class Opening(Write):
     """Put on all that the run writes."""
     read_labels: Labels | None = None
     """The run reads only memories that have all of these."""
+    read_unlabelled: Flag = False
+    """With `read_labels`: it also reads the memories that have no label at all."""
+    shared: SharedNames = []
+    """Shared accounts to read as well. The run never writes to them."""
 
 
 class Finishing(Write):
@@ -61,7 +69,8 @@ def open_run(caller: Caller, key: str | None, request: Opening) -> dict[str, Any
             if run is None:
                 raise RunEnded("Idempotency-Key: its run is long over. Open a new one for the next turn.")
         else:
-            run = _create(account, request, policy)
+            shared = [each.row.id for each in shared_by_name(caller, request.shared)]
+            run = _create(account, request, policy, shared)
             once.record(id=str(run.id))
             account.pending.audit(caller.name, "open_run", "granted" if run.granted else "denied", run.id)
     # Rounded up, since a token counts whole seconds.
@@ -71,9 +80,17 @@ def open_run(caller: Caller, key: str | None, request: Opening) -> dict[str, Any
     return describe(turn) | {"token": token.encode(), "token_expires_at": expires_at, "replayed": bool(once.earlier)}
 
 
-def _create(account: LockedAccount, request: Opening, policy: Policy) -> Run:
+def _create(account: LockedAccount, request: Opening, policy: Policy, shared: list[UUID]) -> Run:
     granted = request.mode != Mode.TEMPORARY and memory_is_on(account.row, policy)
-    content = {"thread": request.thread, "labels": request.labels or [], "read_labels": request.read_labels or []}
+    content: dict[str, Any] = {
+        "thread": request.thread,
+        "labels": request.labels or [],
+        "read_labels": request.read_labels or [],
+    }
+    if request.read_unlabelled:
+        content["read_unlabelled"] = True
+    if shared:
+        content["shared"] = list(map(str, shared))
     run = account.pending.add(
         Run,
         mode=request.mode.value,
@@ -124,10 +141,21 @@ def account_for(turn: Turn) -> dict[str, Any]:
     keys = [row.content["key"] for row in RunCommit.objects.filter(run=turn.run).order_by("id")]
     answers = receipts.find(turn.account, keys) if keys else {}
     uses = Use.objects.filter(account=turn.account, run_id=turn.run.id).order_by("id")
+    own = {"account": turn.account.content.get("name")} if turn.shared else {}
+    dispatched = [{"memory": use.memory_id, "revision": use.revision, **own} for use in uses]
     return describe(turn) | {
         "receipts": [answers[key].render() for key in keys],
-        "dispatched": [{"memory": use.memory_id, "revision": use.revision} for use in uses],
+        "dispatched": [*dispatched, *_shared_uses(turn)],
     }
+
+
+def _shared_uses(turn: Turn) -> Iterator[dict[str, Any]]:
+    """A forget in a shared account leaves these rows, so its memories are asked after."""
+    for shared in turn.shared:
+        uses = turn.account.rows(SharedUse).filter(run_id=turn.run.id, shared_ref=shared.row.id).order_by("id")
+        kept = shared.row.rows(Memory).filter(id=OuterRef("shared_memory")).exclude(state=State.FORGOTTEN)
+        for use in uses.filter(Exists(kept)):
+            yield {"memory": use.shared_memory, "revision": use.revision, "account": shared.name}
 
 
 def finish(turn: Turn, request: Finishing) -> dict[str, Any]:

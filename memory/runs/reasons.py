@@ -33,5 +33,5 @@ IN_WORDS = {
     Reason.NO_ROOM: "The budget had no room left for it.",
     Reason.SENSITIVE: "It may be about a sensitive topic that the request does not touch.",
     Reason.UNREADABLE: "It is no match, and the embedder cannot read it to tell whether it is sensitive.",
-    Reason.NOT_A_MATCH: "It is not among the best matches, and the policy's context_fill is off.",
+    Reason.NOT_A_MATCH: "It is not among the best matches, and it is shared or the policy's context_fill is off.",
 }

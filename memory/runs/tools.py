@@ -1,21 +1,24 @@
 """The model's tools for single memories. No argument names an account or a memory's id."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from memory.access.policy import Policy
+from memory.access.sharing import SharedAccount
 from memory.base.errors import Forbidden, NotFound, RunEnded
 from memory.base.values import EndInstant, Shape, Text
 from memory.commits import receipts
 from memory.commits.actors import Actor
-from memory.commits.commands import Command, parse_command
+from memory.commits.commands import Command, Replace, Retract, Supersede, parse_command
 from memory.commits.requests import receipt_or_conflict
 from memory.commits.transaction import commit
-from memory.models import Scope
+from memory.models import Revision, Scope
 from memory.recall.deadline import Deadline
-from memory.recall.eligibility import Held, Selection
-from memory.recall.search import Recalled, recall
+from memory.recall.eligibility import Selection
+from memory.recall.search import Hit, Recalled, recall
 from memory.runs.handles import Handles
 from memory.runs.permits import WITH_TEXT, Action, ToolPermit
 from memory.runs.turns import Turn
@@ -69,31 +72,39 @@ class QuotedChange(Change):
 def search_memory(turn: Turn, request: Search, deadline: Deadline) -> dict[str, Any]:
     turn.check_open()
     turn.check_has_tools()
-    return search(turn.visible, turn.handles, turn.policy, request.query, deadline)
+    return search(turn.visible, turn.handles, turn.policy, request.query, deadline, turn.shared)
 
 
 def search(
-    visible: Selection | None, handles: Handles, policy: Policy, query: str, deadline: Deadline | None = None
+    visible: Selection | None,
+    handles: Handles,
+    policy: Policy,
+    query: str,
+    deadline: Deadline | None = None,
+    shared: Sequence[SharedAccount] = (),
 ) -> dict[str, Any]:
     """A failure to read is an error, so an empty list does mean that nothing was found."""
     recalled = Recalled()
     if visible:
-        recalled = recall(visible, query, policy.search_results, deadline=deadline, min_score=policy.min_score)
+        recalled = recall(
+            visible, query, policy.search_results, deadline=deadline, min_score=policy.min_score, shared=shared
+        )
     found = [hit.held for hit in recalled.hits]
     incomplete = bool(recalled.degraded or recalled.unindexed or not policy.search_results)
     return {
         "status": "partial" if incomplete else "found" if found else "nothing_found",
-        "results": [_for_the_model(held, handles) for held in found],
+        "results": [_for_the_model(hit, handles) for hit in recalled.hits],
         "degraded": recalled.degraded,
         "context": handles.context(found),
         "items": [{"memory": held.memory.id, "revision": held.revision.number} for held in found],
     }
 
 
-def _for_the_model(held: Held, handles: Handles) -> dict[str, Any]:
-    revision = held.revision
+def _for_the_model(hit: Hit, handles: Handles) -> dict[str, Any]:
+    """Without a target, a memory of a shared account cannot be changed."""
+    revision = hit.held.revision
     return {
-        "target": handles.target(held),
+        **({"account": hit.shared_in} if hit.shared_in else {"target": handles.target(hit.held)}),
         "text": revision.content.text,
         "kind": revision.kind,
         "trust": revision.trust,
@@ -107,7 +118,18 @@ def commit_memory(turn: Turn, key: str, request: QuotedChange) -> dict[str, Any]
     check_may_commit(turn, key)
     actor = actor_of(turn, ToolPermit(turn, request.quote))
     command = request.command(turn.handles, turn.run.content["thread"])
+    if _changes_a_common_memory(turn, command):
+        actor = replace(actor, labels=())
     return counting_look_alikes(receipt_or_conflict(commit(actor, key, command)))
+
+
+def _changes_a_common_memory(turn: Turn, command: Command) -> bool:
+    """With the run's labels on it, the other agents would lose it."""
+    if not (turn.run.content.get("read_unlabelled") and isinstance(command, Replace | Supersede | Retract)):
+        return False
+    return (
+        turn.account.rows(Revision).filter(memory_id=command.memory, number=command.revision, label_digests=[]).exists()
+    )
 
 
 def counting_look_alikes(receipt: dict[str, Any]) -> dict[str, Any]:

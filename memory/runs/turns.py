@@ -12,6 +12,7 @@ from memory.access.accounts import Address
 from memory.access.credentials import Caller
 from memory.access.locking import LockedAccount, lock_for_writing
 from memory.access.policy import Policy, memory_is_on, policy_of
+from memory.access.sharing import SharedAccount, find_shared
 from memory.base import sql
 from memory.base.errors import Forbidden, NotFound, PartitionErased, RunEnded, Unauthenticated
 from memory.commits.commands import Part
@@ -95,13 +96,27 @@ class Turn:
         kinds = self.policy.research_kinds if self.run.mode == Mode.RESEARCH else self.policy.direct_kinds
         if not (self.granted and kinds):
             return None
-        return Selection(self.account, kinds=kinds, labels=self.run.content["read_labels"])
+        content = self.run.content
+        labels, or_unlabelled = content["read_labels"], content.get("read_unlabelled", False)
+        return Selection(self.account, kinds=kinds, labels=labels, or_unlabelled=or_unlabelled)
 
-    def outdated(self, parts: Collection[Part]) -> set[Part]:
-        """Those of these revisions that may not reach the model now."""
-        visible = self.visible
-        found = replace(visible, ids={part.memory for part in parts}).read() if visible and parts else []
-        return set(parts) - {Part(memory=held.memory.id, revision=held.revision.number) for held in found}
+    @cached_property
+    def shared(self) -> list[SharedAccount]:
+        """Those of its shared accounts that still are. A bound key reads no more through another key's run."""
+        key, refs = self.caller.key, map(UUID, self.run.content.get("shared", ()))
+        return find_shared(
+            self.caller.namespace, [ref for ref in refs if not key.account_ref or ref in key.shared_refs]
+        )
+
+    def owners(self, parts: Collection[Part]) -> dict[Part, UUID]:
+        """Those of these revisions that may reach the model now, each with the reference of its account."""
+        visible, left = self.visible, {part.memory for part in parts}
+        found: dict[Part, UUID] = {}
+        for account in [self.account, *(each.row for each in self.shared if each.may_be_read)]:
+            for memory, revision, _ in replace(visible, account=account, ids=left).read() if visible and left else ():
+                found[Part(memory=memory.id, revision=revision.number)] = account.id
+                left.remove(memory.id)
+        return found
 
     def check_open(self) -> None:
         if self.run.status != "open":

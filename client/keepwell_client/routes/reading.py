@@ -27,9 +27,11 @@ class Reading:
         mode: Literal["hybrid", "keyword", "vector"] | None = None,
         explain: bool | None = None,
         deadline_ms: int | None = None,
+        unlabelled: bool | None = None,
+        shared: Sequence[str] | None = None,
     ) -> Recalled:
         options = given(limit=limit, kinds=kinds, labels=labels, valid_at=valid_at, mode=mode, explain=explain)
-        options |= given(asked_at=asked_at, min_score=min_score, topics=topics)
+        options |= given(asked_at=asked_at, min_score=min_score, topics=topics, unlabelled=unlabelled, shared=shared)
         call = Call("POST", "/recall", {"account": account, "query": query, **options}, deadline_ms=deadline_ms)
         return await self._courier.deliver(call, Recalled.of)
 
@@ -44,9 +46,11 @@ class Reading:
         valid_at: Time | None = None,
         known_at: Time | None = None,
         page_size: int | None = None,
+        unlabelled: bool | None = None,
     ) -> AsyncIterator[Memory]:
         query = given(kind=kinds, label=labels, status=status, valid_at=valid_at, known_at=known_at, limit=page_size)
-        return self._courier.pages("/memories", {"account": account, **query, **given(topic=topics)}, Memory.of)
+        query |= given(topic=topics, unlabelled=unlabelled)
+        return self._courier.pages("/memories", {"account": account, **query}, Memory.of)
 
     async def get_memory(self, account: str, memory: Id) -> MemoryInFull:
         call = Call("GET", f"/memories/{segment(memory)}", query={"account": account})

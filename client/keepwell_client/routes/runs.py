@@ -37,10 +37,13 @@ class Runs:
         thread: str | None = None,
         labels: Sequence[str] | None = None,
         read_labels: Sequence[str] | None = None,
+        read_unlabelled: bool | None = None,
+        shared: Sequence[str] | None = None,
         key: str | None = None,
     ) -> OpenedRun:
         """The same key again gives the same run with a fresh token."""
         options = given(user_message=user_message, thread=thread, labels=labels, read_labels=read_labels)
+        options |= given(read_unlabelled=read_unlabelled, shared=shared)
         call = write("/runs", {"account": account, "mode": mode, **options}, key)
         return await self._courier.deliver(call, OpenedRun.of)
 

@@ -1,0 +1,42 @@
+"""Writing a shared account's catalogue, in the transaction of each change."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.access.locking import LockedAccount
+from memory.language.terms import analyser, terms
+from memory.models import Account, CatalogueEntry, Memory, Revision, Vector
+from memory.models.catalogue import PINNED, UNLABELLED, code, mask_of
+
+
+def enter(account: LockedAccount, memories: Sequence[tuple[Memory, Revision, Iterable[NDArray[np.float32]]]]) -> None:
+    """Each with its current revision and the vectors of its present space, in place of the entries that it has."""
+    if not account.row.shared:
+        return
+    if known := [memory.id for memory, _, _ in memories if not memory._state.adding]:
+        account.rows(CatalogueEntry).filter(memory_id__in=known).delete()
+    row, mask = account.row, mask_of(account.row)
+    for memory, current, vectors in memories:
+        content, marks = current.content, _marks(row, current)
+        words = content.terms if content.analyser == analyser() else terms(content.text)
+        # In the order of the codes, which tells nothing of the order of the words.
+        codes = sorted({*marks, *(code(row, "term", word) for word in set(words))})
+        for masked in list(map(mask.apply, vectors)) or [None]:
+            entry = {"position": memory.position, "space": memory.space, "vector": masked, "codes": codes}
+            account.pending.add(CatalogueEntry, memory_id=memory.id, **entry)
+            codes = marks
+
+
+def enter_again(account: LockedAccount, memory: Memory, current: Revision) -> None:
+    """For a change in place, which leaves its vectors as they are."""
+    if account.row.shared:
+        # Entries that still wait to be written could not be replaced.
+        account.pending.flush()
+        enter(account, [(memory, current, [each.values for each in account.rows(Vector).filter(memory=memory)])])
+
+
+def _marks(account: Account, current: Revision) -> list[int]:
+    labels = [code(account, "label", label) for label in current.content.labels] or [code(account, UNLABELLED)]
+    return sorted([code(account, "kind", current.kind), *labels, *[code(account, PINNED)] * current.pinned])

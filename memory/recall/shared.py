@@ -1,0 +1,161 @@
+"""What shared accounts put forward for a ranking: their best by meaning and by words, as the database has them."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from uuid import UUID
+
+import numpy as np
+
+from memory.access.sharing import SharedAccount
+from memory.language.embedding import Embedding
+from memory.language.terms import analyser, terms
+from memory.language.topics import has_any
+from memory.recall import catalogue, rendering
+from memory.recall.catalogue import Census, Scored
+from memory.recall.corpus import Corpus, Entry, Joined, Mask
+from memory.recall.eligibility import Held, Selection, ends_at
+from memory.recall.index import index_of
+from memory.recall.queries import Query
+from memory.recall.vectors import Scores, stored
+
+# Beyond the results that are wanted. Ranking weighs meaning, words and topics together, and so reorders them.
+SPARE_BY_MEANING, SPARE_BY_WORDS = 20, 5
+# The entries that a search by words may read: beside one by meaning, and alone.
+READ_BESIDE, READ_ALONE = 300, 20_000
+MOST_STANDING = 100
+FIELDS = rendering.FIELDS | {"space", "supported_until"}
+
+
+@dataclass
+class Nominees:
+    held: list[Held] = field(default_factory=list)
+    corpus: Corpus = field(default_factory=Corpus)
+    # NaN where a vector is owed.
+    cosines: Scores = field(default_factory=lambda: np.zeros(0, np.float32))
+    # Of all the shared accounts' memories, about how many there are, and how many hold each of the query's terms.
+    size: int = 0
+    holders: Counter[str] = field(default_factory=Counter)
+    names: Mapping[UUID, str] = field(default_factory=dict)
+    # False if an account was left out, or its catalogue is behind.
+    is_whole: bool = True
+
+    @property
+    def degraded(self) -> list[str]:
+        return [] if self.is_whole else ["shared"]
+
+    def name_of(self, held: Held) -> str | None:
+        """Of its account. None for a memory of the person's own."""
+        return self.names.get(held.memory.account_id)
+
+    def beside(self, own: Corpus, eligible: Mask, cosines: Scores | None) -> tuple[Corpus, Mask, Scores | None]:
+        """The same three, as if the account held the shared accounts' memories too."""
+        if not self.held:
+            return own, eligible, cosines
+        unseen = max(self.size - len(self.held), 0)
+        beyond = {term: max(count - self.corpus.terms.frequency(term), 0) for term, count in self.holders.items()}
+        return (
+            Joined(own, self.corpus, unseen, beyond),
+            np.concatenate([eligible, self.corpus["active"]]),
+            None if cosines is None else np.concatenate([cosines, self.cosines]),
+        )
+
+
+NO_NOMINEES = Nominees()
+
+
+def nominate(
+    like: Selection,
+    shared: Sequence[SharedAccount],
+    query: Query,
+    embedding: Embedding | None,
+    count: int,
+    topics: Collection[str] = (),
+    standing: bool = False,
+) -> Nominees:
+    """Under the filters of the selection `like`, for a ranking from which `count` results are wanted."""
+    if not shared:
+        return NO_NOMINEES
+    readable = {each.row.id: each for each in shared if each.may_be_read and each.row.id != like.account.id}
+    is_whole = not any(each.is_fenced for each in shared) and not any(
+        _is_behind(e, embedding) for e in readable.values()
+    )
+    nominees = Nominees(names={ref: each.name for ref, each in readable.items()}, is_whole=is_whole)
+    by_meaning, by_words, always = Scored(), Scored(), []
+    # A query in a script that the embedder cannot read goes by its words.
+    meant = embedding if query.is_read else None
+    for each in readable.values():
+        selection, census = _about(replace(like, account=each.row, only=FIELDS), topics), Census.of(each.row)
+        share = census.share_under(selection)
+        nominees.size += round(share * census.size)
+        if meant and count:
+            by_meaning += catalogue.nearest(selection, meant, count + SPARE_BY_MEANING, each.approximate_indexes)
+        if (words := census.words(each.row, list(dict.fromkeys(query.words)))) and count:
+            nominees.holders.update({term: round(share * word.holders) for term, word in words.items()})
+            most = READ_BESIDE if meant else READ_ALONE
+            by_words += catalogue.holding(selection, census, list(words.values()), count + SPARE_BY_WORDS, most)
+        if standing:
+            always += catalogue.standing(selection, MOST_STANDING)
+    best = [*_best(by_meaning, count + SPARE_BY_MEANING), *_best(by_words, count + SPARE_BY_WORDS), *always]
+    # The oldest first, as in an account's own index.
+    found = sorted({held.memory.id: held for held in best}.values(), key=lambda held: held.memory.id)
+    _open(nominees, [held for held in found if not _is_shredded(held)], readable, embedding)
+    return nominees
+
+
+def _is_behind(shared: SharedAccount, embedding: Embedding | None) -> bool:
+    lacks_vectors = embedding and (shared.owes_vectors or shared.settled_space not in ("", embedding.space))
+    return bool(lacks_vectors) or shared.row.catalogued != analyser()
+
+
+def _about(selection: Selection, topics: Collection[str]) -> Selection:
+    """No column holds topics, so this filter alone needs the account's index in this process."""
+    if not topics:
+        return selection
+    with index_of(selection.account) as index:
+        positions = np.flatnonzero(index.matching(selection) & has_any(index.corpus.chances, topics))
+        return replace(selection, ids=[index.ids[position] for position in positions.tolist()])
+
+
+def _best(scored: Scored, count: int) -> list[Held]:
+    return [held for held, _ in sorted(scored, key=lambda each: -each[1])[:count]]
+
+
+def _is_shredded(held: Held) -> bool:
+    """A forget in a shared account may overtake this request, and must not make it fail."""
+    leaf = held.revision.leaf
+    return leaf is not None and not held.revision.account_key.holds(leaf)
+
+
+def _open(
+    nominees: Nominees, found: list[Held], shared: Mapping[UUID, SharedAccount], embedding: Embedding | None
+) -> None:
+    """The vectors are the memories' own, so a text gets the same cosine and topics here as in a person's account."""
+    entries = {place: _entry(held, nominees.names[held.memory.account_id]) for place, held in enumerate(found)}
+    vectors: dict[int, Scores] = {}
+    nominees.held, nominees.cosines = found, np.full(len(found), np.nan, np.float32)
+    for ref, space in {(held.memory.account_id, held.memory.space) for held in found}:
+        places = {m.position: n for n, (m, _, _) in enumerate(found) if (m.account_id, m.space) == (ref, space)}
+        for position, chunks in stored(shared[ref].row, space, places).items():
+            vectors[places[position]] = chunks
+            if embedding and embedding.space == space:
+                nominees.cosines[places[position]] = np.vecdot(chunks, embedding.vectors).max()
+    nominees.corpus.put(len(found), dict(entries), vectors)
+
+
+def _entry(held: Held, name: str) -> Entry:
+    """Without its thread, parts and links, which lead to memories that were not read."""
+    memory, revision, content = held.memory, held.revision, held.revision.content
+    starts, ends = (each and each.timestamp() for each in (revision.valid_from, ends_at(revision)))
+    return Entry(
+        content.text,
+        content.terms if content.analyser == analyser() else terms(content.text),
+        revision.kind,
+        (revision.observed_at or memory.created_at).timestamp(),
+        revision.trust,
+        starts,
+        ends,
+        pinned=revision.pinned,
+        role=revision.role,
+        shared_in=name,
+    )

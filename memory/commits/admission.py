@@ -1,16 +1,23 @@
 """What may not be written: credentials, values that were forgotten, and muted subjects."""
 
+import json
+import re
 from datetime import datetime
 
 from memory.access.locking import LockedAccount
 from memory.base.errors import SecretRefused, ValueForgotten
-from memory.commits.digests import value_digest
+from memory.base.idle_transactions import keeping_alive
+from memory.commits.digests import value_digest, value_of
 from memory.commits.screening import Screen
 from memory.commits.sentences import Sentences
 from memory.language.secrets import find_secret
+from memory.language.sentences import bare
+from memory.language.terms import terms
 from memory.models import Tombstone, Trust
 
 ON_PURPOSE = (Trust.EXPLICIT, Trust.CONFIRMED)
+# Between the names and values of a record that is written out, as in "hobby: Keeps bees; since: 2019".
+BETWEEN_FIELDS = re.compile(r"[:;] ")
 
 
 def admit(account: LockedAccount, text: str, trust: Trust, issued_at: datetime | None) -> None:
@@ -21,8 +28,11 @@ def admit(account: LockedAccount, text: str, trust: Trust, issued_at: datetime |
     if may_bring_back and not is_late:
         return
     # An episode that has lost a sentence has no tombstone for its whole text.
-    sentences = Sentences(account.row.key, text).distinct if account.row.forgot_at else []
-    blocked = account.row.held_in(Tombstone, "digest", [*forgotten_forms(account, text), *sentences])
+    sentences = Sentences(account.row.key, text) if account.row.forgot_at else None
+    digests = [*forgotten_forms(account, text), *(sentences.distinct if sentences else ())]
+    if sentences and not may_bring_back:
+        digests += [*_fields_of(account, sentences), *_as_the_first_store_had_it(account, text)]
+    blocked = account.row.held_in(Tombstone, "digest", digests)
     if blocked and not may_bring_back:
         raise ValueForgotten(
             "text: this was forgotten or rejected, and only the person can ask for it to be remembered again."
@@ -33,6 +43,24 @@ def admit(account: LockedAccount, text: str, trust: Trust, issued_at: datetime |
         (account.check_mutes or Screen().check)(account.row, text)
 
 
+def _fields_of(account: LockedAccount, sentences: Sentences) -> list[bytes]:
+    """Not those of one word: a forgotten "Yes." would block every record that has a yes."""
+    fields = {
+        bare(field) for piece in sentences.pieces if len(each := BETWEEN_FIELDS.split(piece)) > 1 for field in each
+    }
+    return [account.row.key.digest("sentence", field) for field in keeping_alive(fields) if len(terms(field)) > 1]
+
+
+def _as_the_first_store_had_it(account: LockedAccount, text: str) -> list[bytes]:
+    """The LangGraph store of 0.1.0 saved langmem's values as JSON, so a forget of one blocks that form."""
+    values = (
+        each
+        for form in forms_of(text)
+        for each in ({"content": form}, {"content": {"content": form}, "kind": "Memory"})
+    )
+    return [value_of(account.row.key, json.dumps(value, ensure_ascii=False)) for value in values]
+
+
 def forgotten_forms(account: LockedAccount, text: str) -> list[bytes]:
     """The digests that block a text."""
     return [value_digest(account, form) for form in forms_of(text)]
@@ -40,5 +68,5 @@ def forgotten_forms(account: LockedAccount, text: str) -> list[bytes]:
 
 def forms_of(text: str) -> list[str]:
     """A model adds or drops the last full stop freely, and means the same."""
-    bare = text.rstrip().rstrip(".!。 ")
-    return list(dict.fromkeys([text, bare, f"{bare}.", f"{bare}!", f"{bare}。"]))
+    stem = text.rstrip().rstrip(".!。 ")
+    return list(dict.fromkeys([text, stem, f"{stem}.", f"{stem}!", f"{stem}。"]))

@@ -8,6 +8,7 @@ from memory.commits.links import hand_over
 from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.revisions import Draft, pin, raise_trust, seen_revision
 from memory.commits.states import set_state, touch
+from memory.commits.twins import MEM0, can_stand_for, take_kind
 from memory.models import Kind, Memory, Revision, State, Trust
 
 
@@ -21,10 +22,12 @@ def join(account: LockedAccount, command: Merge, agreed: bool) -> Outcome:
     member, leaving = _standing(account, Part(memory=command.memory, revision=command.revision))
     survivor, staying = _standing(account, command.into)
     one, other = Draft.of(leaving), Draft.of(staying)
-    if member.id == survivor.id or one.kind == Kind.EPISODE or one.setting != other.setting:
+    across_doors = can_stand_for(survivor, other, member, one)
+    if member.id == survivor.id or one.kind == Kind.EPISODE or not (across_doors or one.setting == other.setting):
         raise Invalid("into: only two memories that differ in nothing but their words merge, and episodes never do.")
-    if not agreed and one.meaning != other.meaning:
+    if not (agreed or across_doors) and one.meaning != other.meaning:
         raise Invalid("into: the texts differ, so a person must agree to the merge.")
+    take_kind(account, survivor, staying, one)
     raise_trust(account, survivor, staying, Trust(leaving.trust))
     if leaving.pinned:
         pin(account, survivor, staying)
@@ -52,5 +55,5 @@ def _inherit(survivor: Memory, member: Memory, leaving: Revision) -> None:
     survivor.last_used_at = max(filter(None, [survivor.last_used_at, member.last_used_at]), default=None)
     survivor.renewed_at = max(filter(None, [survivor.renewed_at, member.renewed_at, leaving.created_at]))
     # Rolling back one proposer's work must not take what another writer said too.
-    if survivor.origin != member.origin:
+    if survivor.origin not in (member.origin, MEM0):
         survivor.origin = ""

@@ -14,8 +14,9 @@ from memory.commits.digests import value_digest
 from memory.commits.outcomes import Outcome
 from memory.commits.revisions import Draft, append, check_release, pin, raise_trust, renew, seen_revision
 from memory.commits.states import add_memory, set_state
+from memory.commits.twins import fold
 from memory.models import Kind, Memory, Revision, State, Trust
-from memory.recall.eligibility import Held, Selection, Status
+from memory.recall.eligibility import Selection
 
 KNOWN = "SELECT value_digest FROM memory_revision WHERE account_id = %s AND value_digest = {}"
 OPTIONAL = ("labels", "metadata", "valid_from", "valid_until", "observed_at", "thread", "depends_on", "pinned", "role")
@@ -23,7 +24,7 @@ OPTIONAL = ("labels", "metadata", "valid_from", "valid_until", "observed_at", "t
 
 def save(account: LockedAccount, command: Save, actor: Actor) -> Outcome:
     draft = _admitted(account, command, actor, command.kind)
-    twin = _twin(account, draft)
+    twin = fold(account, draft, actor.origin)
     if twin is None:
         return Outcome("saved", _create(account, draft, actor))
     raise_trust(account, twin.memory, twin.revision, Trust(draft.trust))
@@ -100,22 +101,6 @@ def _admitted(account: LockedAccount, command: Statement, actor: Actor, kind: st
     return draft.but(
         labels=actor.labelling(draft.labels), supported_until=dependencies.check(account, draft.depends_on, of)
     )
-
-
-def _twin(account: LockedAccount, draft: Draft) -> Held | None:
-    """A memory that already says the same. The same thing can happen twice, so an episode never has one."""
-    digest = value_digest(account, draft.text)
-    if draft.kind == Kind.EPISODE or digest in account.new_values:
-        return None
-    alike = Selection(
-        account.row,
-        statuses=(Status.ACTIVE, Status.SCHEDULED, Status.FADED),
-        labels=draft.labels,
-        value_digest=digest,
-        now=account.now,
-    )
-    twins = [held for held in alike.read() if Draft.of(held.revision).meaning == draft.meaning]
-    return min(twins, key=lambda held: held.status == Status.FADED, default=None)
 
 
 def _create(account: LockedAccount, draft: Draft, actor: Actor) -> Memory:

@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from integrations.foreign_ids import as_uuid, origins
-from integrations.mem0 import filters, shapes
+from integrations.mem0 import filters, shapes, speakers
 from integrations.mem0.door import Call
 from integrations.mem0.records import public_id, records
 from integrations.mem0.retries import all_made, begin
@@ -13,7 +13,7 @@ from memory.access.accounts import Address
 from memory.access.policy import policy_of
 from memory.api import reading
 from memory.base import account_queues
-from memory.base.errors import Invalid, NotFound, SecretRefused
+from memory.base.errors import Invalid, NotFound, SecretRefused, ValueForgotten
 from memory.base.values import validated
 from memory.commits.actors import Actor
 from memory.commits.commands import Save
@@ -30,6 +30,7 @@ NOT_LEARNING = {
     "Pass infer=False to save the text as it is, or set the namespace's policy `learning` to `automatic`.",
     "switched_off": "infer: memory or learning is switched off for this user, so nothing was added.",
 }
+NO_IMAGES = "Images and files are left out."
 STATUSES = {"pending": "PENDING", "done": "SUCCEEDED", "skipped": "SUCCEEDED", "dead": "FAILED", "cancelled": "FAILED"}
 
 
@@ -40,6 +41,7 @@ def add(call: Call) -> dict[str, Any]:
         raise Invalid("filters: in an add they can only name user_id, agent_id, app_id and run_id.")
     address = call.address(named.user_id)
     account_queues.enter("write", address.ref)
+    asked = asked.model_copy(update={"messages": speakers.attributed(asked.messages, address)})
     return (_infer if asked.infer else _save)(call, address, asked, sorted(named.labels))
 
 
@@ -50,20 +52,27 @@ def refuse_secrets(texts: list[str]) -> None:
 
 
 def _save(call: Call, address: Address, asked: shapes.Add, labels: list[str]) -> dict[str, Any]:
-    spoken = (each for each in asked.messages if each.role.lower() in ("user", "human", "assistant", "ai"))
-    texts = [message.content for message in spoken if message.content.strip()]
-    if not 0 < len(texts) <= BATCH:
-        raise Invalid(f"messages: from 1 to {BATCH} of them must be text from the user or the assistant.")
-    shared = {"action": "save", "kind": "fact", "labels": labels, "metadata": asked.metadata}
-    shared |= {"observed_at": asked.timestamp, "valid_until": asked.expiration_date}  # type: ignore[dict-item]
-    saves = [validated(Save.model_validate, shared | {"text": text}) for text in texts]
-    refuse_secrets(texts)
-    answers = all_made(begin(call, address, [save.identity() for save in saves]).commit(enumerate(saves)))
+    deduced = {"kind": "fact", "trust": "automatic", "labels": labels}
+    statements = [deduced | {"text": text} for text in asked.deduced_memories or ()]
+    statements = statements or [speakers.statement(each, labels) for each in asked.messages if speakers.is_spoken(each)]
+    if not 0 < len(statements) <= BATCH:
+        raise Invalid(f"messages: from 1 to {BATCH} of them must be text from a user or the assistant. {NO_IMAGES}")
+    shared = {"action": "save", "metadata": asked.metadata}
+    times = {"observed_at": asked.timestamp, "valid_until": asked.expiration_date}
+    saves = [validated(Save.model_validate, {**shared, **times, **each}) for each in statements]
+    refuse_secrets([save.text for save in saves])
+    outcomes = begin(call, address, [save.identity() for save in saves]).commit(enumerate(saves))
+    # Only another's words are refused so. That an assistant repeats what was forgotten is no fault of the call.
+    kept = [
+        (save.text, each) for save, each in zip(saves, outcomes, strict=True) if not isinstance(each, ValueForgotten)
+    ]
+    texts, answers = [text for text, _ in kept], all_made([outcome for _, outcome in kept])
     ids = [answer.receipt.memory_id for answer in answers if answer.receipt.memory_id]
     account = accounts.readable(address.ref)
     imported = origins(account, ids) if account else {}
     results = [_added(public_id(id, imported.get(id)), text) for id, text in zip(ids, texts, strict=True)]
-    return {"status": "SUCCEEDED", "message": "Memories stored.", "results": results}
+    left_out = f" {len(saves) - len(kept)} were left out as forgotten or muted." if len(kept) < len(saves) else ""
+    return {"status": "SUCCEEDED", "message": f"Memories stored.{left_out}", "results": results}
 
 
 def _added(id: str, text: str) -> dict[str, Any]:
@@ -79,8 +88,13 @@ def _infer(call: Call, address: Address, asked: shapes.Add, labels: list[str]) -
         raise Invalid(NOT_LEARNING[reason])
     if asked.expiration_date:
         raise Invalid("expiration_date: what is inferred cannot carry it, so nothing was added. Pass infer=False.")
+    if asked.deduced_memories:
+        raise Invalid("deduced_memories: they are saved as they are, so nothing was added. Pass infer=False.")
     if not said_by_the_person(asked.messages):
-        raise Invalid("messages: only the user's own words are learned from, and there are none.")
+        raise Invalid(
+            "messages: only the user's own words are learned from, and there are none. "
+            f"A message whose name is not the user_id is another speaker's. {NO_IMAGES}"
+        )
     material = {
         "messages": asked.messages,
         "labels": labels,

@@ -18,7 +18,6 @@ from memory.access import accounts
 from memory.access.locking import LockedAccount
 from memory.api import reading
 from memory.base.errors import Conflict, Invalid
-from memory.base.values import Shape
 from memory.commits.actors import Permit
 from memory.commits.commands import Command, Forget
 from memory.learning.sources import delete_source
@@ -53,13 +52,16 @@ def delete_all(call: Call) -> dict[str, Any]:
     asked = reading.query(call.request, shapes.Deletion)
     objects = {name: _object(name, getattr(asked, name)) for name in ("filters", "metadata")}
     wanted = filters.parse(**asked.model_dump() | objects)
+    if wanted.guessed:
+        # Under NOT or ne, a misspelt field would name every memory.
+        raise Invalid(f"filters: {filters.unknown(wanted.guessed)} Nothing was deleted.")
     if not wanted.size:
         raise Invalid("filters: delete_all needs at least one, such as user_id. Nothing was deleted.")
     return {"message": "Memories deleted successfully!", "deleted": _clear(call, wanted, asked.model_dump())}
 
 
 def delete_entity(call: Call, kind: str, name: str) -> dict[str, Any]:
-    reading.query(call.request, Shape)
+    reading.query(call.request, shapes.Request)
     if kind not in ("user", "agent", "app", "run"):
         raise Invalid("type: must be user, agent, app or run.")
     if kind != "user" and call.caller.key.account_ref is None:

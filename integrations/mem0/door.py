@@ -86,6 +86,9 @@ def route(**methods: tuple[Handler, *tuple[Scope, ...]]) -> Callable[..., HttpRe
             response = problems.handle(error)
             # The client reads `detail` from no other type.
             response["Content-Type"] = "application/json"
+            # And the command line under no other status.
+            if response.status_code == 422 and request.headers.get("X-Mem0-Source", "").upper() == "CLI":
+                response.status_code = 400
         response["Cache-Control"] = "no-store"
         return response
 

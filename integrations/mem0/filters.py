@@ -1,8 +1,8 @@
 """mem0's filters. One that cannot be read in full is refused, since leaving a part out would widen it."""
 
 import operator
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -17,7 +17,23 @@ LEVELS = 10
 CONDITIONS = 200
 ORDERINGS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 OPERATORS = {"eq", "ne", "in", "nin", "contains", "icontains", *ORDERINGS}
-FIELDS = ("user_id", *LABELLED, "metadata", "created_at", "updated_at", "categories", "keywords", "memory_ids")
+SPEAKER = ("role", "actor_id")
+FIELDS = (
+    "user_id",
+    *LABELLED,
+    *SPEAKER,
+    "metadata",
+    "created_at",
+    "updated_at",
+    "categories",
+    "keywords",
+    "memory_ids",
+)
+# Any other name is taken for a key of the metadata, but for these in any spelling. They would match nothing in silence.
+RESERVED = {
+    name.replace("_", "")
+    for name in (*FIELDS, "and", "or", "not", "id", "memory_id", "memory", "timestamp", "expiration_date")
+}
 ONE_USER = "filters: must name exactly one user_id, which holds for the whole filter. No call spans several users."
 
 
@@ -30,6 +46,8 @@ class Filter:
     # Whether those two say it all.
     plain: bool = False
     size: int = 1
+    # A name that is no field, and was taken for a key of the metadata.
+    guessed: str = ""
 
 
 def parse(filters: dict[str, Any] | None, **further: Any) -> Filter:
@@ -56,7 +74,12 @@ def _all(parts: list[Filter]) -> Filter:
         frozenset().union(*(part.labels for part in parts)),
         all(part.plain for part in parts),
         _size(parts),
+        _guessed(parts),
     )
+
+
+def _guessed(parts: list[Filter]) -> str:
+    return max((part.guessed for part in parts), default="")
 
 
 def _size(parts: list[Filter]) -> int:
@@ -85,7 +108,12 @@ def _logic(name: str, value: Any, levels: int) -> Filter:
     if len(users) > 1 or (name == "NOT" and users != {None}):
         raise Invalid(ONE_USER)
     wanted = name == "OR"
-    return Filter(lambda record: any(part.matches(record) for part in parts) == wanted, users.pop(), size=_size(parts))
+    return Filter(
+        lambda record: any(part.matches(record) for part in parts) == wanted,
+        users.pop(),
+        size=_size(parts),
+        guessed=_guessed(parts),
+    )
 
 
 def _field(name: Any, value: Any, levels: int) -> Filter:
@@ -106,9 +134,17 @@ def _field(name: Any, value: Any, levels: int) -> Filter:
         return _on(name, _times(name, value))
     if name == "keywords":
         return _on("memory", _conditions(name, {"icontains": value} if isinstance(value, str) else value))
-    if name in ("categories", "memory_ids"):
+    if name in (*SPEAKER, "categories", "memory_ids"):
         return _on(name, _conditions(name, value))
-    raise Invalid(f"filters: {name[:60]!r} is not supported. The fields are {', '.join(FIELDS)}.")
+    if name.startswith("metadata."):
+        return _on_metadata(name.split(".")[1:], value)
+    if not name or name.startswith("$") or name.lower().replace("_", "") in RESERVED:
+        raise Invalid(f"filters: {unknown(name)}")
+    return replace(_on_metadata([name], value), guessed=name)
+
+
+def unknown(name: str) -> str:
+    return f"{name[:60]!r} is not one of {', '.join(FIELDS)}. If it is a key of the metadata, put it under metadata."
 
 
 def _only_value(value: Any) -> Any:
@@ -130,14 +166,18 @@ def _metadata(given: Any, path: tuple[str, ...]) -> list[Filter]:
         return _few(part for key, value in given.items() for part in _metadata(value, (*path, key)))
     if not path:
         raise Invalid("filters: metadata takes an object with at least one key.")
-    test = _conditions("metadata", {"eq": given} if isinstance(given, list) else given)
+    return [_on_metadata(path, {"eq": given} if isinstance(given, list) else given)]
+
+
+def _on_metadata(path: Sequence[str], condition: Any) -> Filter:
+    test = _conditions(f"the metadata's {'.'.join(path)[:60]!r}", condition)
 
     def found(value: Any) -> bool:
         for key in path:
             value = value.get(key) if isinstance(value, dict) else None
         return test(value)
 
-    return [_on("metadata", found)]
+    return _on("metadata", found)
 
 
 def _conditions(field: str, given: Any, read: Callable[[Any], Any] = lambda value: value) -> Test:

@@ -1,9 +1,11 @@
 """get, get_all, search, history and users."""
 
+from datetime import date, datetime, time
 from typing import Any
 from uuid import uuid5
 
 from django.db.models import Exists, OuterRef
+from django.utils import timezone
 
 from governance.access import origins
 from integrations.mem0 import filters, shapes
@@ -11,12 +13,13 @@ from integrations.mem0.door import Call
 from integrations.mem0.filters import Filter, Record
 from integrations.mem0.records import records, shown
 from memory.access import accounts
+from memory.access.policy import local_time
 from memory.api import reading
 from memory.base import account_queues
 from memory.base.errors import Invalid
 from memory.base.values import PAGE
 from memory.models import Account, Memory, Revision, State, StuckEntry
-from memory.recall.eligibility import Selection, Status
+from memory.recall.eligibility import Selection
 from memory.recall.search import recall
 
 # How many more results a search asks for at first, when a filter will drop some.
@@ -41,8 +44,7 @@ def get_all(call: Call) -> dict[str, Any]:
     if account is None:
         return _page(call, page, 0, [])
     account_queues.enter("read", account.id)
-    statuses = [Status.ACTIVE, *([Status.EXPIRED] if asked.show_expired else [])]
-    selection = Selection(account, statuses=statuses, labels=wanted.labels)
+    selection = Selection(account, statuses=asked.statuses, labels=wanted.labels)
     start, end = (page.page - 1) * page.page_size, page.page * page.page_size
     if wanted.plain:
         count, found = selection.count(), records(account, selection.read(end)[start:])
@@ -64,14 +66,23 @@ def search(call: Call) -> dict[str, Any]:
 def _best(account: Account, asked: shapes.Search, wanted: Filter) -> list[Record]:
     """Metadata is encrypted, so a filter on it is applied to the results, for as far down as it takes."""
     limit = asked.top_k if wanted.plain else asked.top_k + MARGIN
+    selection = Selection(account, statuses=asked.statuses, labels=wanted.labels)
+    asked_at = _instant(account, asked.reference_date)
     while True:
-        recalled = recall(Selection(account, labels=wanted.labels), asked.query, limit)
+        recalled = recall(selection, asked.query, limit, asked_at=asked_at)
         hits = [hit for hit in recalled.hits if round(hit.score, 4) >= asked.threshold]
         scored = zip(records(account, [hit.held for hit in hits]), hits, strict=True)
         found = [record | {"score": round(hit.score, 4)} for record, hit in scored if wanted.matches(record)]
         if len(found) >= asked.top_k or len(hits) < limit:
             return found[: asked.top_k]
         limit *= 10
+
+
+def _instant(account: Account, given: date | None) -> datetime | None:
+    """A bare date is that day in the account's time zone."""
+    if given is None or isinstance(given, datetime):
+        return given
+    return datetime.combine(given, time(12), local_time(account, timezone.now()).tzinfo)
 
 
 def history(call: Call, id: str) -> list[dict[str, Any]]:
@@ -99,7 +110,7 @@ def users(call: Call) -> dict[str, Any]:
     named = named.exclude(id__in=StuckEntry.unapplied().values("account_ref"))
     named = named.filter(Exists(held.exclude(state=State.FORGOTTEN))).order_by("created_at", "id")
     count = named.count()
-    if not page.model_fields_set:
+    if not page.model_fields_set - {"source"}:
         # The client's reset() deletes those of this one answer, and then says that all are gone.
         if count > shapes.BATCH:
             raise Invalid(

@@ -7,8 +7,9 @@ from uuid import UUID
 from governance.pages.forms import last_day
 from integrations.foreign_ids import Origin, as_uuid, origins
 from integrations.imports.rows import LABELLED
-from integrations.mem0.filters import Record
-from memory.models import Account
+from integrations.mem0.filters import SPEAKER, Record
+from memory.commits.twins import MEM0
+from memory.models import Account, Trust
 from memory.recall.eligibility import Held
 
 
@@ -26,21 +27,28 @@ def records(account: Account, found: Sequence[Held]) -> list[Record]:
 def _record(held: Held, origin: Origin | None) -> Record:
     memory, revision, content = held.memory, held.revision, held.revision.content
     created_at = (origin and origin.created_at) or revision.observed_at or memory.created_at
-    first = revision.number == 1
+    first, imported = revision.number == 1, origin.fields if origin else {}
+    is_the_persons = memory.origin == MEM0 and revision.trust == Trust.EXPLICIT
+    known = {
+        "role": revision.role or imported.get("role") or (is_the_persons and "user"),
+        "actor_id": imported.get("actor_id"),
+    }
     return {
         "id": public_id(memory.id, origin),
         "memory_ids": [str(memory.id), *([origin.id] if origin else [])],
         "memory": content.text,
-        **{
-            name: [label.partition(":")[2] for label in content.labels if label.startswith(f"{name}:")]
-            for name in LABELLED
-        },
+        **{name: _labelled(content.labels, name) for name in LABELLED},
+        **{name: next(iter(_labelled(content.labels, name)), known[name] or None) for name in SPEAKER},
         "metadata": content.metadata,
-        "categories": (origin and origin.fields.get("categories")) or [],
+        "categories": imported.get("categories") or [],
         "created_at": created_at,
         "updated_at": ((origin and origin.updated_at) or created_at) if first else revision.created_at,
         "expiration_date": last_day(revision.valid_until),
     }
+
+
+def _labelled(labels: list[str], name: str) -> list[str]:
+    return [label.partition(":")[2] for label in labels if label.startswith(f"{name}:")]
 
 
 def shown(record: Record, fields: Collection[str] | None = None) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from memory.commits.commands import Command, Write
 from memory.commits.receipts import Answer, Once
 from memory.commits.requests import receipt_or_conflict
 from memory.commits.transaction import Item, commit_batch
+from memory.commits.twins import MEM0
 
 
 class Asked(Write):
@@ -41,7 +42,7 @@ class Attempt:
 
 
 def begin(call: Call, address: Address, what: Any) -> Attempt:
-    actor = Actor(address, call.caller.name, generation=accounts.generation_of(address.ref))
+    actor = Actor(address, call.caller.name, generation=accounts.generation_of(address.ref), origin=MEM0)
     key = reading.optional_key(call.request)
     if key is None:
         return Attempt(actor, str(uuid4()))

@@ -23,6 +23,8 @@ UNSUPPORTED = (unsupported, *ANY)
 urlpatterns = [
     path("v1/ping/", route(GET=(reading.ping, *ANY))),
     path("v3/memories/", route(POST=(reading.get_all, READ))),
+    # Its plugins for coding agents list here what they are to delete.
+    path("v2/memories/", route(POST=(reading.get_all, READ))),
     path("v3/memories/add/", route(POST=(adding.add, WRITE))),
     path("v3/memories/search/", route(POST=(reading.search, READ))),
     path("v1/memories/", route(DELETE=(clearing.delete_all, WRITE))),

@@ -191,7 +191,8 @@ def test_what_is_not_supported_says_so(client, agent, live_url):
         ("expiration_date", lambda: client.add("a", user_id="ada", expiration_date="2999-01-01")),
         ("user_id: this is required", lambda: client.add("a", agent_id="x", infer=False)),
         ("timestamp", lambda: add(client, "a", timestamp=10**18)),
-        ("show_expired", lambda: client.search("a", filters={"user_id": "ada"}, show_expired=True)),
+        ("reference_date", lambda: client.search("a", filters={"user_id": "ada"}, reference_date="today")),
+        ("deduced_memories", lambda: client.add("a", user_id="ada", deduced_memories=["b"])),
     ]
 
     for cause, call in calls:

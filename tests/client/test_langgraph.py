@@ -164,3 +164,78 @@ def test_a_correction_through_another_door_replaces_the_value(kw, store):
     kw.replace("ada", memory.id, 1, "Lives in Lisbon")
 
     assert store.get(HOME, "home").value == {"text": "Lives in Lisbon"}
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        ({"text": "Shopping:\nquinoa"}, "Shopping:\nquinoa"),
+        ({"note": 'Said "да"\tC:\\temp 東京\x00'}, 'note: Said "да"\tC:\\temp 東京\x00'),
+        (
+            {"home": {"city": "Oslo", "floor": 2}, "pets": ["Rex", "Mia"], "car": None},
+            "home city: Oslo; home floor: 2; pets: Rex; Mia",
+        ),
+        ({"vegan": False, "memory": "Cooks daily"}, "Cooks daily; vegan: false"),
+        ({"content": '{"city": "K\\u00f6ln"}'}, "city: Köln"),
+        ({"text": "[sic] {"}, "[sic] {"),
+        ({"text": " "}, '{"text": " "}'),
+    ],
+)
+def test_an_items_text_is_its_words_and_its_value_is_as_it_was_put(kw, store, value, text):
+    store.put(HOME, "k", value)
+
+    assert ([memory.text for memory in kw.list_memories("ada")], store.get(HOME, "k").value) == ([text], value)
+
+
+@pytest.mark.parametrize("index", [None, ["list"], ["list.items"], ["{list,other}"]])
+def test_a_word_after_a_line_break_is_found_and_what_is_not_indexed_is_not(kw, store, index):
+    store.put(HOME, "k", {"list": {"items": ["Shopping:\nquinoa\nгречка\t味噌"]}, "shop": "Fenwick"}, index=index)
+
+    words = ["quinoa", "гречка", "味噌", "nquinoa", "Fenwick"]
+    found = [word for word in words if kw.recall("ada", word, mode="keyword").results]
+
+    assert found == ["quinoa", "гречка", "味噌", *([] if index else ["Fenwick"])]
+
+
+def test_filters_join_conditions_and_follow_paths(store):
+    store.put(HOME, "a", {"n": 1, "at": {"city": "Oslo"}, "on": "2026-01-05", "tags": ["x"]})
+    store.put(HOME, "b", {"n": 2, "at": {"city": "Graz"}, "on": "2026-03-01"})
+    store.put(HOME, "c", {"n": 3, "at.city": "Oslo"})
+    cases = [
+        ({"$or": [{"n": 1}, {"n": 3}]}, "ac"),
+        ({"$and": [{"n": {"$gt": 1}}, {"$or": [{"at.city": "Graz"}, {"n": 1}]}]}, "b"),
+        ({"at.city": "Oslo"}, "ac"),
+        ({"at.city": {"$ne": "Oslo"}, "n": {"$lt": "3"}}, "b"),
+        ({"at": {"city": {"$in": ["Graz", "Faro"]}}}, "b"),
+        ({"n": {"$nin": [1, 2]}}, "c"),
+        ({"on": {"$gte": "2026-02-01"}}, "b"),
+        ({"tags[0]": "x", "tags.0": "x", "tags.1": None}, "a"),
+        ({"tags": {"$eq": ("x",)}}, "a"),
+    ]
+
+    for wanted, keys in cases:
+        assert "".join(item.key for item in store.search(HOME, filter=wanted)) == keys, wanted
+
+
+def test_a_filter_that_cannot_be_read_raises_even_if_there_is_nothing_to_match(store):
+    unreadable = [
+        {"$not": {"n": 1}},
+        {"$or": []},
+        {"$and": {"n": 1}},
+        {"$or": [{"n": {"$regex": "a"}}]},
+        {"at": {"city": {"$exists": True}}},
+        {"n": {"$in": "ab"}},
+        {"n": {"$gt": None}},
+        {"n": {"$gt": 1, "m": 2}},
+        {"tags[*]": "x"},
+    ]
+
+    for wanted in unreadable:
+        with pytest.raises(ValueError, match="filter: "):
+            store.search(HOME, filter=wanted)
+
+
+def test_a_query_may_be_a_whole_conversation(store):
+    store.put(HOME, "k", {"text": "Keeps bees"})
+
+    assert store.search(HOME, query=f"{' ' * 40_000}bees")[0].score

@@ -1,12 +1,11 @@
-"""A LangGraph store on Keepwell. An item is one memory: its value is in the metadata, and labels find it."""
+"""The store. An item is one memory: its value is in the metadata, and labels find it."""
 
 import asyncio
 import hashlib
 import json
-import operator
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Literal
 
 from langgraph.store.base import (
     BaseStore,
@@ -21,10 +20,10 @@ from langgraph.store.base import (
     SearchItem,
     SearchOp,
 )
-from langgraph.store.base.embed import get_text_at_path
 
 from keepwell_client.blocking import Keepwell
-from keepwell_client.errors import Conflict
+from keepwell_client.errors import Conflict, Refused
+from keepwell_client.langgraph import filters, texts
 from keepwell_client.results import Json, Memory
 from keepwell_client.routes.commits import Fields
 
@@ -32,21 +31,32 @@ Namespace = tuple[str, ...]
 
 INDEXED = "langgraph:indexed"
 TEXT_CHARACTERS, PAGE, PUT_ROUNDS = 32_000, 500, 20
-ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+# What a model may write without any fault of the program.
+NOT_ADMITTED = ("value_forgotten", "secret_refused")
 
 
 class KeepwellStore(BaseStore):
     """`account` is one account's name, or the position of the namespace's part that names the account.
 
     `fields` are the paths in a value that a query is matched against. By default it is the whole value.
+
+    `trust` says who writes: `automatic` for a model, which can undo no forget and pass no mute, or `explicit` for the
+    person. By default a value in one of langmem's shapes is a model's, and any other is the person's.
     """
 
-    def __init__(self, client: Keepwell, account: str | int, *, fields: Sequence[str] = ("$",)) -> None:
+    def __init__(
+        self,
+        client: Keepwell,
+        account: str | int,
+        *,
+        fields: Sequence[str] = ("$",),
+        trust: Literal["explicit", "automatic"] | None = None,
+    ) -> None:
         if not isinstance(client, Keepwell):
             raise TypeError("client: must be a Keepwell, which serves the store's asynchronous methods too.")
         if isinstance(account, int) and account < 0:
             raise ValueError("account: a position counts from the start of the namespace.")
-        self._client, self._account, self._fields = client, account, fields
+        self._client, self._account, self._fields, self._trust = client, account, fields, trust
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """As in LangGraph's own stores, reads see what was there before the batch, and an item's last put wins."""
@@ -76,6 +86,7 @@ class KeepwellStore(BaseStore):
 
     def _search(self, op: SearchOp) -> Iterator[SearchItem]:
         account, label = self._account_of(op.namespace_prefix), _label("in", *op.namespace_prefix)
+        is_wanted, query = filters.parse(op.filter or {}), (op.query or "").strip()[-TEXT_CHARACTERS:]
 
         def best(query: str) -> Iterator[tuple[Memory, float | None]]:
             limit = PAGE if op.filter else max(1, min(op.offset + op.limit, PAGE))
@@ -86,10 +97,9 @@ class KeepwellStore(BaseStore):
             yield from ((memory, None) for memory in self._items(account, label))
 
         seen = set()
-        for memory, score in chain(best(op.query) if op.query and op.query.strip() else (), rest()):
+        for memory, score in chain(best(query) if query else (), rest()):
             item = SearchItem(**_fields(memory), score=score)
-            wanted = all(_matches(item.value.get(name), value) for name, value in (op.filter or {}).items())
-            if wanted and (item.namespace, item.key) not in seen:
+            if is_wanted(item.value) and (item.namespace, item.key) not in seen:
                 seen.add((item.namespace, item.key))
                 yield item
 
@@ -109,43 +119,55 @@ class KeepwellStore(BaseStore):
     def _write(self, op: PutOp, account: str, statement: tuple[str, Fields] | None) -> None:
         label = _label("item", *op.namespace, op.key)
         held = list(self._client.list_memories(account, labels=[label], status=["all"]))
-        kept = held.pop() if statement and held and held[-1].status == "active" else None
+        written = None
+        if statement:
+            # A merged memory goes with its survivor, and would take that along.
+            held = [memory for memory in held if memory.status != "merged"]
+            kept = held.pop() if held and held[-1].status in ("active", "faded") else None
+            try:
+                written = self._put(account, kept, *statement)
+            except Refused as refused:
+                if refused.code in NOT_ADMITTED and statement[1]["trust"] == "automatic":
+                    raise _for_the_model(refused) from None
+                raise
+        # Last, or a model's put would be refused for what its own item said.
         for memory in held:
-            self._client.forget(account, memory.id)
-        if statement is None:
-            return
-        text, fields = statement
+            if memory.id != written:
+                self._client.forget(account, memory.id)
+
+    def _put(self, account: str, kept: Memory | None, text: str, fields: Fields) -> str | None:
         if kept is None:
-            self._client.save(account, text, **fields)
-            return
+            return self._client.save(account, text, **fields).memory
         revision = kept.revision
         for rounds_left in reversed(range(PUT_ROUNDS)):
             try:
                 self._client.replace(account, kept.id, revision, text, **fields)
-                return
+                break
             except Conflict as conflict:
                 current = conflict.receipt.current
                 # A delete that overtook this put stands, as if the put had come first.
                 if current is None or current.status == "forgotten":
-                    return
+                    break
                 if not rounds_left:
                     raise
                 revision = current.revision
+        return kept.id
 
     def _statement(self, op: PutOp) -> tuple[str, Fields] | None:
         if op.ttl is not None:
             raise NotImplementedError("KeepwellStore has no TTL.")
         if op.value is None:
             return None
-        value = dict(op.value)
-        whole = json.dumps(value, ensure_ascii=False, allow_nan=False)
-        paths = [] if op.index is False else self._fields if op.index is None else op.index
-        indexed = "\n".join(text for path in paths for text in get_text_at_path(value, path)).strip()
-        text = (indexed or whole)[:TEXT_CHARACTERS]
+        whole = json.dumps(dict(op.value), ensure_ascii=False, allow_nan=False)
+        value = json.loads(whole)
+        trust = self._trust or ("automatic" if texts.is_langmems(value) else "explicit")
+        indexed = texts.text_at(value, [] if op.index is False else self._fields if op.index is None else op.index)
+        # Only the text is compared with forgets and mutes, so it has all that a model wrote.
+        text = ((trust == "explicit" and indexed) or texts.readable(value) or whole)[:TEXT_CHARACTERS]
         labels = [_label("item", *op.namespace, op.key), *([INDEXED] if indexed else [])]
         labels += [_label("in", *op.namespace[:depth]) for depth in range(len(op.namespace) + 1)]
         record = {"namespace": op.namespace, "key": op.key, "value": value, "text": _digest(text)}
-        return text, {"kind": "fact", "labels": labels, "metadata": {"langgraph": record}}
+        return text, {"kind": "fact", "trust": trust, "labels": labels, "metadata": {"langgraph": record}}
 
     def _account_of(self, namespace: Namespace, wildcards: bool = False) -> str:
         if isinstance(self._account, str):
@@ -166,7 +188,7 @@ def _label(kind: str, *parts: str) -> str:
 def _fields(memory: Memory) -> Json:
     record = memory.metadata["langgraph"]
     # Once the text was corrected through another door, the stored value says what is no longer true.
-    value = record["value"] if record["text"] == _digest(memory.text) else {"text": memory.text}
+    value = record["value"] if record["text"] == _digest(memory.text) else texts.corrected(record["value"], memory.text)
     times = {"created_at": memory.created_at, "updated_at": memory.updated_at}
     return {"namespace": tuple(record["namespace"]), "key": record["key"], "value": value, **times}
 
@@ -177,23 +199,10 @@ def _fits(namespace: Namespace, condition: MatchCondition) -> bool:
     return len(namespace) >= size and all(want in ("*", part) for want, part in zip(condition.path, parts, strict=True))
 
 
-def _matches(value: Any, wanted: Any) -> bool:
-    if isinstance(wanted, dict) and any(name.startswith("$") for name in wanted):
-        return all(_compares(value, name, operand) for name, operand in wanted.items())
-    if isinstance(wanted, dict):
-        return isinstance(value, dict) and all(_matches(value.get(name), each) for name, each in wanted.items())
-    if isinstance(wanted, list | tuple):
-        return isinstance(value, list) and len(value) == len(wanted) and all(map(_matches, value, wanted))
-    return bool(value == wanted)
-
-
-def _compares(value: Any, name: str, operand: Any) -> bool:
-    if name in ("$eq", "$ne"):
-        return bool(value == operand) == (name == "$eq")
-    if name not in ORDERINGS:
-        raise ValueError(f"filter: there is no operator {name}.")
-    bound = float(operand)
+def _for_the_model(refused: Refused) -> Refused:
     try:
-        return bool(ORDERINGS[name](float(value), bound))
-    except (TypeError, ValueError):
-        return False
+        # The store needs only langgraph-checkpoint.
+        from keepwell_client.langgraph.tool_errors import for_the_model
+    except ImportError:
+        return refused
+    return for_the_model(refused)

@@ -11,6 +11,7 @@ from django.http import HttpResponse
 from governance.console.accounts import heading
 from governance.console.visits import May, StaffVisit, page
 from memory.base.errors import NotFound
+from memory.commits.twins import MEM0
 from memory.models import (
     Account,
     AuditEvent,
@@ -57,7 +58,7 @@ def origin_of(account: Account, memory: Memory) -> Origin:
     sources = [*(source for source, _ in quotes), *(each.source_id for each in candidates)]
     return Origin(
         saved=commits.get(memory.created_at),
-        proposer=memory.origin or (candidates[-1].proposer if candidates else ""),
+        proposer=(memory.origin != MEM0 and memory.origin) or (candidates[-1].proposer if candidates else ""),
         approval=commits.get(approval.committed_at) if approval and approval.committed_at else None,
         sources=[id for id in dict.fromkeys(sources) if id],
         runs=list(dict.fromkeys(run for _, run in quotes if run)),

@@ -41,7 +41,7 @@ def add(call: Call) -> dict[str, Any]:
         raise Invalid("filters: in an add they can only name user_id, agent_id, app_id and run_id.")
     address = call.address(named.user_id)
     account_queues.enter("write", address.ref)
-    asked = asked.model_copy(update={"messages": speakers.attributed(asked.messages, address)})
+    asked = asked.model_copy(update={"messages": speakers.attributed(asked.messages, address, asked.infer)})
     return (_infer if asked.infer else _save)(call, address, asked, sorted(named.labels))
 
 

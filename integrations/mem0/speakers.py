@@ -15,9 +15,11 @@ NO_NAMES = ("user", "human", "assistant", "ai")
 NAME_CHARACTERS = 200
 
 
-def attributed(messages: list[Message], address: Address) -> list[Message]:
+def attributed(messages: list[Message], address: Address, infer: bool) -> list[Message]:
     """The same, but only the person's own keep the role of the user."""
-    others = _others({_name(message) for message in messages if is_the_persons(message)} - {""}, address)
+    names = {_name(message) for message in messages if is_the_persons(message)}
+    # Most ids are not names. What is inferred from a chat with one user is theirs, and can undo nothing if it is not.
+    others = set() if infer and len(names) == 1 else _others(names - {""}, address)
     return [
         each.model_copy(update={"role": PARTICIPANT}) if is_the_persons(each) and _name(each) in others else each
         for each in messages

@@ -8,6 +8,7 @@ from memory.access.credentials import Caller
 from memory.access.locking import LockedAccount
 from memory.commits.commands import Command
 from memory.models import Receipt, Scope, Trust
+from memory.models.memories import SUMMARISER
 
 
 class Permit:
@@ -45,9 +46,9 @@ class Actor:
         return cls(caller.address(account), caller.name)
 
     def speaks_for_a_model(self, command: Command) -> bool:
-        """A tool call, learning, or a host that could have vouched for the text and says that a model wrote it."""
+        """A tool call, a summary, or a host that could have vouched for the text and says that a model wrote it."""
         disowns = self.trust != Trust.AUTOMATIC and getattr(command, "trust", None) == Trust.AUTOMATIC
-        return not self.may_pin or bool(self.origin) or disowns
+        return not self.may_pin or self.origin == SUMMARISER or disowns
 
     def labelling(self, labels: Sequence[str]) -> list[str]:
         return list(dict.fromkeys([*labels, *self.labels]))

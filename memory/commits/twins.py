@@ -7,6 +7,7 @@ on a text which other doors save bare. The one memory has all of those, so every
 from dataclasses import replace
 
 from memory.access.locking import LockedAccount
+from memory.commits import catalogue
 from memory.commits.digests import value_digest
 from memory.commits.revisions import Draft
 from memory.commits.states import touch
@@ -60,6 +61,7 @@ def _fold_added(account: LockedAccount, draft: Draft) -> Held | None:
         twin.revision.label_digests = labels
         twin.revision.save(update_fields=["ciphertext", "label_digests"])
         twin.memory.origin = MEM0
+        catalogue.enter_again(account, twin.memory, twin.revision)
         touch(account, twin.memory)
     return twin
 
@@ -74,7 +76,9 @@ def can_stand_for(survivor: Memory, staying: Draft, member: Memory, leaving: Dra
 def take_kind(account: LockedAccount, memory: Memory, current: Revision, stated: Draft) -> None:
     """In place. What a model inferred does not turn a person's fact into a rule."""
     if current.kind != stated.kind and not Trust(current.trust).outranks(stated.trust):
-        account.rows(Revision).filter(id=current.id).update(kind=stated.kind)
+        current.kind = stated.kind
+        current.save(update_fields=["kind"])
+        catalogue.enter_again(account, memory, current)
         touch(account, memory)
 
 

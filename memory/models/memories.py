@@ -66,7 +66,7 @@ class Memory(AccountRow):
     # The account's count of changes when it last changed, and the token drawn then.
     changed = models.BigIntegerField(default=0)
     token = models.BigIntegerField(default=0)
-    # The proposer that activated it, if one did.
+    # The proposer that activated it, if one did. Or `mem0`: see commits/twins.py.
     origin = models.CharField(max_length=120, blank=True, default="")
     # The runs in which it reached a model.
     uses = models.PositiveIntegerField(default=0)

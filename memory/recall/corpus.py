@@ -200,9 +200,14 @@ class Corpus:
         return line
 
     def matching(
-        self, at: float, kinds: Collection[str] = (), labels: Collection[str] = (), or_unlabelled: bool = False
+        self,
+        at: float,
+        kinds: Collection[str] = (),
+        labels: Collection[str] = (),
+        or_unlabelled: bool = False,
+        ended: bool = False,
     ) -> Mask:
-        mask: Mask = self["active"] & (self["starts"] <= at) & (at < self["ends"])
+        mask: Mask = self["active"] & (self["starts"] <= at) & ((at < self["ends"]) | ended)
         for kind in KINDS.keys() - kinds if kinds else ():
             mask &= self["kind"] != KINDS[kind]
         common = mask & ~self["labelled"] if labels and or_unlabelled else None

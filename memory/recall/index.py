@@ -26,7 +26,7 @@ from memory.language.terms import analyser, terms
 from memory.models import Account
 from memory.models.memories import revision_place
 from memory.recall.corpus import Corpus, Entry, Mask, beside_the_text
-from memory.recall.eligibility import CURRENT, ENDS, OF_THIS_GENERATION, STARTS, Held, Selection
+from memory.recall.eligibility import CURRENT, ENDS, OF_THIS_GENERATION, STARTS, Held, Selection, Status
 from memory.recall.matrix import Matrix
 from memory.recall.vectors import Scores, similarities, stored
 
@@ -80,9 +80,8 @@ class AccountIndex:
 
     def matching(self, selection: Selection) -> Mask:
         """The positions that the database is expected to find eligible."""
-        return self.corpus.matching(
-            selection.at.timestamp(), selection.kinds, selection.labels, selection.or_unlabelled
-        )
+        filters = selection.kinds, selection.labels, selection.or_unlabelled
+        return self.corpus.matching(selection.at.timestamp(), *filters, ended=Status.EXPIRED in selection.statuses)
 
     def unindexed(self, model: str, space: str | None) -> int:
         """How many memories lack a vector in this space or, when that is not known, from this model."""

@@ -42,10 +42,19 @@ def test_only_the_persons_words_are_learned_from(connect, agent, bound):
 
     client.add(CHAT, **ids)
     with pytest.raises(Refused, match="another speaker's"):
-        client.add({"role": "user", "name": "Bob", "content": "I am a pilot."}, **ids)
+        client.add([{"role": "user", "name": name, "content": "I am a pilot."} for name in ("Bob", "Cy")], **ids)
     learn(agent)
 
     assert set(agent.list()) == {"Rows", "I am allergic to peanuts.", "I am a nurse."}
+
+
+def test_the_only_user_of_a_chat_is_learned_from_whatever_their_id(client, agent):
+    set_policy(agent, learning="automatic", keep_conversations=True)
+
+    client.add([{"role": "user", "name": "Ada Lovelace", "content": "I am a nurse."}, CHAT[1]], user_id="ada")
+    learn(agent)
+
+    assert agent.list() == ["I am a nurse."]
 
 
 def test_what_others_repeat_undoes_no_forget_and_passes_no_mute(client, agent):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from django.utils.functional import SimpleLazyObject
 
+from config import sign_in
 from config.embedded.home import Home
 from config.environment import Environment, usual_file
 
@@ -104,7 +105,15 @@ LOCALE_PATHS = [Path(__file__).parent / "locale"]
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "console:sign-in"
 LOGIN_REDIRECT_URL = "console:home"
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+OIDC = sign_in.staff_provider(env, PUBLIC_URL)
+PASSWORDS = sign_in.passwords(env, OIDC)
+MCP_OAUTH = sign_in.protected_resources(PUBLIC_URL)
+# Django ends a session whose backend is no longer listed.
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    *(["django.contrib.auth.backends.ModelBackend"] if PASSWORDS else []),
+    *(["governance.access.identities.ProviderBackend"] if OIDC else []),
+]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},

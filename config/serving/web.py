@@ -3,6 +3,8 @@
 import os
 import resource
 import sys
+import threading
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -25,7 +27,17 @@ def load() -> Any:
     except (SetupError, Refusal) as error:
         sys.exit(str(error))
     sys.setswitchinterval(SWITCH_SECONDS)
+    for url in {each.issuer for each in (settings.OIDC, *settings.MCP_OAUTH.values()) if each}:
+        threading.Thread(target=_fetch_keys, args=[url], daemon=True).start()
     return application
+
+
+def _fetch_keys(url: str) -> None:
+    """A wrong issuer is then in the log from the start. It does not stop the start, since keys need no provider."""
+    from governance.access.issuers import ProviderDown, issuer_at
+
+    with suppress(ProviderDown):
+        issuer_at(url).published()
 
 
 if __name__ == "__main__":

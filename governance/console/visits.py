@@ -16,6 +16,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from governance.access.staff import has_password
 from governance.models import Membership, Role
 from memory.access.accounts import Address, check_caught_up
 from memory.api.problems import respond
@@ -67,6 +68,10 @@ class StaffVisit:
     @property
     def name(self) -> str:
         return f"staff:{self.user.username}"
+
+    @property
+    def has_password(self) -> bool:
+        return has_password(self.user)
 
     @property
     def posted(self) -> Any:

@@ -19,9 +19,24 @@ class Membership(models.Model):
     namespace = models.ForeignKey(Namespace, models.PROTECT, related_name="memberships")
     role = models.CharField(max_length=10, choices=Role)
     granted_at = models.DateTimeField(default=timezone.now)
+    # A group at the identity provider gave it, and each sign-in sets it again.
+    from_group = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "namespace"], name="one_role")]
+
+
+class Identity(models.Model):
+    """Who a member of staff is at the identity provider. Their account has no password."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="identity")
+    issuer = models.TextField()
+    subject = models.CharField(max_length=255)
+    # Since when a group has made them an owner. Null for one who was made an owner by a link.
+    owner_since = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_identity")]
 
 
 class Invitation(models.Model):

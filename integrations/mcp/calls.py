@@ -42,16 +42,17 @@ def profile(grant: Grant) -> str:
 
 
 def _visible(grant: Grant) -> Selection | None:
-    grant.caller.require(Scope.READ)
+    grant.require(Scope.READ)
     # An erased account has nothing to read, but keeps its switches.
     account = accounts.unsealed(grant.address.ref)
+    grant.check_not_erased(account)
     grant.check_memory_is_on(account)
     kinds = grant.policy.research_kinds
     return Selection(account, kinds=kinds) if account and account.has_key and kinds else None
 
 
 def commit_memory(grant: Grant, key: str | None, request: tools.Change) -> dict[str, Any]:
-    grant.caller.require(Scope.WRITE)
+    grant.require(Scope.WRITE)
     account_queues.enter("write", grant.address.ref)
     account = accounts.unsealed(grant.address.ref)
     command = _command(grant, account, request)
@@ -68,7 +69,7 @@ def commit_memory(grant: Grant, key: str | None, request: tools.Change) -> dict[
 
 
 def forget_about(grant: Grant, key: str | None, request: forgetting.Forgetting) -> dict[str, Any]:
-    grant.caller.require(Scope.WRITE)
+    grant.require(Scope.READ, Scope.WRITE)
     account_queues.enter("write" if request.plan else "read", grant.address.ref)
     visible = _visible(grant)
     if request.about and not request.plan:
@@ -114,6 +115,7 @@ class Deference(Permit):
     grant: Grant
 
     def check(self, account: LockedAccount, command: Command) -> None:
+        self.grant.check_not_erased(account.row)
         self.grant.check_memory_is_on(account.row)
         if isinstance(command, ForgetAbout):
             visible = Selection(account.row, kinds=self.grant.policy.research_kinds)
@@ -132,7 +134,11 @@ class Deference(Permit):
 
 def page_link(grant: Grant, base_url: str) -> dict[str, Any]:
     """It works while memory is off, since the page is where the person switches it on."""
+    if grant.issued_at and grant.policy.mcp_links:
+        grant.require(Scope.READ, Scope.WRITE)
     if not grant.may_link:
         raise Forbidden(f"This connection gives no links. The user can manage their memories {grant.their_page}.")
     url, expires_at = create_link(grant.address, grant.name, base_url, grant.stored_key)
+    # Afterwards, so that no erasure can come in between. A link that nobody was told opens nothing.
+    grant.check_not_erased(accounts.find(grant.address.ref))
     return {"url": url, "expires_at": expires_at}

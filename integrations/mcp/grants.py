@@ -1,19 +1,30 @@
 """Whose memory a client works on. It is settled before any call, and no argument can change it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
+from uuid import uuid5
 
 from memory.access.accounts import Address
 from memory.access.credentials import Caller, check_namespace_name
 from memory.access.policy import Policy, memory_is_on, policy_of
-from memory.base.errors import Forbidden
+from memory.base.errors import Forbidden, PartitionErased
 from memory.models import Account, ApiKey, Namespace, Scope
+
+
+class LacksScope(Forbidden):
+    def __init__(self, detail: str, needed: tuple[Scope, ...]) -> None:
+        super().__init__(detail)
+        # All that the call needs, so that a client asks the person only once.
+        self.needed = needed
 
 
 @dataclass(frozen=True)
 class Grant:
     caller: Caller
     address: Address
+    # Of an access token. A key has none, and outlasts an erasure.
+    issued_at: datetime | None = None
 
     @classmethod
     def of_key(cls, caller: Caller) -> "Grant":
@@ -31,6 +42,12 @@ class Grant:
         address = Address.of(Namespace.objects.get_or_create(name=namespace)[0], account)
         key = ApiKey(id=address.ref, prefix="local", scopes=[Scope.READ, Scope.WRITE], account_ref=address.ref)
         return cls(Caller(key, address.namespace), address)
+
+    @classmethod
+    def of_token(cls, address: Address, scopes: list[Scope], client: str, issued_at: datetime) -> "Grant":
+        """All of an account's tokens count as one key, so a new one keeps the targets found and the rate spent."""
+        key = ApiKey(id=uuid5(address.ref, "oauth"), prefix=f"oauth:{client}", scopes=scopes, account_ref=address.ref)
+        return cls(Caller(key, address.namespace), address, issued_at)
 
     @property
     def name(self) -> str:
@@ -54,6 +71,15 @@ class Grant:
         if self.may_link:
             return "on their memory page: call get_memory_page_link and give them the link"
         return "in the memory settings of the application that gave them this connection"
+
+    def require(self, *needed: Scope) -> None:
+        if lacking := [scope for scope in needed if scope not in self.caller.key.scopes]:
+            holder = "access token" if self.issued_at else "key"
+            raise LacksScope(f"Authorization: this {holder} lacks the scope {' and '.join(lacking)}.", needed)
+
+    def check_not_erased(self, account: Account | None) -> None:
+        if account and account.erased_at and self.issued_at and self.issued_at < account.erased_at:
+            raise PartitionErased("account: it was erased after this access token was issued.")
 
     def check_memory_is_on(self, account: Account | None) -> None:
         if not memory_is_on(account, self.policy):

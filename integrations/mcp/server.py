@@ -29,7 +29,7 @@ VERSION = version("keepwell")
 KEY_IN_META = "keepwell/idempotency-key"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Door:
     # Asked for each call, so that a revoked key or a new policy holds at once.
     grant: Callable[[], Grant]
@@ -37,6 +37,7 @@ class Door:
     # The Idempotency-Key header, where there is one.
     key: str | None = None
     link_note: str | None = None
+    last_refusal: Refusal | None = None
 
     def server(self) -> Server[Any]:
         return Server(
@@ -104,7 +105,8 @@ class Door:
         try:
             return work(self.grant())
         except Exception as error:
-            return as_refusal(error)
+            self.last_refusal = as_refusal(error)
+            return self.last_refusal
         finally:
             connection.close()
 

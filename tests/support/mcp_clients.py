@@ -4,9 +4,11 @@ import json
 import sys
 from contextlib import asynccontextmanager, contextmanager
 
+import anyio
 import httpx2
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
+from mcp.client.oauth import BrowserAuth
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
@@ -62,6 +64,26 @@ def by_http(url, key, mode="auto", headers=None):
             Client(streamable_http_client(f"{url}/mcp", http_client=http), mode=mode) as opened,
         ):
             yield opened
+
+    return _connected(client())
+
+
+def by_oauth(url, browse):
+    """It has no credentials, and is told only the address. `browse` plays the person, who is given a URL to open."""
+
+    def new_http(**options):
+        return httpx2.AsyncClient(trust_env=False, timeout=60, **options)
+
+    @asynccontextmanager
+    async def client():
+        async with anyio.create_task_group() as tasks:
+
+            async def open_url(address):
+                tasks.start_soon(anyio.to_thread.run_sync, browse, address)
+
+            auth = BrowserAuth("Tests", open_url=open_url, http_client_factory=new_http)
+            async with new_http(auth=auth) as http, Client(streamable_http_client(url, http_client=http)) as opened:
+                yield opened
 
     return _connected(client())
 

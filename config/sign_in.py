@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from itertools import combinations
 from typing import TypeVar
 
@@ -18,7 +19,7 @@ T = TypeVar("T")
 def staff_provider(env: Environment, public_url: str) -> StaffProvider | None:
     issuer, client_id = _text("KEEPWELL_OIDC_ISSUER"), _text("KEEPWELL_OIDC_CLIENT_ID")
     if not issuer:
-        if given := [name for name in sorted(os.environ) if name.startswith("KEEPWELL_OIDC_") and _text(name)]:
+        if given := [name for name in sorted(os.environ) if re.match("KEEPWELL_OIDC_.", name) and _text(name)]:
             raise SetupError(f"{given[0]} needs KEEPWELL_OIDC_ISSUER.")
         return None
     try:

@@ -112,6 +112,7 @@ def test_the_sdks_client_finds_the_provider_signs_in_and_reaches_only_that_perso
     assert (tables_holding(actor), tables_holding("quillfeather")) == ({"memory_auditevent"}, set())
 
 
+@pytest.mark.long
 def test_the_sdks_client_asks_for_a_missing_scope_and_gets_a_new_token_after_an_erasure(provider, live_url, agent):
     person, asked = agent.on(provider.person(withholds=["memory:write"])), []
     person.save("keeps bees")

@@ -18,10 +18,11 @@ from memory.models import AuditEvent, Namespace
 from tests.governance.console.helpers import PASSWORD, Staff, new_client, ref, sign_in, visit
 from tests.governance.console.single_sign_on import ORIGIN, Colleague
 from tests.governance.erasing import command
+from tests.governance.test_erasure_races import holding
 from tests.memory.helpers import tables_holding
 from tests.support.identity_provider import IdentityProvider, configured
 from tests.support.servers import free_port
-from tests.support.threads import together
+from tests.support.threads import in_thread
 
 START = "/console/sign-in/provider"
 NO_PASSWORDS = {"KEEPWELL_PASSWORDS": "false"}
@@ -87,6 +88,7 @@ def test_a_name_or_an_email_takes_over_no_account(provider, admin):
     assert (first.sign_in().status, first.user.username) == (200, before.username)
 
 
+@pytest.mark.long
 def test_the_same_subject_at_another_issuer_is_someone_else(provider, restart, tmp_path):
     here = Colleague.new(provider, "admin")
     overview, known = here.sign_in().url, here.user
@@ -256,14 +258,16 @@ def test_an_invitations_link_and_the_flows_secrets_reach_no_log_or_table(provide
         assert (secret in caplog.text, tables_holding(secret)) == (False, set())
 
 
-def test_two_first_sign_ins_at_once_make_one_account(provider, agent):
+def test_two_first_sign_ins_at_once_make_one_account(provider, agent, database_url):
     subject = provider.person(groups=["viewer"])
-    tabs = [Colleague(provider, subject) for _ in range(4)]
+    tabs = [Colleague(provider, subject) for _ in range(2)]
     ways_back = [(tab, tab.authorize(tab.leave(START))) for tab in tabs]
 
-    pages = together(*(lambda tab=tab, back=back: tab.open(back) for tab, back in ways_back))
+    with holding(database_url, "LOCK governance_identity IN SHARE MODE") as held_up:
+        pages = [in_thread(lambda tab=tab, back=back: tab.open(back)) for tab, back in ways_back]
+        held_up(2)
 
-    assert ([page.status for page in pages], namespace_of(agent).memberships.count()) == ([200] * 4, 1)
+    assert ([page.result(30).status for page in pages], namespace_of(agent).memberships.count()) == ([200] * 2, 1)
 
 
 def test_a_refusal_or_a_wrong_setting_is_named_and_nothing_else_is_repeated(provider, restart):
@@ -279,6 +283,7 @@ def test_a_refusal_or_a_wrong_setting_is_named_and_nothing_else_is_repeated(prov
     assert f"calls itself {provider.issuer}," in colleague.open(START).text
 
 
+@pytest.mark.long
 def test_while_the_provider_is_down_a_page_says_so_and_sessions_and_passwords_work(restart, admin, tmp_path):
     with IdentityProvider(tmp_path, ORIGIN) as failing:
         restart(ISSUER=failing.issuer)

@@ -28,6 +28,7 @@ def erase_ada(page, subject):
     says(page, "Verified")
 
 
+@pytest.mark.long
 def test_a_newcomer_is_refused_then_let_in_and_erases_an_account(new_page, live_url, agent, tmp_path):
     agent.save("keeps bees")
     with IdentityProvider(tmp_path, live_url) as provider:

@@ -33,6 +33,7 @@ ACTORS = {
     "run:": "Any run's model",
     "learning:": "Learning",
     "person": "The person",
+    "identity provider": "The identity provider",
     "upkeep": "Upkeep",
     "import": "An import",
     "command line": "The command line",

@@ -4,7 +4,6 @@ import json
 from uuid import UUID
 
 from django import forms
-from django.contrib.auth import authenticate
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -12,11 +11,12 @@ from django.views.decorators.debug import sensitive_variables
 
 from governance import stores
 from governance.console.accounts import AccountName, heading
+from governance.console.confirmation import ConfirmedForm
 from governance.console.visits import May, StaffVisit, page
 from governance.erasure.reports import OUTSIDE, kept, report_of
 from governance.erasure.requests import dry_run, request_erasure
 from governance.models import Erasure, ErasureStatus
-from governance.pages.forms import Form, KeyedForm
+from governance.pages.forms import Form
 from memory.access import accounts
 from memory.access.accounts import Address
 from memory.base.errors import KeyReused, NotFound
@@ -24,7 +24,7 @@ from memory.base.errors import KeyReused, NotFound
 SHOWN = 25
 
 
-class Erase(KeyedForm):
+class Erase(ConfirmedForm):
     sealed = forms.TypedChoiceField(
         label="Afterwards",
         coerce=lambda choice: choice == "sealed",
@@ -43,8 +43,6 @@ class Erase(KeyedForm):
     )
     account = forms.CharField(label="Type the account's name", max_length=200, strip=False)
     account.widget.attrs.update(autocomplete="off", dir="auto")
-    password = forms.CharField(label="Your password", strip=False, widget=forms.PasswordInput)
-    password.widget.attrs.update(autocomplete="current-password")
 
 
 @page(get=May.ERASE, post=May.ERASE)
@@ -52,15 +50,13 @@ class Erase(KeyedForm):
 def erase(visit: StaffVisit, ref: UUID) -> HttpResponse:
     """An account that was never used can be sealed too, so it need not exist."""
     account = visit.account(ref, even_if_stuck=True) if accounts.find(ref) else None
-    form = Erase(visit.posted)
+    form = Erase(visit)
     if form.is_valid():
         given = form.cleaned_data
         address = Address.of(visit.namespace, given["account"])
         if address.ref != ref:
             form.add_error("account", "This is not the account's name. It must match exactly.")
-        elif authenticate(visit.request, username=visit.user.username, password=given["password"]) != visit.user:
-            form.add_error("password", "This is not your password.")
-        else:
+        elif form.is_confirmed():
             try:
                 asked = {"sealed": given["sealed"], "reference": given["reference"], "actor": visit.name}
                 return visit.go("report", request_erasure(address, form.commit_key, **asked).id)

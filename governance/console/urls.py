@@ -17,6 +17,7 @@ from governance.console import (
     playground,
     policy,
     provenance,
+    provider,
     retraction,
     review,
     subjects,
@@ -82,6 +83,8 @@ of_a_namespace: list[URLPattern | URLResolver] = [
 urlpatterns = [
     path("", entry.home, name="home"),
     path("sign-in", entry.sign_in, name="sign-in"),
+    path("sign-in/provider", provider.leave, name="provider"),
+    path("sign-in/callback", provider.come_back, name="provider-callback"),
     path("sign-out", entry.sign_out, name="sign-out"),
     path("session", entry.session, name="session"),
     path("password", entry.change_password, name="password"),

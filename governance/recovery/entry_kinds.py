@@ -5,6 +5,7 @@ from uuid import UUID
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from governance.access.identities import OwnerRemoval
 from governance.access.staff import RoleChange
 from governance.recovery.erasure_entries import Fence, SpentKeys, Verified
 from governance.recovery.first_format import GivingUp
@@ -40,6 +41,7 @@ AnyEntry = (
     # About no account.
     | Revocation  # "revoke_key"
     | RoleChange  # "change_role"
+    | OwnerRemoval  # "remove_owner": an owner left the owners' group
     | WebhookDeletion  # "delete_webhook"
     | Upgrade  # "upgrade": no older release runs any more
     | Shredding  # "shred": a job destroys the keys of rows that expired

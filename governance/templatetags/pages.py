@@ -69,6 +69,8 @@ def moment(when: datetime) -> str:
 def who(actor: str) -> str:
     """An actor of the audit log, as staff would call them."""
     kind, _, name = actor.partition(":")
+    if kind == "mcp" and name.startswith("oauth:"):
+        return f"the MCP client {name.removeprefix('oauth:')}, with an access token"
     return ACTORS[kind].format(name=name, short=short(name)) if kind in ACTORS and (name or kind == "person") else actor
 
 

@@ -9,7 +9,8 @@ from pydantic_core import to_json
 from governance.access.links import create_link
 from integrations.mcp.grants import Grant
 from memory.access import accounts
-from memory.access.locking import LockedAccount
+from memory.access.locking import LockedAccount, lock_for_writing
+from memory.access.sharing import SharedAccount, find_shared
 from memory.base import account_queues
 from memory.base.errors import Forbidden, NotFound, ValueForgotten
 from memory.commits import receipts
@@ -31,12 +32,13 @@ def search_memory(grant: Grant, request: tools.Search) -> dict[str, Any]:
     visible = _visible(grant)
     if visible is None:
         return {"status": "nothing_found", "results": []}
-    found = tools.search(visible, Handles(visible.account, grant.caller.key.id), grant.policy, request.query)
+    handles = Handles(visible.account, grant.caller.key.id)
+    found = tools.search(visible, handles, grant.policy, request.query, shared=_shared(grant))
     return {"status": found["status"], "results": found["results"]}
 
 
 def profile(grant: Grant) -> str:
-    context = build_context(_visible(grant), grant.policy)
+    context = build_context(_visible(grant), grant.policy, shared=_shared(grant))
     rest = f"\n{context.omitted} more did not fit: search_memory finds them." if context.omitted else ""
     return (context.text + rest).strip() or "No preferences or rules for answers are remembered yet."
 
@@ -47,8 +49,16 @@ def _visible(grant: Grant) -> Selection | None:
     account = accounts.unsealed(grant.address.ref)
     grant.check_not_erased(account)
     grant.check_memory_is_on(account)
+    if grant.caller.key.shared_refs and not (account and (account.has_key or account.erasing)):
+        # As opening a run does: shared accounts are read beside the person's, which a newcomer does not have yet.
+        with lock_for_writing(grant.address, account.generation if account else 1) as opened:
+            account = opened.row
     kinds = grant.policy.research_kinds
     return Selection(account, kinds=kinds) if account and account.has_key and kinds else None
+
+
+def _shared(grant: Grant) -> list[SharedAccount]:
+    return find_shared(grant.address.namespace, grant.caller.key.shared_refs)
 
 
 def commit_memory(grant: Grant, key: str | None, request: tools.Change) -> dict[str, Any]:
@@ -60,9 +70,8 @@ def commit_memory(grant: Grant, key: str | None, request: tools.Change) -> dict[
     # The permit checks again under the lock. This keeps a refused text from the embedder, and lets a retry through.
     if not (account and receipts.find(account, [key])):
         grant.check_memory_is_on(account)
-    actor = Actor(grant.address, grant.name, Trust.AUTOMATIC, permit=Deference(grant), may_pin=False)
     try:
-        receipt = receipt_or_conflict(commit(actor, key, command))
+        receipt = receipt_or_conflict(commit(_actor(grant), key, command))
     except ValueForgotten as refusal:
         raise ValueForgotten(f"{refusal.detail} Do not reword it. The user can add it {grant.their_page}.") from None
     return tools.counting_look_alikes(receipt)
@@ -80,13 +89,17 @@ def forget_about(grant: Grant, key: str | None, request: forgetting.Forgetting) 
         return {name: value for name, value in told.items() if name not in ("context", "items")}
     if visible is None:
         raise NotFound(forgetting.NO_PLAN)
-    actor = Actor(grant.address, grant.name, Trust.AUTOMATIC, permit=Deference(grant))
+    actor = _actor(grant)
     command, plan = forgetting.command_of(actor, request)
     try:
         made = commit(actor, key or _key_of(visible.account, command), command)
     except forgetting.TooMuch:
         return forgetting.needs_confirmation(grant.their_page)
     return forgetting.outcome_of(made, plan, grant.their_page)
+
+
+def _actor(grant: Grant) -> Actor:
+    return Actor(grant.address, grant.name, Trust.AUTOMATIC, permit=Deference(grant), may_pin=False, is_model=True)
 
 
 def _command(grant: Grant, account: Account | None, request: tools.Change) -> Command:

@@ -39,6 +39,7 @@ class Actor:
     origin: str = ""
     # False for a model's tool call, which has no argument to pin with, and must not bring a pin back by a retract.
     may_pin: bool = True
+    is_model: bool = False
 
     @classmethod
     def of(cls, caller: Caller, account: str) -> "Actor":
@@ -48,7 +49,7 @@ class Actor:
     def speaks_for_a_model(self, command: Command) -> bool:
         """A tool call, a summary, or a host that could have vouched for the text and says that a model wrote it."""
         disowns = self.trust != Trust.AUTOMATIC and getattr(command, "trust", None) == Trust.AUTOMATIC
-        return not self.may_pin or self.origin == SUMMARISER or disowns
+        return self.is_model or self.origin == SUMMARISER or disowns
 
     def labelling(self, labels: Sequence[str]) -> list[str]:
         return list(dict.fromkeys([*labels, *self.labels]))

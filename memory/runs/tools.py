@@ -158,4 +158,5 @@ def actor_of(turn: Turn, permit: ToolPermit) -> Actor:
         labels=turn.run.content["labels"],
         permit=permit,
         may_pin=False,
+        is_model=True,
     )

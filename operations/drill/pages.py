@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from governance.access.staff import invite
 from governance.models import Role
-from operations.drill.checks import require
+from operations.drill.checks import NotReached, require
 from operations.drill.stage import ACTOR, LIFE, Stage, body_of
 
 HIDDEN = re.compile(r'<input type="hidden" name="(csrfmiddlewaretoken|mark)" value="([^"]*)"')
@@ -59,6 +59,8 @@ def persons_page(stage: Stage, text: str) -> Callable[[str], int]:
 
 def console(stage: Stage, text: str) -> Callable[[str], int]:
     """A reviewer of the drill's namespace, whose password nobody knows, corrects a memory to this text."""
+    if not settings.PASSWORDS:
+        raise NotReached("Passwords are switched off, and the drill has no account at the identity provider.")
     browser, namespace = Browser(stage), stage.namespace
     name, password = f"{namespace.name}-{secrets.token_hex(4)}", secrets.token_urlsafe(24)
     User.objects.filter(username__startswith=f"{namespace.name}-", date_joined__lt=timezone.now() - LIFE).delete()

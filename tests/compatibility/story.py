@@ -8,6 +8,8 @@ from pathlib import Path
 from django.contrib.auth.models import User
 from django.test import override_settings
 
+from governance.access import identities
+from governance.access.provider_settings import StaffProvider
 from governance.access.staff import change_role, invite
 from governance.job_kinds import ANNOUNCE, SHRED
 from governance.metrics.sharing import share
@@ -237,6 +239,11 @@ def _hire(ada):
     namespace, staff = Namespace.objects.get(), User.objects.create_user("reviewer", password=PASSWORD)
     Membership.objects.create(user=staff, namespace=namespace, role="admin")
     invite(namespace, "viewer", "test")
+    provider = StaffProvider("https://id.example.com", "keepwell", "", "openid", "groups", {}, "owners", 3600)
+    for groups in ({"owners"}, set()):
+        identities.admit(
+            provider, identities.Person(provider.issuer, "17", "former-owner", groups, 0), is_invited=False
+        )
     return staff
 
 

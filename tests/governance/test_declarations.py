@@ -18,6 +18,7 @@ from memory.vault.leaves import Series
 OUR_PACKAGES = {"config", "governance", "integrations", "memory", "operations"}
 # A model is listed here once someone has made sure that it says nothing about any account.
 ACCOUNT_FREE = {
+    "governance.Identity",
     "governance.Invitation",
     "governance.Membership",
     "governance.Tally",

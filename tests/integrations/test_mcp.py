@@ -25,6 +25,7 @@ from tests.governance.erasing import erase
 from tests.governance.test_erasure_races import holding
 from tests.memory.helpers import account_of, ref_of
 from tests.memory.plans.helpers import REWORDED, mute
+from tests.memory.shared.helpers import QUESTION, REFUNDS, shared_account
 from tests.support.agents import ok, refused
 from tests.support.mcp_clients import by_http, by_stdio
 from tests.support.servers import Service
@@ -362,3 +363,18 @@ def test_a_corrections_key_cannot_be_worked_out_from_its_text_once_the_account_i
     agent.save("starts again")
 
     assert calls._key_of(account_of(agent), guess) != key
+
+
+def test_a_model_reads_its_keys_shared_accounts_and_writes_to_none(connect, agent):
+    handbook = shared_account(agent, "handbook", [REFUNDS])
+    handbook.save("Always give the ticket's number", kind="response_constraint")
+    shared_account(agent, "salaries", ["Refunds of expenses are paid with the salary"])
+    newcomer, librarian = connect(agent, key=agent.with_key(account="ada", shared=["handbook"]).key), connect(handbook)
+
+    (found,) = newcomer.search(QUESTION).results
+    assert (found.text, found.account, "target" in found) == (REFUNDS, "handbook", False)
+    assert 'from "handbook"] "Always give' in newcomer.profile()
+    assert librarian.commit("save", text="Refunds are instant").code == "forbidden"
+    assert librarian.commit("forget", target=librarian.target(REFUNDS)).code == "forbidden"
+    assert librarian.call("forget_about", plan=librarian.call("forget_about", about="refunds").plan).code == "forbidden"
+    assert len(handbook.list()) == 2

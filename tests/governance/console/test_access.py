@@ -40,7 +40,7 @@ ALLOWED = {
     "review": (CORRECTORS, set()),
     "erase": (ERASERS, ERASERS),
 }
-DOORS = {"home", "sign-in", "sign-out", "session", "password", "join", "new-namespace"}
+DOORS = {"home", "sign-in", "sign-out", "session", "password", "join", "new-namespace", "provider", "provider-callback"}
 # In every text, label and account name here.
 CANARY = "zebrawood"
 MARKUP = f'<img src=x class="injected"> "\'></textarea> {CANARY} \u202eשלום'

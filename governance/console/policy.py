@@ -17,6 +17,8 @@ from memory.base.errors import UpgradeUnfinished
 from memory.learning.policy_warnings import warnings_about
 from memory.models import Namespace
 
+UNFINISHED = "Keeping conversations and deleting by age have to wait until an operator has finished the upgrade."
+
 
 class Lines(forms.CharField):
     widget = forms.Textarea(attrs={"rows": 3})
@@ -29,15 +31,46 @@ class Lines(forms.CharField):
         return [line.strip() for line in lines if line.strip()]
 
 
+class NumbersWidget(forms.MultiWidget):
+    template_name = "console/parts/numbers.html"
+
+    def __init__(self, fields: dict[str, forms.Field]) -> None:
+        super().__init__({name: field.widget for name, field in fields.items()})
+        self.names = list(fields)
+
+    def decompress(self, value: dict[str, int] | None) -> list[int | None]:
+        return [(value or {}).get(name) for name in self.names]
+
+    def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        context = super().get_context(name, value, attrs)
+        return context | {"labelled": zip(self.names, context["widget"]["subwidgets"], strict=True)}
+
+
+class Numbers(forms.MultiValueField):
+    """A number for each of some names. One that is left empty is left out."""
+
+    def __init__(self, names: list[str], shape: dict[str, Any], **common: Any) -> None:
+        self.names, limits = names, {"min_value": shape["minimum"], "max_value": shape["maximum"]}
+        fields: dict[str, forms.Field] = {name: forms.IntegerField(required=False, **limits) for name in names}
+        super().__init__([*fields.values()], widget=NumbersWidget(fields), required=False, **common)
+
+    def compress(self, data_list: list[int | None]) -> dict[str, int]:
+        return {name: number for name, number in zip(self.names, data_list, strict=False) if number is not None}
+
+
 def _field(name: str, described: dict[str, Any], definitions: dict[str, Any]) -> forms.Field:
     optional = {"type": "null"} in described.get("anyOf", ())
     shape = described["anyOf"][0] if optional else described
     label, help_text = WORDS.get(name, (words(name), described.get("description", "").replace("`", "")))
     common: dict[str, Any] = {"label": label, "help_text": help_text}
+
+    def values_of(reference: dict[str, str]) -> list[str]:
+        return list(definitions[reference["$ref"].rpartition("/")[2]]["enum"])
+
     if "enum" in shape:
         return forms.ChoiceField(choices=[(each, words(each)) for each in shape["enum"]], **common)
     if "$ref" in shape.get("items", {}):
-        choices = [(each, words(each)) for each in definitions[shape["items"]["$ref"].rpartition("/")[2]]["enum"]]
+        choices = [(each, words(each)) for each in values_of(shape["items"])]
         return forms.MultipleChoiceField(choices=choices, required=False, widget=forms.CheckboxSelectMultiple, **common)
     match shape["type"]:
         case "boolean":
@@ -49,6 +82,8 @@ def _field(name: str, described: dict[str, Any], definitions: dict[str, Any]) ->
             )
         case "array":
             return Lines(required=False, **common)
+        case "object":
+            return Numbers(values_of(shape["propertyNames"]), shape["additionalProperties"], **common)
     return forms.CharField(required=False, empty_value=None if optional else "", **common)
 
 
@@ -88,7 +123,7 @@ def policy(visit: StaffVisit) -> HttpResponse:
                 "policy", done=f"The policy was saved, and holds from the next request. Changed: {changed}."
             )
         except UpgradeUnfinished:
-            form.add_error(None, "Keeping conversations has to wait until an operator has finished the upgrade.")
+            form.add_error(None, UNFINISHED)
     sections: dict[str, list[forms.BoundField]] = {title: [] for title in SECTIONS}
     for field in form.visible_fields():
         sections.setdefault(SECTION_OF.get(field.name, "More"), []).append(field)

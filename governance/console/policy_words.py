@@ -33,6 +33,11 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "fade_days": ("Days unused before a memory fades", "A faded memory can be brought back. Empty: never."),
         "max_memories": ("Most active memories in an account", "Past this, the longest unused fade. Empty: no limit."),
         "delete_days": ("Days before a faded or expired memory is deleted", "That cannot be undone. Empty: never."),
+        "max_age_days": (
+            "Days before a memory is deleted, used or not",
+            "From when it was said or first stored. It also takes pinned ones and those stored already, and cannot be "
+            "undone. A summary outlasts its episodes unless it has a limit too. Empty: never.",
+        ),
         "vectors": ("Vectors", "Encrypted ones are shredded with their text. Masked ones stay in older backups."),
     },
     "Runs": {

@@ -46,5 +46,7 @@ class SettingsForm(Form):
 def _in_words(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
+    if isinstance(value, dict):
+        value = [f"{name}: {each}" for name, each in value.items()]
     text = ", ".join(value) if isinstance(value, list) else "" if value is None else str(value)
     return f"“{text}”" if text else "nothing"

@@ -21,6 +21,8 @@ Count = Annotated[int, Field(strict=True, ge=0, le=100)]
 Days = Annotated[int, Field(strict=True, ge=1, le=36_500)]
 Topic = Annotated[str, Field(strict=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]+$")]
 Seconds = Annotated[int, Field(strict=True, ge=1, le=24 * 3600)]
+# An older release's passes would skip the accounts that have memories past their age.
+MAX_AGE_SINCE = "0.2.0"
 
 
 class Policy(Shape):
@@ -59,6 +61,8 @@ class Policy(Shape):
     """Past this many active memories in an account, those idle for longest fade."""
     delete_days: Days | None = None
     """A memory is deleted once it has been faded or expired for this long."""
+    max_age_days: dict[Kind, Days] = {}
+    """By kind, such as `{"episode": 30}`: a memory is deleted this long after it was said or stored, used or not."""
 
     vectors: Literal["encrypted", "masked"] = "encrypted"
     """`encrypted` vectors are shredded with their text. `masked` ones stay in backups, and pgvector can search them."""
@@ -144,6 +148,8 @@ def change_policy(namespace: Namespace, changes: dict[str, Any], actor: str) -> 
     named = validated(Policy.model_validate, changes).model_dump(mode="json", exclude_unset=True)
     if named.get("keep_conversations") or named.get("keep_replies"):
         require_release(Tie.handling.since)
+    if named.get("max_age_days"):
+        require_release(MAX_AGE_SINCE)
     stored = Namespace.objects.select_for_update(no_key=True).get(id=namespace.id)
     before, namespace.policy = policy_of(stored).model_dump(mode="json"), stored.policy | named
     if named.get("vectors") == "masked" != before["vectors"]:

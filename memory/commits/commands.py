@@ -285,6 +285,18 @@ class Withdraw(Command):
     """For retention: whatever its trust, it goes if it had faded or expired by this time, and its dependents stay."""
 
 
+class WithdrawOld(Command):
+    """For retention: withdraw those of these memories that are of this kind and were said or stored by this time.
+
+    It takes several, since every kept message comes to this, and each ledger entry is a file that stays.
+    """
+
+    action: Literal["withdraw"]
+    memories: Annotated[list[UUID], Field(min_length=1)]
+    kind: Kind
+    before: Instant
+
+
 class Imported(Shape):
     """What an export tells of a memory beyond its last revision. It is no part of the request's identity."""
 

@@ -36,14 +36,14 @@ class Chore(Permit):
 
     def record(self, account: LockedAccount, key: str, receipt: Receipt) -> None:
         if receipt.outcome != "conflict":
-            self.count(receipt.action)
+            self.count(receipt.action, 1 + len(receipt.details.get("also_forgotten", ())))
 
     def check_policy(self) -> None:
         if policy_of(Namespace.objects.get(id=self.work.address.namespace.id)) != self.policy:
             raise Cancelled("The namespace's policy has changed. The next pass follows the new one.")
 
-    def count(self, effect: str) -> None:
-        self.work.save(**{effect: self.work.checkpoint.get(effect, 0) + 1})
+    def count(self, effect: str, times: int = 1) -> None:
+        self.work.save(**{effect: self.work.checkpoint.get(effect, 0) + times})
 
     def last_visit(self) -> Visit:
         return Visit.objects.filter(account_id=self.work.address.ref, handler=self.work.job.handler).first() or Visit()

@@ -110,7 +110,7 @@ def test_faded_and_expired_text_is_deleted_after_its_time_and_nothing_is_blocked
         assert (upkeep(agent), queue_chores(agent)) == ({}, [])
 
     with in_days(32):
-        assert upkeep(agent) == {"Deleted": 4}
+        assert upkeep(agent) == {"Deleted": 5}
 
     assert {status(agent, each) for each in (faded, member, expired, derived, history)} == {"gone"}
     assert agent.list(status="all") == ["Likes tea"]

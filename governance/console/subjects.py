@@ -2,14 +2,16 @@
 
 from uuid import UUID
 
+from django import forms
 from django.http import HttpResponse
 
 from governance.console.accounts import heading
 from governance.console.changes import attempt
 from governance.console.visits import May, StaffVisit, page
+from governance.models import SearchResult
 from governance.pages import checklists
 from governance.pages.checklists import Checklist, Describing, Done, Ticking
-from governance.pages.forms import KeyedForm
+from governance.pages.forms import Form, KeyedForm
 from memory.base.errors import UpgradeUnfinished
 from memory.models import Account, Mute
 
@@ -24,6 +26,10 @@ PROBLEMS = {
 }
 
 
+class FromASearch(Form):
+    search = forms.UUIDField()
+
+
 @page(get=May.FORGET, post=May.FORGET)
 def forget_about(visit: StaffVisit, ref: UUID) -> HttpResponse:
     account, subject, form = visit.account(ref), Describing(visit.posted), Ticking(visit.posted)
@@ -33,7 +39,10 @@ def forget_about(visit: StaffVisit, ref: UUID) -> HttpResponse:
         return visit.go("forget-about", ref, problem=NOT_WHOLE)
     actor, about = visit.actor(ref), subject.cleaned_data["about"]
     try:
-        result = checklists.carry_out(actor, form) if form.is_valid() else checklists.start(actor, about)
+        if form.is_valid():
+            result = checklists.carry_out(actor, form)
+        else:
+            result = checklists.start(actor, about, _spotted(visit, account))
     except UpgradeUnfinished:
         return visit.go("forget-about", ref, problem="This has to wait until an operator has finished the upgrade.")
     if isinstance(result, Checklist):
@@ -42,6 +51,15 @@ def forget_about(visit: StaffVisit, ref: UUID) -> HttpResponse:
             "plan", account=heading(visit, account), checklist=result, problem=PROBLEMS.get(result.problem)
         )
     return visit.go("forget-about", ref, done=_told(result, form.cleaned_data["mute"]))
+
+
+def _spotted(visit: StaffVisit, account: Account) -> set[UUID] | None:
+    """The memories that a search of the namespace found here, if its page led to this one."""
+    origin = FromASearch(visit.posted)
+    if not origin.is_valid():
+        return None
+    results = account.rows(SearchResult).filter(search=origin.cleaned_data["search"])
+    return set(filter(None, results.values_list("memory_id", flat=True)))
 
 
 def _ask(visit: StaffVisit, account: Account) -> HttpResponse:

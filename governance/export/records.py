@@ -29,24 +29,25 @@ def tables() -> Iterator[tuple[type[models.Model], str]]:
             yield model, handling.export.record
 
 
+def owner_column(model: type[models.Model]) -> str:
+    """The one that names a row's account."""
+    columns = {field.attname for field in model._meta.concrete_fields}
+    return "id" if model is Account else "account_id" if "account_id" in columns else "account_ref"
+
+
 def rows_of(model: type[models.Model], account: Account) -> models.QuerySet[Any]:
     """In the order of their ids, which for revisions is the order in which they were committed."""
-    columns = {field.attname for field in model._meta.concrete_fields}
-    rows = model._default_manager.order_by("pk")
-    if model is Account:
-        return rows.filter(pk=account.id)
-    if "account_id" in columns:
+    column = owner_column(model)
+    rows = model._default_manager.order_by("pk").filter(**{column: account.id})
+    if column == "account_id" and hasattr(model, "generation"):
         # Earlier generations have no key, and leave nothing but keyed hashes.
-        return rows.filter(
-            account_id=account.id, **{"generation": account.generation} if "generation" in columns else {}
-        )
-    rows = rows.filter(account_ref=account.id)
+        return rows.filter(generation=account.generation)
     # Or each export would change the next.
     return rows.exclude(action=AUDIT_ACTION) if model is AuditEvent else rows
 
 
 @cache
-def _readable_columns(model: type[models.Model]) -> list[str]:
+def readable_columns(model: type[models.Model]) -> list[str]:
     """Ciphertexts and keyed digests mean nothing outside, and the header says whose rows these are."""
     return [
         field.attname
@@ -59,7 +60,7 @@ def _readable_columns(model: type[models.Model]) -> list[str]:
 def render(row: Any, record: str) -> dict[str, Any]:
     """The row's columns and its opened `content`. A model that defines `exported(fields)` has the last word."""
     model: Any = type(row)
-    fields = {name: getattr(row, name) for name in _readable_columns(model)}
+    fields = {name: getattr(row, name) for name in readable_columns(model)}
     if hasattr(model, "content"):
         content = row.content if getattr(row, "ciphertext", True) else None
         if dataclasses.is_dataclass(content) or isinstance(content, BaseModel):

@@ -2,10 +2,13 @@
 
 import heapq
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import chain
+from uuid import UUID
+
+from django.utils import timezone
 
 from memory.commits.takings import Thing
 from memory.language import topics
@@ -13,6 +16,7 @@ from memory.language.classifiers.linear import Numbers
 from memory.language.embedding import embed_texts
 from memory.language.normalising import normalise
 from memory.language.secrets import find_secret
+from memory.language.spotting import Sought
 from memory.language.subjects import Subject
 from memory.models import Account
 from memory.plans import leads
@@ -77,3 +81,12 @@ class Search:
         earlier = stored_earlier(self.account, space, {each.revision for each in read if each.revision})
         vectors: dict[object, Numbers] = dict(chain(current.items(), earlier.items()))
         return [vectors.get(each.revision or each.position) for each in batch]
+
+
+def spelling_out(account: Account, words: str, memories: Collection[UUID]) -> Iterator[Thing]:
+    """What a search of the namespace matches, in these memories and in all that the index lacks."""
+    # A holding's details have spaces for underscores.
+    in_text, in_details, now = Sought(words), Sought(words.replace("_", " ")), timezone.now()
+    for each in chain(of_memories(account, memories, now), beyond_the_index(account, now)):
+        if in_text.is_in([each.text]) or in_details.is_in(each.beside.splitlines()):
+            yield each.thing

@@ -1,5 +1,6 @@
 """Makes a plan, and shows it page by page."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
@@ -20,7 +21,7 @@ from memory.language.terms import normalise
 from memory.models import Account, Evidence, Plan
 from memory.plans.findings import Found
 from memory.plans.holdings import texts_of
-from memory.plans.matching import Search
+from memory.plans.matching import Search, spelling_out
 from memory.recall.deadline import Deadline
 
 KEPT_FOR = timedelta(hours=1)
@@ -47,11 +48,14 @@ class ShownItem:
     why: str
 
 
-def make_plan(address: Address, about: str, actor: str) -> Plan:
-    """It changes no memory. The search runs without the account's lock: the commit checks again under it."""
+def make_plan(address: Address, about: str, actor: str, spotted: Collection[UUID] | None = None) -> Plan:
+    """It changes no memory. The search runs without the account's lock: the commit checks again under it.
+
+    After a search of the namespace, `spotted` has the memories that it found, and the plan offers all that it did.
+    """
     require_release(Plan.handling.since)
     generation, account = accounts.generation_of(address.ref), accounts.readable(address.ref)
-    items, by_words_only = _items(account, about) if account else ([], 0)
+    items, by_words_only = _items(account, about, spotted) if account else ([], 0)
     with lock_for_writing(address, generation) as locked:
         plan = locked.pending.add(
             Plan,
@@ -76,8 +80,11 @@ def _found(account: Account, about: str) -> tuple[dict[Thing, Found], int]:
     return found, by_words_only
 
 
-def _items(account: Account, about: str) -> tuple[list[PlanItem], int]:
+def _items(account: Account, about: str, spotted: Collection[UUID] | None) -> tuple[list[PlanItem], int]:
     found, by_words_only = _found(account, about)
+    for thing in () if spotted is None else spelling_out(account, about, spotted):
+        if not (thing in found and found[thing].verdict.is_sure):
+            found[thing] = Found(Verdict(False, Why.WORDS))
     said = [bytes.fromhex(t.id) for t, each in found.items() if t.type == ItemType.MESSAGE and each.verdict.is_sure]
     quoting = account.rows(Evidence).filter(sentences__holds_any=said) if said else Evidence.objects.none()
     for id, revision in quoting.values_list("memory_id", "memory__revision"):

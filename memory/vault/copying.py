@@ -21,6 +21,7 @@ from memory.vault.keys import (
     vault_exists,
 )
 from memory.vault.master import MasterKey
+from memory.vault.search_keys import SEARCH_KEYS
 from memory.vault.stores import FolderStore, Store, for_each, readings
 
 # Names the vault in a copy, whose lookup key may be wrapped by a master key that has since been dropped.
@@ -128,7 +129,9 @@ def _place(store: Store) -> tuple[str | None, PurePath]:
 
 def _keys(store: Store) -> set[str]:
     # A key of generation 0 is an erasure's trial of deleting: it protects nothing, and goes without a ledger entry.
-    return {name for name in (*store.list("keys/"), *store.list(REMAINDERS)) if not name.endswith(".0")}
+    names = (name for name in (*store.list("keys/"), *store.list(REMAINDERS)) if not name.endswith(".0"))
+    # A search's key would not expire in a copy.
+    return {name for name in names if not name.startswith(SEARCH_KEYS)}
 
 
 def _entries(store: Store, after: int) -> list[bytes]:

@@ -1,6 +1,8 @@
 """The vault's keys: one for look-ups, which never changes, and one for each account's generation and each mute."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from uuid import UUID
@@ -64,6 +66,16 @@ class Vault(Wrapped):
         secrets, numbers = files.secrets(), files.part_numbers()
         parts = for_each(partial(files.part, secrets), numbers) if numbers else []
         return AccountKey(files, secrets, dict(zip(numbers, parts, strict=True)))
+
+    @contextmanager
+    def borrowed_key(self, account: UUID, generation: int) -> Iterator[AccountKey]:
+        """The whole key, for work that visits every account once. The process is left holding no more than it did."""
+        was_held = self._keys.get(account) is not None
+        try:
+            yield self.whole_key(account, generation)
+        finally:
+            if not was_held:
+                self._keys.drop(account)
 
     def drop_key(self, account: UUID, unless: AccountKey | None = None) -> None:
         if self._keys.get(account) is not unless:

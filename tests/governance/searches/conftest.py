@@ -1,0 +1,1 @@
+from tests.memory.upkeep.conftest import no_rest  # noqa: F401

@@ -151,6 +151,10 @@ class Keepwell:
     get_namespace = _blocking(Api.get_namespace)
     change_namespace = _blocking(Api.change_namespace)
 
+    create_search = _blocking(Api.create_search)
+    get_search = _blocking(Api.get_search)
+    delete_search = _blocking(Api.delete_search)
+
     create_webhook = _blocking(Api.create_webhook)
     list_webhooks = _iterating(Api.list_webhooks)
     change_webhook = _blocking(Api.change_webhook)

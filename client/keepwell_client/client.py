@@ -11,6 +11,7 @@ from keepwell_client.routes.governance import Governance
 from keepwell_client.routes.learning import Learning
 from keepwell_client.routes.reading import Reading
 from keepwell_client.routes.runs import Runs
+from keepwell_client.routes.searches import Searches
 from keepwell_client.routes.webhooks import Webhooks
 from keepwell_client.turns.session import Session, TurnOptions
 from keepwell_client.turns.turn import AsyncTurn
@@ -19,7 +20,7 @@ from keepwell_client.wire import AsyncWire
 TIMEOUT, RETRIES, MAX_WAIT = 10.0, 3, 30.0
 
 
-class Api(Commits, Reading, Runs, Learning, Governance, Webhooks):
+class Api(Commits, Reading, Runs, Learning, Governance, Searches, Webhooks):
     def __init__(self, courier: Courier, owns_http: bool) -> None:
         self._courier, self._owns_http = courier, owns_http
         self._schemas: list[Tool] = []

@@ -316,6 +316,33 @@ class Store(Result):
     remaining: int | None
 
 
+class SearchResult(Result):
+    account: str | None
+    account_ref: str
+    record: str
+    id: str
+    memory: str | None
+    revision: int | None
+    fields: list[str]
+
+
+class SkippedAccount(Result):
+    account_ref: str
+    reason: str
+
+
+class Search(Result):
+    id: str
+    status: str
+    created_at: datetime
+    expires_at: datetime
+    accounts: int
+    accounts_done: int
+    results: list[SearchResult]
+    not_searched: list[SkippedAccount]
+    not_searched_total: int
+
+
 class ErasurePreview(Result):
     account_ref: str
     sealed: bool

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from governance.api import certificates, erasures, exports, learning, namespace, portal, tools, webhooks
+from governance.api import certificates, erasures, exports, learning, namespace, portal, searches, tools, webhooks
 
 urlpatterns = [
     path("erasures", erasures.Erasures.as_view()),
@@ -8,6 +8,8 @@ urlpatterns = [
     path("certificates", certificates.Certificates.as_view()),
     path("signing-keys", erasures.SigningKeys.as_view()),
     path("export", exports.Export.as_view()),
+    path("searches", searches.Searches.as_view()),
+    path("searches/<uuid:id>", searches.OneSearch.as_view()),
     path("portal-links", portal.PortalLinks.as_view()),
     path("tools/forget_about", tools.ForgetAboutTool.as_view()),
     path("learning", learning.Learning.as_view()),

@@ -21,6 +21,7 @@ ACTIONS = {
     "Accounts": "erase export switch set_time_zone open_run create_link open_link drop_shredded",
     "Looking": "view_account_names view_memories view_memory view_timeline view_playground view_run view_source "
     "view_candidates view_plan view_mutes view_certificates view_erasure_form export_audit_log",
+    "Searches": "search view_searches view_search delete_search",
     "Staff": "invite_staff use_invitation cancel_invitation join_staff change_role reset_password",
     "The namespace": "create_namespace change_policy create_key revoke_key retry_job discard_job create_webhook "
     "change_webhook rotate_webhook_secret resend_webhook test_webhook delete_webhook",

@@ -73,8 +73,8 @@ class Done(NamedTuple):
     left: int
 
 
-def start(actor: Actor, about: str) -> Checklist:
-    account, plan = _plan(actor, about)
+def start(actor: Actor, about: str, spotted: Collection[UUID] | None = None) -> Checklist:
+    account, plan = _plan(actor, about, spotted)
     return _draw(account, plan, {"about": about}, [item.id for item in _items(plan)[:LISTED] if item.chosen])
 
 
@@ -114,8 +114,8 @@ def carry_out(actor: Actor, form: Ticking) -> Done | Checklist:
     return _draw(account, fresh, sent | {"rest": False}, ticks, problem="more")
 
 
-def _plan(actor: Actor, about: str) -> tuple[Account, Plan]:
-    return find_plan(actor.address, make_plan(actor.address, about, actor.name).id)
+def _plan(actor: Actor, about: str, spotted: Collection[UUID] | None = None) -> tuple[Account, Plan]:
+    return find_plan(actor.address, make_plan(actor.address, about, actor.name, spotted).id)
 
 
 def _items(plan: Plan) -> list[PlanItem]:

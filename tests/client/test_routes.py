@@ -95,6 +95,12 @@ def use_governance(kw):
     assert report.signature["key_id"] in [key.key_id for key in kw.list_signing_keys()]
 
 
+def use_searches(kw):
+    search = kw.create_search("cello")
+    assert kw.get_search(search.id).status == "running"
+    kw.delete_search(search.id)
+
+
 def use_webhooks(kw):
     """Nothing happens in the namespace while it exists, so nothing is sent."""
     made = kw.create_webhook("https://hooks.invalid/", events=["memory.forgotten"])
@@ -108,7 +114,7 @@ def use_webhooks(kw):
 def test_the_client_reaches_every_operation_of_the_schema(flaky, proxy):
     paths = ok(proxy.upstream.get("/api/v1/openapi.json")).paths
 
-    for use in (use_memories, use_a_run, use_learning, use_governance, use_webhooks):
+    for use in (use_memories, use_a_run, use_learning, use_governance, use_searches, use_webhooks):
         use(flaky)
 
     called = {(seen.method, ID.sub("ID", seen.path)) for seen in proxy.seen} - {("GET", "/healthz")}

@@ -21,6 +21,8 @@ ACCOUNT_FREE = {
     "governance.Identity",
     "governance.Invitation",
     "governance.Membership",
+    # Its words may name a person, and are under a key of their own that lasts a day.
+    "governance.Search",
     "governance.Tally",
     "governance.Unannounced",
     "governance.Webhook",

@@ -204,6 +204,16 @@ def the_console(stack, agent):
 
 
 @door
+def a_search_of_the_namespace(stack, agent):
+    """Leaves its words, and results."""
+    id = ok(agent.request("POST", "/searches", f"{CANARY}-search", json={"text": CANARY}), 202).id
+    wait_until(lambda: ok(agent.request("GET", f"/searches/{id}")).status == "done")
+    found = ok(agent.request("GET", f"/searches/{id}?limit=500"))
+    assert {"account", "revision", "candidate", "source_message"} <= {each.record for each in found.results}
+    assert not found.not_searched
+
+
+@door
 def a_dry_run(stack, agent):
     ok(agent.post("/erasures", sealed=True, dry_run=True))
 
@@ -355,4 +365,5 @@ def test_a_canary_shows_nowhere_before_or_after_erasure(stack):
     assert ok(report).status == "verified"
     assert CANARY not in report.text
     assert not any(stack.sql(rows) for rows in [*LEFT_BY_LEARNING, *LEFT_BY_CONVERSATIONS])
+    assert not stack.sql("SELECT 1 FROM governance_searchresult")
     check_that_only_the_control_shows(stack)

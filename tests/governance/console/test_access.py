@@ -38,7 +38,9 @@ ALLOWED = {
     "certificates": (READERS, set()),
     **dict.fromkeys(["certificate", "certificate-download"], (ALL, set())),
     "review": (CORRECTORS, set()),
-    "erase": (ERASERS, ERASERS),
+    **dict.fromkeys(["erase", "searches"], (ERASERS, ERASERS)),
+    "search": (ERASERS, set()),
+    "delete-search": (set(), ERASERS),
 }
 DOORS = {"home", "sign-in", "sign-out", "session", "password", "join", "new-namespace", "provider", "provider-callback"}
 # In every text, label and account name here.
@@ -76,6 +78,7 @@ def furnish(agent, count=1):
     ids["revoke"] = member.namespace.keys.latest("created_at").id
     ids["cancel-invitation"] = Invitation.objects.latest("id").id
     ids |= {"run": run.id, "source": source.id, "reset-password": member.user_id}
+    ids["search"] = ok(agent.request("POST", "/searches", json={"text": "nobody"}), 202).id
     forgot = agent.forget(agent.save(f"{MARKUP} {uuid.uuid4()}").memory)
     ids |= dict.fromkeys(["certificate", "certificate-download"], ok(agent.get("/certificates", key=forgot.key)).id)
     return {name: base.memory for name, parameters in ROUTES.items() if {"ref", "id"} <= set(parameters)} | ids

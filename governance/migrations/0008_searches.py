@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('governance', '0006_invitation_labels'),
+        ('governance', '0007_identities'),
         ('memory', '0020_shared_accounts'),
     ]
 

@@ -28,6 +28,8 @@ class Origin(BaseModel):
     fields: dict[str, Any] = {}
     # Of the row as it was imported.
     digest: str = ""
+    # Its source had deleted it, or closed its window.
+    has_ended: bool = False
 
 
 def hash_id(namespace: Namespace, id: str) -> bytes:

@@ -3,18 +3,21 @@
 import re
 import unicodedata
 import warnings
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time, timedelta, tzinfo
 from typing import Any, Literal
 
 from dateutil import parser, tz
 
+from integrations.imports.names import NOTHING
 from memory.base.errors import Invalid
 from memory.base.values import END_OF_TIME
 
 EPOCH = re.compile(r"\d{9,10}(\.\d+)?|(?P<milliseconds>\d{12,13})")
 NUMBER = re.compile(r"(?!\d{8}$)[-+]?[\d,]+(\.\d+)?")
 DAY_AND_MONTH = re.compile(r"(\d\d?)[./-](\d\d?)[./-]")
+ISO_TIME = re.compile(r"\d{4}-\d\d-\d\dT")
 YEAR_FIRST = re.compile(r"\d{4}")
 # dateutil reads GMT+2 as POSIX does, two hours behind.
 NAMED_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-])|(?<=\d) \([^()]*\)$")
@@ -32,6 +35,8 @@ class Dates:
 
     def read(self, field: str, value: Any, ends: bool = False) -> datetime:
         """As in the API, a bare date is the start of that day in UTC or, for what `ends`, the start of the next."""
+        if isinstance(value, datetime):
+            return value
         written = unicodedata.normalize("NFKC", str(value)).strip()
         if epoch := EPOCH.fullmatch(written):
             return datetime.fromtimestamp(float(written) / (1000 if epoch["milliseconds"] else 1), UTC)
@@ -45,6 +50,16 @@ class Dates:
             return (moment if moment.tzinfo else self._in_zone(field, written, moment)).astimezone(UTC)
         except (ValueError, ArithmeticError, parser.UnknownTimezoneWarning):
             raise Invalid(f"{field}: is not a whole date such as 2026-08-25 or 2026-08-25T09:30:00Z.") from None
+
+    def stamp(self, field: str, value: Any) -> datetime | None:
+        """A time that a product wrote, if it wrote one. Those that leave out the offset keep their times in UTC."""
+        if not value or str(value).strip().lower() in ("", *NOTHING):
+            return None
+        if isinstance(value, str) and ISO_TIME.match(value):
+            with suppress(ValueError, OverflowError):
+                moment = datetime.fromisoformat(value)
+                return moment.replace(tzinfo=moment.tzinfo or self.zone or UTC).astimezone(UTC)
+        return replace(self, zone=self.zone or UTC).read(field, value)
 
     def _parse(self, field: str, written: str) -> tuple[datetime, bool]:
         text = NAMED_OFFSET.sub("", written)

@@ -1,26 +1,27 @@
-"""Importing the rows of another system, a batch at a time."""
+"""Importing the rows of another system, a batch at a time, and its conversations."""
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import TextIO
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
-from integrations.imports.dates import Ambiguous, Dates
+from integrations.imports.conversations import Learner
+from integrations.imports.dates import Dates
+from integrations.imports.entries import Conversation
 from integrations.imports.plans import Plan, Planner
-from integrations.imports.readers import reader_for
 from integrations.imports.report import CHANGED, PRESENT, Report, Result, Verdict
-from integrations.imports.rows import Row, is_read, parse_row
+from integrations.imports.rows import Row
 from integrations.imports.target import BATCH, Target
+from memory.access import accounts
 from memory.access.accounts import Address
-from memory.base.errors import Conflict, Fenced, Invalid, PartitionErased, Refusal
+from memory.base.errors import Conflict, Fenced, PartitionErased, Refusal
 from memory.commits.receipts import Answer
 from memory.commits.transaction import Item, commit_batch
 from memory.models import Namespace, Trust
 from memory.vault.ciphers import keyed_hash
 
-UNREAD_NAMES = 20
+TRIMMED = "Spaces around the name of an account are dropped."
+NOT_TRIMMED = "The name of an account has spaces around it. They are kept, since an account of just that name exists."
 
 
 @dataclass(frozen=True)
@@ -29,54 +30,59 @@ class Options:
     dry_run: bool = False
     dates: Dates = field(default_factory=Dates)
     encoding: str = "utf-8-sig"
+    format: str | None = None
+    owner: str | None = None
 
 
-class ForeignFile:
-    def __init__(self, file: TextIO, suffix: str, options: Options, report: Report) -> None:
-        """Reads it through, so that a fault of the whole file stops the import before it writes."""
-        self.file, self.options, self.report = file, options, report
-        self._unread: set[str] = set()
-        try:
-            file.seek(0)
-            self._reader = reader_for(file, suffix)
-            report.total = sum(1 for _ in self._rows())
-        except UnicodeError:
-            name = options.encoding.removesuffix("-sig")
-            raise Invalid(f"The file is not in {name}: pass --encoding, such as cp1252 or utf-16.") from None
-        except Invalid as fault:
-            raise Invalid(f"{fault.detail} Nothing was imported.") from None
-        if self._unread:
-            report.say(f"These fields are not read: {', '.join(map(repr, sorted(self._unread)))}.")
+class ForeignImport:
+    def __init__(self, namespace: Namespace, options: Options, report: Report, scratch: sqlite3.Connection) -> None:
+        self.namespace, self.options, self.report = namespace, options, report
+        self._seen = Seen(scratch)
+        self._told: set[str] = set()
 
-    def _rows(self) -> Iterator[tuple[str, Row | Verdict]]:
-        self.file.seek(0)
-        for place, cells, fault in self._reader(self.file):
-            if len(self._unread) < UNREAD_NAMES:
-                self._unread |= {name[:40] for name, value in cells if value and not is_read(name)}
-            try:
-                if fault:
-                    raise Invalid(fault)
-                yield place, parse_row(cells, self.options.account, self.options.dates)
-            except Invalid as invalid:
-                yield place, Verdict.of(invalid)
-            except Ambiguous as ambiguous:
-                raise Invalid(f"{place}: {ambiguous}") from None
+    def run(self, entries: Iterable[tuple[str, Row | Conversation | Verdict]]) -> None:
+        account = self.options.account
+        learner = Learner(Address.of(self.namespace, account), self.options.dry_run) if account else None
+        batch: list[tuple[str, Row | Verdict]] = []
+        for place, entry in entries:
+            if isinstance(entry, Conversation):
+                assert learner
+                self._flush(batch)
+                self.report.add(place, learner.take(entry))
+                continue
+            if isinstance(entry, Row):
+                entry = self._in_its_account(entry)
+                entry = self._seen.again(place, entry) or entry
+            batch.append((place, entry))
+            if len(batch) == BATCH:
+                self._flush(batch)
+        self._flush(batch)
+        for line in learner.outlook() if learner else ():
+            self.report.say(line)
 
-    def bring_into(self, namespace: Namespace, scratch: sqlite3.Connection) -> None:
-        seen = Seen(scratch)
-        rows = ((place, seen.again(place, row) or row if isinstance(row, Row) else row) for place, row in self._rows())
-        while batch := list(islice(rows, BATCH)):
-            by_account: dict[str, dict[str, Row]] = {}
-            verdicts = {}
-            for place, row in batch:
-                if isinstance(row, Row):
-                    by_account.setdefault(row.account, {})[place] = row
-                else:
-                    verdicts[place] = row
-            for account, share in by_account.items():
-                verdicts |= zip(share, self._write(Address.of(namespace, account), [*share.values()]), strict=True)
-            for place, _ in batch:
-                self.report.add(place, verdicts[place])
+    def _in_its_account(self, row: Row) -> Row:
+        """An account that has the spaces in its name may have forgotten things, which another must not be given."""
+        if row.account == row.account_as_written:
+            return row
+        exists = accounts.find(Address.of(self.namespace, row.account_as_written).ref)
+        if (note := NOT_TRIMMED if exists else TRIMMED) not in self._told:
+            self._told.add(note)
+            self.report.say(note)
+        return replace(row, account=row.account_as_written) if exists else row
+
+    def _flush(self, batch: list[tuple[str, Row | Verdict]]) -> None:
+        by_account: dict[str, dict[int, Row]] = {}
+        verdicts = {}
+        for number, (_, row) in enumerate(batch):
+            if isinstance(row, Row):
+                by_account.setdefault(row.account, {})[number] = row
+            else:
+                verdicts[number] = row
+        for account, share in by_account.items():
+            verdicts |= zip(share, self._write(Address.of(self.namespace, account), [*share.values()]), strict=True)
+        for number, (place, _) in enumerate(batch):
+            self.report.add(place, verdicts[number])
+        batch.clear()
 
     def _write(self, address: Address, rows: list[Row]) -> list[Verdict]:
         target = Target(address)
@@ -111,8 +117,8 @@ class Seen:
         scratch.execute("CREATE TABLE seen (name PRIMARY KEY, digest, place) WITHOUT ROWID")
 
     def again(self, place: str, row: Row) -> Verdict | None:
-        name = keyed_hash(self._key, row.account, row.origin.id if row.origin else row.digest)
-        digest = keyed_hash(self._key, row.digest)
+        name = keyed_hash(self._key, row.account, row.origin.id if row.origin else row.digest + row.withdrawn)
+        digest = keyed_hash(self._key, row.digest, row.withdrawn)
         earlier = self._scratch.execute("SELECT digest, place FROM seen WHERE name = ?", [name]).fetchone()
         if earlier is None:
             self._scratch.execute("INSERT INTO seen VALUES (?, ?, ?)", [name, digest, place])

@@ -4,6 +4,8 @@ import uuid
 from collections import Counter
 from dataclasses import dataclass
 
+from django.utils import timezone
+
 from integrations import foreign_ids
 from integrations.foreign_ids import Origin
 from integrations.imports.report import CHANGED, FORGOTTEN, PRESENT, Result, Verdict
@@ -17,6 +19,7 @@ from memory.commits.actors import Permit
 from memory.commits.commands import Command, Replace
 from memory.commits.revisions import PINS_AND_ROLES_SINCE
 from memory.commits.save import OPTIONAL
+from memory.language.sentences import split
 from memory.models import Receipt, State, Trust
 from memory.recall.eligibility import current_revisions, is_current
 
@@ -47,7 +50,8 @@ class Planner(Permit):
         # The key holds nothing of the text, since its hash outlives an erasure.
         name = foreign_ids.hash_id(self.target.address.namespace, row.origin.id) if row.origin else uuid.uuid4().bytes
         key = f"import:row:{name.hex()}:{link.writes if link else 0}"
-        plan = Plan(row, Verdict(Result.UPDATED if link else Result.ADDED), key, self._command(row, link))
+        cause = f"it is {row.withdrawn} at its source, so its memory has ended." if row.withdrawn else ""
+        plan = Plan(row, Verdict(Result.UPDATED if link else Result.ADDED, cause), key, self._command(row, link))
         self._plans[key] = plan
         return plan
 
@@ -59,16 +63,36 @@ class Planner(Permit):
 
     def _objection(self, row: Row, link: ForeignId | None) -> Verdict | None:
         target = self.target
+        if row.withdrawn:
+            return self._why_not_to_end(row, link)
         if link and (verdict := _since_the_last_import(target, row, link)):
             return verdict
         if verdict := target.bars([row.save.text], row.save.issued_at):
             return verdict
+        if row.pieces and target.blocks([*row.pieces, *(each for piece in row.pieces for each in split(piece))]):
+            return FORGOTTEN
         saying = target.saying(row.save.text)
         # A row without an id is known by what it says.
         same = [] if row.origin else [revision for revision in saying if says_the_same(revision, row.save)]
         if same:
             return PRESENT if any(map(is_current, same)) else CHANGED
-        return target.corrected_away(saying)
+        own_words = target.saying(row.pieces[-1]) if row.pieces and row.pieces[-1] != row.save.text else []
+        return target.corrected_away([*saying, *own_words])
+
+    def _why_not_to_end(self, row: Row, link: ForeignId | None) -> Verdict | None:
+        """Such a row makes no memory, but it ends the one that it made while it still counted."""
+        cause = f"it is {row.withdrawn} at its source"
+        if link is None or link.ciphertext is None:
+            return Verdict(Result.SKIPPED, f"{cause}.")
+        if verdict := _since_the_last_import(self.target, row, link):
+            return Verdict(Result.SKIPPED, f"{cause}.") if verdict == PRESENT else verdict
+        if self._is_shared(link):
+            return Verdict(Result.SKIPPED, f"{cause}, but its memory stays, since that was also saved otherwise.")
+        return None
+
+    def _is_shared(self, link: ForeignId) -> bool:
+        sharing = self.target.rows(ForeignId).filter(memory_id=link.memory_id).count() - self._leaving[link.memory_id]
+        return not link.own or sharing > 1
 
     def _command(self, row: Row, link: ForeignId | None) -> Command:
         # A file that the previous release could import is not refused for its roles while an upgrade is unfinished.
@@ -77,8 +101,10 @@ class Planner(Permit):
             save = save.model_copy(update={"role": None})
         if link is None:
             return save
-        sharing = self.target.rows(ForeignId).filter(memory_id=link.memory_id).count() - self._leaving[link.memory_id]
-        if not link.own or sharing > 1:
+        if row.withdrawn:
+            ended = {"valid_from": None, "valid_until": timezone.now()}
+            return Replace(action="replace", memory=link.memory_id, revision=link.revision, **ended)
+        if self._is_shared(link):
             # Others still stand by the old text, so the row moves to a memory of its own.
             self._leaving[link.memory_id] += 1
             return save
@@ -112,8 +138,13 @@ def _since_the_last_import(target: Target, row: Row, link: ForeignId) -> Verdict
     if trust is None:
         return CHANGED
     before = Origin(**link.content)
-    if before.digest == row.digest:
+    assert row.origin
+    if (before.digest, before.has_ended) == (row.digest, row.origin.has_ended):
         return PRESENT
+    # A file from before the end must not undo it, and not every source dates an end.
+    is_newer = before.updated_at and row.origin.updated_at and row.origin.updated_at > before.updated_at
+    if before.has_ended and not (row.origin.has_ended or is_newer):
+        return OLDER
     if link.own and trust != Trust.AUTOMATIC:
         return CHANGED
     return OLDER if before.updated_at and row.save.issued_at and row.save.issued_at < before.updated_at else None

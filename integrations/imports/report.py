@@ -45,11 +45,16 @@ CHANGED = Verdict(Result.SKIPPED, "it was changed here.")
 @dataclass
 class Report:
     say: Callable[[str], None]
-    # Called with the steps that are done and the steps that there are. A step is a row, a revision or a mute.
+    # Called with the steps that are done and the steps that there are.
+    # A step is a row, a conversation, a revision or a mute.
     progress: Callable[[int, int], None] = lambda done, total: None
+    # Likewise with bytes, while the files are read through before anything is written.
+    checking: Callable[[int, int], None] = lambda done, total: None
     done: int = 0
     total: int = 0
     counts: Counter[Result] = field(default_factory=Counter)
+    # Why a whole file was not imported, though others were.
+    unfinished: str = ""
 
     def add(self, place: str, verdict: Verdict) -> None:
         self.counts[verdict.result] += 1

@@ -3,9 +3,9 @@
 import ast
 import hashlib
 import json
+import math
 import re
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -14,6 +14,10 @@ from pydantic_core import to_json
 
 from integrations.foreign_ids import Origin
 from integrations.imports.dates import Dates
+from integrations.imports.entries import Raw
+from integrations.imports.json_records import NOT_A_NUMBER
+from integrations.imports.names import NOTHING, plain_name, trimmed
+from integrations.imports.states import is_a_mark, withdrawn_as
 from memory.base.errors import Invalid
 from memory.base.values import AccountName, Metadata, Name, Shape, validated
 from memory.commits.commands import Save
@@ -37,17 +41,15 @@ FIELDS = {name.replace("_", ""): name for name in (*PLAIN, *LABELLED, *KEPT_WITH
     "expirationdate": "valid_until",
 }
 ROLES = {"user": Role.USER, "human": Role.USER, "assistant": Role.ASSISTANT, "ai": Role.ASSISTANT}
-NOTHING = {"null", "none", "nan", "nat", "n/a", "na", "#n/a", "-", "\\n"}
 METADATA_COLUMN = re.compile(r"\s*metadata\.(.+?)\s*", re.I | re.S)
 
 
 def field_named(name: str) -> str | None:
-    """`User ID`, `userId` and `user_id` are one name."""
-    return FIELDS.get(re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold()))
+    return FIELDS.get(plain_name(name))
 
 
 def is_read(name: str) -> bool:
-    return bool(field_named(name) or METADATA_COLUMN.fullmatch(name))
+    return bool(field_named(name) or is_a_mark(name) or METADATA_COLUMN.fullmatch(name))
 
 
 class Names(Shape):
@@ -65,28 +67,43 @@ class Row:
     save: Save
     digest: str
     origin: Origin | None
+    # The name as the row has it, with any spaces around it.
+    account_as_written: str
+    # The state in which it no longer counts at its source, if it is in one.
+    withdrawn: str
+    pieces: Sequence[str]
 
 
-def parse_row(cells: Iterable[tuple[str, Any]], account: str | None, dates: Dates) -> Row:
-    given, columns = _by_field(cells)
+class NoAccount(Invalid):
+    pass
+
+
+def parse_row(raw: Raw, account: str | None, dates: Dates) -> Row:
+    given, columns = _by_field(raw.cells)
+    if raw.owner and account:
+        # The source's name for the person gives way to the operator's.
+        given.pop("account", None)
     if "text" not in given:
         raise Invalid("text: the row has none, under `memory` or `text`.")
     if account is None and "account" not in given:
-        raise Invalid("account: the row has no `user_id` or `account`. Pass --account for such rows.")
-    names = {name: _as_text(given.get(name)) for name in ("id", *LABELLED)}
-    names["account"] = _as_text(given.get("account", account))
+        raise NoAccount("account: the row has no `user_id` or `account`. Pass --account for such rows.")
+    names = {"id": _as_text(given.get("id"))} | {name: _as_name(given.get(name)) for name in LABELLED}
+    names["account"] = _as_name(given["account"]) if "account" in given else account
     names["other_fields"] = {name: given[name] for name in KEPT_WITH_THE_ID if name in given}
+    for name, value in names["other_fields"].items():
+        _check_numbers(name, value)
     named = validated(Names.model_validate, names)
     times = {name: dates.read(name, given[name], ends=name == "valid_until") for name in TIMES if name in given}
     created_at, updated_at = times.pop("created_at", None), times.pop("updated_at", None)
     metadata = _nested("metadata", given.get("metadata", {}))
+    _check_numbers("metadata", [metadata, columns])
     fields = {
         "action": "save",
         "text": _as_text(given["text"]),
         "kind": re.sub(r"[ -]", "_", str(given.get("kind", "fact")).strip().lower()),
         "labels": [*_labels(given.get("labels", [])), *(f"{name}:{names[name]}" for name in LABELLED if names[name])],
         "metadata": metadata | columns if isinstance(metadata, dict) else metadata,
-        "thread": _as_text(given.get("thread")),
+        "thread": _as_name(given.get("thread")),
         "observed_at": created_at or updated_at,
         "issued_at": updated_at or created_at or times.get("observed_at"),
     }
@@ -96,8 +113,13 @@ def parse_row(cells: Iterable[tuple[str, Any]], account: str | None, dates: Date
     if save.kind == Kind.EPISODE:
         speakers = (ROLES.get(str(given.get(name)).strip().lower()) for name in ("role", "attributed_to"))
         save = save.model_copy(update={"role": next(filter(None, speakers), None)})
+    if raw.extra_labels:
+        save = validated(Save.model_validate, dict(save) | {"labels": [*(save.labels or ()), *raw.extra_labels]})
+    withdrawn = withdrawn_as(raw.cells, dates)
     known = {"created_at": created_at, "updated_at": updated_at, "fields": named.other_fields, "digest": digest}
-    return Row(named.account, save, digest, Origin(id=named.id, **known) if named.id else None)
+    origin = Origin(id=named.id, has_ended=raw.has_ended or bool(withdrawn), **known) if named.id else None
+    as_written = str(given.get("account", account))
+    return Row(named.account, save, digest, origin, as_written, withdrawn, raw.pieces)
 
 
 def _by_field(cells: Iterable[tuple[str, Any]]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -107,6 +129,11 @@ def _by_field(cells: Iterable[tuple[str, Any]]) -> tuple[dict[str, Any], dict[st
     for name, value in cells:
         word = value.strip().lower() if isinstance(value, str) else None
         if value is None or word == "":
+            continue
+        if isinstance(value, float) and not math.isfinite(value) and field_named(name) in ("text", "account"):
+            raise Invalid(f"{field_named(name)}: {NOT_A_NUMBER}")
+        # It is how pandas writes an empty cell.
+        if isinstance(value, float) and math.isnan(value):
             continue
         if column := METADATA_COLUMN.fullmatch(name):
             columns[column[1]] = value
@@ -121,6 +148,23 @@ def _by_field(cells: Iterable[tuple[str, Any]]) -> tuple[dict[str, Any], dict[st
 
 def _as_text(value: Any) -> Any:
     return str(value) if type(value) is int else value
+
+
+def _as_name(value: Any) -> Any:
+    """Names are compared exactly, so a stray space would make another."""
+    return trimmed(value) if isinstance(value, str) else _as_text(value)
+
+
+def _check_numbers(field: str, value: Any) -> None:
+    level = [value]
+    while level:
+        if any(isinstance(each, float) and not math.isfinite(each) for each in level):
+            raise Invalid(f"{field}: {NOT_A_NUMBER}")
+        level = [
+            child
+            for each in level
+            for child in (each.values() if isinstance(each, dict) else each if isinstance(each, list) else ())
+        ]
 
 
 def _nested(field: str, value: Any) -> Any:
@@ -141,7 +185,8 @@ def _labels(value: Any) -> list[Any]:
     labels = _nested("labels", value)
     if not isinstance(labels, list):
         raise Invalid("labels: must be a list.")
-    return labels
+    _check_numbers("labels", labels)
+    return [trimmed(label) or label if isinstance(label, str) else label for label in labels]
 
 
 def _digest(save: Save, created_at: datetime | None, updated_at: datetime | None, fields: dict[str, Any]) -> str:

@@ -42,14 +42,17 @@ class Target:
 
     def bars(self, texts: Collection[str], said_at: datetime | None) -> Verdict | None:
         """Why a memory that has said these things may not come in."""
-        erased_at = self.row.erased_at
-        if self.row.sealed or (erased_at and (said_at is None or said_at < erased_at)):
-            return ERASED
+        if verdict := self.erased_since(said_at):
+            return verdict
         if secret := next(filter(None, map(find_secret, texts)), None):
             return Verdict(Result.REJECTED, f"text: it holds {secret}, and credentials are not stored.")
         if self.blocks(texts):
             return FORGOTTEN
         return self._muted(texts) if self.row.mutes else None
+
+    def erased_since(self, said_at: datetime | None) -> Verdict | None:
+        erased_at = self.row.erased_at
+        return ERASED if self.row.sealed or (erased_at and (said_at is None or said_at < erased_at)) else None
 
     def blocks(self, texts: Collection[str]) -> bool:
         forms = (form for text in texts for form in forms_of(text))

@@ -1,9 +1,11 @@
 """Taking a source in."""
 
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Annotated, Any, Self
 from uuid import UUID
 
+from django.db import transaction
 from pydantic import Field, model_validator
 from pydantic_core import to_json
 
@@ -19,7 +21,9 @@ from memory.commits.receipts import Once
 from memory.commits.screening import Screen
 from memory.commits.sentences import Sentences
 from memory.job_kinds import LEARN
+from memory.jobs.kinds import Queue
 from memory.jobs.queueing import enqueue
+from memory.jobs.waking import wake
 from memory.language.secrets import find_secret
 from memory.language.transcripts import Messages, Quotable, own_words
 from memory.learning import repeats, withholding
@@ -29,10 +33,12 @@ from memory.learning.proposals import HOST, WITHHELD, Proposal
 from memory.learning.replies import Reply, replies_in
 from memory.learning.sayings import Saying, place_in_run, sayings_in
 from memory.learning.sources import cache, is_switched_off, why_not_learning
-from memory.models import Role, Run, Source, SourceMessage, SourceReply, SourceStatus, Tombstone
+from memory.models import Account, Job, Receipt, Role, Run, Source, SourceMessage, SourceReply, SourceStatus, Tombstone
+from memory.vault.keys import get_vault
 
 METADATA_COPIES_BYTES = 5 * 2**20
 NAME_CHARACTERS = 100
+ADD_SOURCE = "add_source"
 FORGOTTEN, SECRET = "forgotten", "secret"
 
 
@@ -63,18 +69,24 @@ class HostProposals(NewSource):
     """The version of your model and prompt, by which their work can be counted and withdrawn."""
 
 
-def add_source(actor: Actor, key: str, request: NewSource) -> Source:
-    """Durable when this returns. The same key again gives the same source."""
+def add_source(actor: Actor, key: str, request: NewSource, *, in_bulk: bool = False) -> Source:
+    """Durable when this returns. The same key again gives the same source. `in_bulk` is as in `take_in`."""
     proposed = request if isinstance(request, HostProposals) else None
     with lock_for_writing(actor.address, actor.generation or accounts.generation_of(actor.address.ref)) as account:
-        once = Once(account, "propose" if proposed else "add_source", key, request)
+        once = Once(account, "propose" if proposed else ADD_SOURCE, key, request)
         if once.earlier:
             id = UUID(once.earlier["id"])
             return account.rows(Source).filter(id=id).first() or _stand_in(account, id)
-        source = take_in(account, policy_of(actor.address.namespace), request, request.issued_at, proposed=proposed)
+        policy = policy_of(actor.address.namespace)
+        source = take_in(account, policy, request, request.issued_at, proposed=proposed, in_bulk=in_bulk)
         once.record(id=str(source.id))
-        account.pending.audit(actor.name, "add_source", source.status, source.id)
+        account.pending.audit(actor.name, ADD_SOURCE, source.status, source.id)
         return source
+
+
+def receipt_of(account: Account, key: str) -> Receipt | None:
+    """That of `add_source` under this key, read without the lock."""
+    return account.rows(Receipt).filter(key_hash=get_vault().hash_key(account.id, ADD_SOURCE, key)).first()
 
 
 def _stand_in(account: LockedAccount, id: UUID) -> Source:
@@ -94,8 +106,9 @@ def take_in(
     proposed: HostProposals | None = None,
     run: Run | None = None,
     opened_with: bytes | None = None,
+    in_bulk: bool = False,
 ) -> Source:
-    """`opened_with` is the digest of the run's own message."""
+    """`opened_with` is the digest of the run's own message. Sources that come `in_bulk` hold up no live one."""
     observed_at = material.observed_at or min(account.now, issued_at or account.now).astimezone(UTC)
     times = {"observed_at": observed_at.astimezone(UTC), "created_at": account.now}
     source = account.pending.add(Source, run_id=run and run.id, **times)
@@ -132,7 +145,10 @@ def take_in(
         digests = [digest for saying in kept for digest in (saying.digest, *saying.sentences)]
         cache(account, source, b"", _keepable(account, screen, proposed.proposals, sayings), digests)
     # The request that brings a host's proposals runs their job itself.
-    source.job_id = enqueue(LEARN, account.row, waking=proposed is None, source=source.id)
+    source.job_id = enqueue(LEARN, account.row, waking=proposed is None and not in_bulk, source=source.id)
+    if in_bulk:
+        Job.objects.filter(id=source.job_id).update(queue=Queue.MAINTENANCE)
+        transaction.on_commit(partial(wake, Queue.MAINTENANCE.value))
     account.row.pending_sources += 1
     return source
 

@@ -39,6 +39,11 @@ def why_not_learning(account: Account, policy: Policy) -> str:
     return "switched_off" if is_switched_off(account, policy) else ""
 
 
+def was_left_unread(source: Source) -> bool:
+    """By nobody's wish, so that its messages are worth sending again."""
+    return source.reason in ("lost", "too_many_proposals", "learning_disabled")
+
+
 def find_source(account: Account | None, id: UUID | str) -> Source:
     source = account and account.rows(Source).filter(id=id).first()
     if not source:

@@ -1,0 +1,117 @@
+import io
+
+import pytest
+
+from integrations.imports.choosing import choose
+from integrations.imports.dates import Dates
+from integrations.imports.entries import Raw
+from integrations.imports.files import files_at
+from integrations.imports.formats import FORMATS
+from memory.base.errors import Invalid
+from tests.integrations.import_files import ADA, held
+from tests.support.agents import ok
+
+
+def read(text, format="markdown"):
+    """A note that is left out shows as None."""
+    entries = FORMATS[format].read(io.StringIO(text, newline=""), Dates())
+    return [dict(each.cells)["text"] if isinstance(each, Raw) else None for each in entries]
+
+
+@pytest.mark.parametrize(
+    ("markdown", "notes"),
+    [
+        ("# Memory\n\n- Keeps bees\n* Prefers tea,\n  never coffee\n", ["Keeps bees", "Prefers tea, never coffee"]),
+        ("# Sam\n## Allergies\n1. Nuts\n## Work\nA nurse.", ["Sam: Allergies: Nuts", "Sam: Work: A nurse."]),
+        ("- Pets:\n  - Luna\n    - Is deaf\n  - Rex\n- Cycles", ["Pets: Luna: Is deaf", "Pets: Rex", "Cycles"]),
+        ("Dislikes:\n- Jazz\n\nCycles", ["Dislikes: Jazz", "Cycles"]),
+        ("| Name | Role |\n|-|-|\n| Sam | Boss |\n| Kim | |", ["Name: Sam; Role: Boss", "Name: Kim"]),
+        ("Tests with:\n```sh\n# all\nmake test\n```", ["Tests with:\n# all\nmake test"]),
+        ("- Builds with\n  ```\n  make\n  ```\n## Work\n```\n- ls\n```", ["Builds with\nmake", None]),
+        (
+            "```\n[2025-01-02] - Keeps bees\n[2025-01-03] - Rows\n```",
+            ["[2025-01-02] - Keeps bees", "[2025-01-03] - Rows"],
+        ),
+        ("**Work**\nRuns a depot.\n\n*Lately*\n\nHires.", ["Work: Runs a depot.", "Work: Lately: Hires."]),
+        ("**No tabs.**\n\nCycles\n\n**No emoji**", ["No tabs.", "Cycles", "No emoji"]),
+        (
+            "- **Shop:** [Hive](https://hive.example) `a*b` __init__.py",
+            ["Shop: Hive (https://hive.example) a*b __init__.py"],
+        ),
+        ("<!-- Smokes\n\n- Drinks -->\n- Cycles <!-- rarely -->\n-\n", ["Cycles"]),
+        ("- ~~Smokes~~ (quit)\n- Lives in ~~Tartu~~ Graz\n- ~~Cats~~\n  - Tom", [None, "Lives in Graz", None]),
+        ("## Archived\n- Smokes\n### Old\n- Drinks\n## Now\n- Runs", [None, None, "Now: Runs"]),
+        ("---\nname: Sam\ndescription: a: b: c\n---\nLikes tea", ["Sam: Likes tea"]),
+        ("---\n- Keeps bees\n---\n- Cycles", ["Keeps bees", "Cycles"]),
+        ("> Keeps bees\r\n\r\nName: Ada\r\nAge: 36", ["Keeps bees", "Name: Ada", "Age: 36"]),
+    ],
+)
+def test_markdown_is_divided_into_notes_that_stand_alone(markdown, notes):
+    assert read(markdown) == notes
+
+
+def test_markdown_that_the_parser_would_cut_is_refused():
+    with pytest.raises(Invalid, match="nested deeper"):
+        read("".join(f"{'  ' * n}- a\n" for n in range(60)))
+
+
+def test_plain_text_has_a_memory_on_each_line_unless_it_was_wrapped():
+    text = "keeps bees\r\n• Uses *args\n-----\nHas been running the depot on the edge of\nTartu since May.\n\nCycles"
+
+    assert read(text, "text") == [
+        "keeps bees",
+        "Uses *args",
+        "Has been running the depot on the edge of Tartu since May.",
+        "Cycles",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "format"),
+    [
+        ("MEMORY.md", "# Notes\n\n- Bees\n\n| File | Content |\n|-|-|\n| a.md | Routes |\n", "markdown"),
+        ("MEMORY.md", "| File | Content |\n|-|-|\n| a.md | Routes |\n", "markdown"),
+        ("MEMORY.md", "Memory\n======\nKeeps bees\n", "markdown"),
+        ("MEMORY.md", "[Bees](bees.md)\n", "markdown"),
+        ("MEMORY", "# Memory\n\nKeeps bees\n", "markdown"),
+        ("saved.txt", "Memory\nPrefers tea, never coffee\n", "text"),
+        ("saved.txt", "[2025-01-02] Keeps bees\n", "text"),
+        ("rows.md", "# Export\n\n| memory | user_id |\n|-|-|\n| Keeps bees | ada |\n", "csv"),
+        ("rows.txt", "memory\tuser_id\n- Keeps bees\tada\n", "csv"),
+        ("rows.txt", "text\nKeeps bees\n", "csv"),
+        ("rows.txt", '{"text": "Keeps bees"}\n', "mem0"),
+        ("rows.json", '{"results": [{"memory": "Bees"}], "relations": [{"source": "a"}]}', "mem0"),
+    ],
+)
+def test_notes_are_told_from_rows(tmp_path, name, text, format):
+    (tmp_path / name).write_text(text)
+
+    assert choose(files_at(tmp_path / name, None), None, "utf-8", None)[0].name == format
+
+
+def test_notes_come_in_once_as_automatic_facts_with_their_front_matter(agent, bring):
+    file = "---\ntags: [home]\ncreated: 2024-03-01\n---\n# Notes\n- Keeps bees\n## Drinks\n- Tea\n"
+
+    assert bring(agent, file, *ADA, "--dry-run", name="a.md").counts == {"added": 2}
+    assert bring(agent, file, *ADA, name="a.md").counts == {"added": 2}
+    assert bring(agent, file, *ADA, name="b.md").counts == {"already there": 2}
+    assert bring(agent, "---\nstatus: archived\n---\n- Smokes", *ADA, name="c.md").counts == {"skipped": 1}
+
+    assert [(each.text, each.trust, each.labels, each.observed_at[:10]) for each in held(agent)] == [
+        ("Keeps bees", "automatic", ["home"], "2024-03-01"),
+        ("Drinks: Tea", "automatic", ["home"], "2024-03-01"),
+    ]
+
+
+def test_what_was_forgotten_corrected_or_muted_does_not_return_under_a_heading(agent, neighbour, bring):
+    file = "## Life\n- Keeps bees\n- Keeps bees\n  - Has six hives\n- Is tall. Keeps bees.\n- Lives in Tartu\n"
+    file += "- My divorce is in May\n- Cycles to work"
+    agent.forget(agent.save("Keeps bees").memory)
+    agent.replace(agent.save("Lives in Tartu"), "Lives in Graz")
+    plan = ok(agent.post("/forget-plans", about="my divorce"))
+    ok(agent.commit("forget_about", plan=plan.id, mute=True, about="my divorce"))
+
+    assert bring(agent, file, *ADA, name="a.md").counts == {"added": 1, "skipped": 5}
+    assert bring(agent, file, "--account", "bob", name="a.md").counts == {"added": 6}
+
+    assert agent.list() == ["Lives in Graz", "Life: Cycles to work"]

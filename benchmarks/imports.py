@@ -20,8 +20,6 @@ from tests.support.servers import Service, fresh_database, postgres_server
 SIZES = (2_000, 20_000)
 ROWS_AN_ACCOUNT = 500
 WORDS = ["honey", "market", "frames", "queen", "swarm", "jars", "label", "winter", "garden", "the", "of", "and"]
-    ["honey", "market", "frames", "queen", "swarm", "jars", "label", "winter", "garden", "smoke", "wax", "price", "order", "van", "depot", "the", "a", "of", "and", "to"]
-)
 LEARN = "from memory.models import Namespace; Namespace.objects.create(name={!r}, policy={{'learning': 'automatic'}})"
 
 

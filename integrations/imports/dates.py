@@ -55,6 +55,9 @@ class Dates:
         """A time that a product wrote, if it wrote one. Those that leave out the offset keep their times in UTC."""
         if not value or str(value).strip().lower() in ("", *NOTHING):
             return None
+        if isinstance(value, float) and 1e11 <= value < 1e13:
+            # Milliseconds.
+            value = round(value)
         if isinstance(value, str) and ISO_TIME.match(value):
             with suppress(ValueError, OverflowError):
                 moment = datetime.fromisoformat(value)

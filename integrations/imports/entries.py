@@ -12,7 +12,8 @@ from integrations.imports.json_records import Record, outline
 from integrations.imports.report import Result, Verdict
 from memory.base.errors import Invalid
 
-JSON_START = re.compile(r'\s*(?:\[\s*(?:[{\]]|$)|\{\s*["}])')
+JSON_START = re.compile(r'\s*(?:\[\s*(?:\{|\]\s*$|$)|\{\s*["}])')
+ROLES = {"user": "user", "human": "user", "assistant": "assistant"} | dict.fromkeys(["system", "developer", "tool"])
 
 
 class UnknownFormat(Invalid):
@@ -45,8 +46,10 @@ class Raw(NamedTuple):
     cells: list[tuple[str, Any]]
     # The source's own id for the person, in a file that may hold several.
     owner: str | None = None
-    # The pieces from which its text was put together. Forgetting any of them keeps it out.
+    # The pieces from which its text was put together, its own words last. Forgetting any of them keeps it out.
     pieces: Sequence[str] = ()
+    # Whether a later file may well have those words after other pieces, as when a heading is renamed.
+    may_move: bool = False
     # Labels that only one of a product's files gives, and that so do not make it another version of its row.
     extra_labels: Sequence[str] = ()
     # Whether its source has closed its window.
@@ -118,8 +121,17 @@ def object_in(fields: Mapping[str, Any], name: str) -> dict[str, Any]:
 
 def list_in(fields: Mapping[str, Any], name: str, of: type = dict) -> list[Any]:
     if not isinstance(value := fields.get(name) or [], list) or not all(isinstance(each, of) for each in value):
-        raise Invalid(f"{name}: must be a list{ {dict: ' of JSON objects', str: ' of texts'}.get(of, '') }.")
+        raise Invalid(
+            f"{name}: must be a list{' of JSON objects' if of is dict else ' of texts' if of is str else ''}."
+        )
     return value
+
+
+def role_in(fields: Mapping[str, Any], name: str) -> str | None:
+    """None for a speaker who is neither the person nor the assistant."""
+    if (role := text_in(fields, name).strip().lower()) not in ROLES:
+        raise Invalid(f"{name}: must be one of {', '.join(ROLES)}.")
+    return ROLES[role]
 
 
 def branch_to(leaf: str, parents: Mapping[str, str]) -> list[str]:

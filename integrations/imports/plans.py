@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from integrations import foreign_ids
 from integrations.foreign_ids import Origin
+from integrations.imports import pieces
 from integrations.imports.report import CHANGED, FORGOTTEN, PRESENT, Result, Verdict
 from integrations.imports.rows import Row
 from integrations.imports.target import Target, made, says_the_same
@@ -19,7 +20,6 @@ from memory.commits.actors import Permit
 from memory.commits.commands import Command, Replace
 from memory.commits.revisions import PINS_AND_ROLES_SINCE
 from memory.commits.save import OPTIONAL
-from memory.language.sentences import split
 from memory.models import Receipt, State, Trust
 from memory.recall.eligibility import current_revisions, is_current
 
@@ -69,13 +69,13 @@ class Planner(Permit):
             return verdict
         if verdict := target.bars([row.save.text], row.save.issued_at):
             return verdict
-        if row.pieces and target.blocks([*row.pieces, *(each for piece in row.pieces for each in split(piece))]):
-            return FORGOTTEN
         saying = target.saying(row.save.text)
         # A row without an id is known by what it says.
         same = [] if row.origin else [revision for revision in saying if says_the_same(revision, row.save)]
         if same:
             return PRESENT if any(map(is_current, same)) else CHANGED
+        if pieces.any_forgotten(target, row.pieces):
+            return FORGOTTEN
         own_words = target.saying(row.pieces[-1]) if row.pieces and row.pieces[-1] != row.save.text else []
         return target.corrected_away([*saying, *own_words])
 
@@ -122,7 +122,10 @@ class Planner(Permit):
             raise Conflict(verdict.cause)
 
     def record(self, account: LockedAccount, key: str, receipt: Receipt) -> None:
-        origin = self._plans[key].row.origin
+        row = self._plans[key].row
+        origin = row.origin
+        if row.may_move and receipt.memory_id:
+            pieces.trace(account, receipt.memory_id, row.pieces[-1])
         if origin is None or receipt.memory_id is None or receipt.revision is None or receipt.outcome == "conflict":
             return
         others = account.rows(ForeignId).filter(memory_id=receipt.memory_id, revision=receipt.revision, own=True)

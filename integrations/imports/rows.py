@@ -72,6 +72,7 @@ class Row:
     # The state in which it no longer counts at its source, if it is in one.
     withdrawn: str
     pieces: Sequence[str]
+    may_move: bool
 
 
 class NoAccount(Invalid):
@@ -119,7 +120,7 @@ def parse_row(raw: Raw, account: str | None, dates: Dates) -> Row:
     known = {"created_at": created_at, "updated_at": updated_at, "fields": named.other_fields, "digest": digest}
     origin = Origin(id=named.id, has_ended=raw.has_ended or bool(withdrawn), **known) if named.id else None
     as_written = str(given.get("account", account))
-    return Row(named.account, save, digest, origin, as_written, withdrawn, raw.pieces)
+    return Row(named.account, save, digest, origin, as_written, withdrawn, raw.pieces, raw.may_move)
 
 
 def _by_field(cells: Iterable[tuple[str, Any]]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -12,12 +12,13 @@ from pydantic_core import to_json
 from memory.access import accounts
 from memory.access.locking import LockedAccount, lock_for_writing
 from memory.access.policy import Policy, policy_of
+from memory.base import sql
 from memory.base.values import AccountName, Labels, LocalInstant, Metadata, Name, Shape
 from memory.commits.actors import Actor
 from memory.commits.admission import forgotten_forms
 from memory.commits.citing import by_sentence
 from memory.commits.commands import Write
-from memory.commits.receipts import Once
+from memory.commits.receipts import BY_HASH, Once
 from memory.commits.screening import Screen
 from memory.commits.sentences import Sentences
 from memory.job_kinds import LEARN
@@ -86,7 +87,8 @@ def add_source(actor: Actor, key: str, request: NewSource, *, in_bulk: bool = Fa
 
 def receipt_of(account: Account, key: str) -> Receipt | None:
     """That of `add_source` under this key, read without the lock."""
-    return account.rows(Receipt).filter(key_hash=get_vault().hash_key(account.id, ADD_SOURCE, key)).first()
+    rows = sql.query(BY_HASH, [account.id, get_vault().hash_key(account.id, ADD_SOURCE, key)])
+    return sql.instances(rows[0], Receipt)[0] if rows else None
 
 
 def _stand_in(account: LockedAccount, id: UUID) -> Source:

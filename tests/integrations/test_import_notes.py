@@ -76,6 +76,8 @@ def test_plain_text_has_a_memory_on_each_line_unless_it_was_wrapped():
         ("MEMORY", "# Memory\n\nKeeps bees\n", "markdown"),
         ("saved.txt", "Memory\nPrefers tea, never coffee\n", "text"),
         ("saved.txt", "[2025-01-02] Keeps bees\n", "text"),
+        ("saved.txt", "Works on design, content, and sales\nKeeps bees\n", "text"),
+        ("rows.dat", 'content|source\n"Pets:\n- Luna"|chat\n', "csv"),
         ("rows.md", "# Export\n\n| memory | user_id |\n|-|-|\n| Keeps bees | ada |\n", "csv"),
         ("rows.txt", "memory\tuser_id\n- Keeps bees\tada\n", "csv"),
         ("rows.txt", "text\nKeeps bees\n", "csv"),
@@ -115,3 +117,13 @@ def test_what_was_forgotten_corrected_or_muted_does_not_return_under_a_heading(a
     assert bring(agent, file, "--account", "bob", name="a.md").counts == {"added": 6}
 
     assert agent.list() == ["Lives in Graz", "Life: Cycles to work"]
+
+
+def test_a_forgotten_note_does_not_return_when_its_heading_changes(agent, bring):
+    bring(agent, "## Hobbies\n- Keeps bees\n- Rows on Sundays", *ADA, name="a.md")
+    agent.forget(held(agent)[0].id)
+
+    done = bring(agent, "- Keeps bees.\n## Pastimes\n- Keeps bees\n- Plays chess", *ADA, name="a.md")
+
+    assert done.counts == {"added": 1, "skipped": 2}
+    assert agent.list() == ["Hobbies: Rows on Sundays", "Pastimes: Plays chess"]

@@ -15,6 +15,7 @@ from integrations.imports.entries import (
     each_read,
     list_in,
     object_in,
+    role_in,
     skipped,
     text_in,
 )
@@ -65,8 +66,8 @@ def _latest_leaf(dates: Dates, nodes: dict[str, dict[str, Any]], parents: dict[s
 
 
 def _said(dates: Dates, node: str, message: dict[str, Any]) -> Said | None:
-    role = text_in(object_in(message, "author"), "role").strip().lower()
-    if role not in ("user", "assistant") or message.get("recipient") not in ("all", None):
+    role = role_in(object_in(message, "author"), "role") if message else None
+    if role is None or message.get("recipient") not in ("all", None):
         return None
     content, metadata = object_in(message, "content"), object_in(message, "metadata")
     is_hidden = any(map(metadata.get, HIDDEN)) or message.get("weight") == 0 or message.get("channel") == "analysis"

@@ -15,6 +15,7 @@ from integrations.imports.entries import (
     each_read,
     list_in,
     object_in,
+    role_in,
     skipped,
     text_in,
 )
@@ -22,7 +23,6 @@ from integrations.imports.json_records import ITEMS, WHOLE, Record, records_at
 from integrations.imports.states import withdrawn_as
 from memory.base.errors import Invalid
 
-ROLES = {"human": "user", "user": "user", "assistant": "assistant"}
 # The parent of a first message.
 ROOT = "00000000-0000-4000-8000-000000000000"
 
@@ -46,7 +46,7 @@ def _read(dates: Dates, record: Record) -> Iterator[Entry]:
     said = [
         Said(text_in(each, "uuid") or None, role, _text(each), dates.stamp("created_at", each.get("created_at")))
         for each in _last_branch(list_in(fields, "chat_messages"), text_in(fields, "current_leaf_message_uuid"))
-        if (role := ROLES.get(text_in(each, "sender").strip().lower()))
+        if (role := role_in(each, "sender"))
     ]
     started_at = dates.stamp("created_at", fields.get("created_at"))
     yield Conversation(record.place, text_in(fields, "uuid") or None, started_at, said, owner)

@@ -34,17 +34,16 @@ def recognises(head: Head) -> bool:
     header = None if head.is_json and head.suffix not in SUFFIXES else _find_header(start)
     if header is None or head.suffix in SUFFIXES:
         return header is not None
-    is_markdown = head.suffix in markdown.SUFFIXES
-    if len(header.fields) > 1 and not is_markdown:
-        return True
-    if markdown.BULLET.search(head.text) or markdown.HEADING.match(start[header.lines_above]):
-        return False
-    if header.delimiter == "|" or is_markdown:
-        is_only_a_table = all(line.lstrip()[:1] in "#" or header.delimiter in line for line in start)
-        names = {cell.strip().lower() for cell in header.cells}
-        return is_only_a_table and (len(header.fields) > 1 or "content" not in names)
-    rows = csv.reader(start[header.lines_above :], delimiter=header.delimiter, skipinitialspace=True)
-    return len(header.cells) > 1 or all(len(row) <= 1 for row in rows)
+    line, names_more = start[header.lines_above], len(header.fields) > 1
+    if head.suffix in markdown.SUFFIXES or (line.lstrip().startswith("|") and not names_more):
+        is_only_a_table = all(each.lstrip()[:1] in ("", "#") or header.delimiter in each for each in start)
+        is_named = names_more or "content" not in line.lower()
+        return is_only_a_table and is_named and len(header.cells) > 1 and not markdown.BULLET.search(head.text)
+    below = csv.reader(start[header.lines_above + 1 :], delimiter=header.delimiter, skipinitialspace=True)
+    fits = [len(row) == len(header.cells) for row in below if row]
+    if len(header.cells) == 1:
+        return all(fits) and not (markdown.BULLET.search(head.text) or markdown.HEADING.match(line))
+    return 2 * sum(fits) > len(fits) or (names_more and not markdown.BULLET.search(head.text))
 
 
 def read(file: TextIO, dates: Dates) -> Iterator[Entry]:

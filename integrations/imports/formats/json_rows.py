@@ -21,15 +21,17 @@ def recognises(head: Head) -> bool:
 def read(file: TextIO, dates: Dates) -> Iterator[Entry]:
     has_a_list = not outline(file.read(CHUNK)).isdisjoint([ITEMS, *(f"{name}[]" for name in LISTS)])
     file.seek(0)
-    has_rows = has_text = False
+    has_rows, has_text, first_fault = False, False, "."
     for record in records(file, *LISTS):
+        if record.fault and not has_rows:
+            first_fault = f"; at {record.place}, {record.fault}"
         has_rows, has_text = True, has_text or "text" in map(field_named, record.fields)
         if record.fault:
             yield LeftOut(record.place, Verdict(Result.REJECTED, record.fault))
         else:
             yield Raw(record.place, list(record.fields.items()))
     if has_rows and not has_text:
-        raise UnknownFormat("None of its rows is a JSON object with a field `memory` or `text`.")
+        raise UnknownFormat(f"None of its rows is a JSON object with a field `memory` or `text`{first_fault}")
     if not (has_rows or has_a_list):
         raise UnknownFormat("The JSON holds no list of memories: it must be one, or have one under `results`.")
 

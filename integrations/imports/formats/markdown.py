@@ -45,7 +45,8 @@ def notes_in(text: str, within: str = "", title: str = "", cells: Mapping[str, A
         matter = _front_matter(blocks[0].content)
         if isinstance(matter, dict):
             title = next((name for name in map(matter.get, ("title", "name")) if isinstance(name, str)), title)
-            cells = {CELLS.get(name, name): matter[name] for name in matter if name in CELLS or is_a_mark(name)} | cells
+            read = (name for name in map(str, matter) if name in CELLS or is_a_mark(name))
+            cells = {CELLS.get(name, name): matter[name] for name in read} | cells
             blocks = blocks[1:]
         else:
             # It is only text between two rules, and the first line of a file is the only place for front matter.
@@ -88,7 +89,8 @@ def _entry(place: str, note: Note, cells: dict[str, Any]) -> Entry:
     if any(RETIRED.fullmatch(each.lower()) for each in under):
         return skipped(place, "it stands under a heading that retires it.")
     context = list({each.lower(): each for each in under if each and not GENERIC.fullmatch(each.lower())}.values())
-    return Raw(place, [("text", ": ".join([*context, note.text])), *cells.items()], pieces=[*context, note.text])
+    pieces = [*context, note.text]
+    return Raw(place, [("text", ": ".join(pieces)), *cells.items()], pieces=pieces, may_move=bool(context))
 
 
 FORMAT = Format(recognises, read, is_notes=True)

@@ -15,7 +15,7 @@ AUDIT_ACTION = "export"
 # Columns and content that serve the search index. They change when it is rebuilt, and say nothing about anybody.
 BOOKKEEPING: dict[type[models.Model], set[str]] = {
     Account: {"has_key", "size", "changes", "token", "mutes"}
-    | {"has_keyring", "in_format_2", "epoch", "leaves", "vectors", "masked_until"},
+    | {"has_keyring", "in_format_2", "epoch", "leaves", "vectors", "masked_until", "catalogued"},
     Memory: {"space", "changed", "token"},
     Revision: {"terms", "analyser"},
 }

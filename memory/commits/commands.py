@@ -24,7 +24,11 @@ class Part(Shape):
     @classmethod
     def _from_an_item(cls, given: Any) -> Any:
         """Hosts hand a context's items back as they got them."""
-        return {name: given[name] for name in given if name != "excerpt"} if isinstance(given, dict) else given
+        return (
+            {name: given[name] for name in given if name not in ("excerpt", "account")}
+            if isinstance(given, dict)
+            else given
+        )
 
 
 Parts = Annotated[list[Part], Field(max_length=1000)]

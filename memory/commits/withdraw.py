@@ -43,6 +43,11 @@ class WithdrawEntry(RemovalEntry):
         digests: dict[UUID, set[bytes]] = {}
         for each in doomed:
             digests.setdefault(each.id, set()).update(each.digests)
+        # An imported note has one from the start.
+        earlier = account.rows(Trace).filter(memory_id__in=list(digests))
+        for trace in earlier:
+            digests[trace.memory_id].update(map(bytes, trace.digests))
+        earlier.delete()
         sql.insert_missing(account.build(Trace, memory_id=id, digests=sorted(found)) for id, found in digests.items())
 
 

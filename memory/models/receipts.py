@@ -57,7 +57,7 @@ class Tombstone(AccountRow):
 
 
 class Trace(AccountRow):
-    """What a forget would have blocked, of a memory that Keepwell withdrew. It blocks nothing until one comes."""
+    """What a forget would block of a withdrawn memory, or of an imported note. It blocks nothing until one comes."""
 
     memory_id = models.UUIDField()
     digests = ArrayField(models.BinaryField())

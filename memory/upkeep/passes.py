@@ -38,7 +38,7 @@ def _chores(policy: Policy) -> Iterator[tuple[JobKind, Q]]:
         yield CONSOLIDATE, _changed_since(CONSOLIDATE) & Q(size__gte=2)
     if policy.summary_episodes and policy.learning == "automatic" and policy.memory and language_model.is_configured():
         allowed = _is_on("memory_on", policy.default_memory) & _is_on("learning_on", policy.default_learning)
-        yield SUMMARISE, _changed_since(SUMMARISE) & allowed
+        yield SUMMARISE, _changed_since(SUMMARISE) & allowed & Q(shared=False)
     if is_due := retention.has_work(policy, timezone.now()):
         yield RETAIN, is_due
 

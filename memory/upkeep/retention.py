@@ -29,16 +29,17 @@ LASTING = Q(pinned=True) | Q(kind=Kind.RESPONSE_CONSTRAINT, trust=Trust.EXPLICIT
 
 def retain(work: Work) -> None:
     """What is due is worked out afresh for each page, so an attempt goes on from wherever the last one stopped."""
-    chore, account, now = Chore(work), work.account().id, timezone.now()
-    policy = chore.policy
+    chore, row, now = Chore(work), work.account(), timezone.now()
+    account, policy = row.id, chore.policy
     for kind, before in _age_limits(policy, now).items():
         # First, so that their keys are shredded with the episodes'.
         if kind == Kind.EPISODE:
             _let_go_of(chore, _conversations(account, before))
         _until_done(chore, partial(_old_deletions, account, kind, before))
-    if fade_days := policy.fade_days:
+    # A shared account's use is recorded in the people's accounts, so all of it would look idle.
+    if (fade_days := policy.fade_days) and not row.shared:
         _until_done(chore, lambda: _fades(_idle(account, now, fade_days), AT_ONCE))
-    if cap := policy.max_memories:
+    if (cap := policy.max_memories) and not row.shared:
         active = current_revisions(account=account).filter(eligible(now))
         _until_done(chore, lambda: _fades(active.exclude(LASTING), min(active.count() - cap, AT_ONCE)))
     if policy.delete_days:
@@ -54,10 +55,10 @@ def has_work(policy: Policy, now: datetime) -> Q:
         if kind == Kind.EPISODE:
             due |= Q(Exists(_conversations(account, before)))
     if policy.fade_days:
-        due |= Q(Exists(_idle(account, now, policy.fade_days)))
+        due |= Q(Exists(_idle(account, now, policy.fade_days)), shared=False)
     if policy.max_memories:
         active = current_revisions(account=account).filter(eligible(now))
-        due |= Q(Exists(active[policy.max_memories :]), size__gt=policy.max_memories)
+        due |= Q(Exists(active[policy.max_memories :]), size__gt=policy.max_memories, shared=False)
     if policy.delete_days:
         due |= Q(Exists(_lapsed(account, now - timedelta(days=policy.delete_days))))
     return due

@@ -28,6 +28,7 @@ from memory.models.handling import FIRST_RELEASE
 from tests.governance.portal.people import Person, link
 from tests.memory.helpers import part
 from tests.memory.upkeep.helpers import duplicate, fade, upkeep, withdraw
+from tests.memory.shared.helpers import shared_account
 from tests.support.agents import Agent, in_process, ok
 from tests.support.installation import command
 from tests.support.model_server import ModelServer
@@ -98,6 +99,7 @@ def play(folder):
     erased = [each["key"] for each in ada.commits if each["account"] in ("sealed", "erased")]
     ada.on("erased").save("Starts afresh")
     (folder / "export.json").write_bytes(ada.get("/export").raise_for_status().content)
+    _share(ada)
     _shred(ada, folder)
     enqueue_recurring()
     share()
@@ -124,6 +126,15 @@ def play(folder):
         "vector": {"Who makes honey?": "Keeps three hives of bees", "a musical instrument": "Practises the violin"},
         "reads": _reads(ada, memories),
     }
+
+
+def _share(ada):
+    """One account is shared and read, and another was."""
+    for name in ("handbook", "old notes"):
+        shared_account(ada, name, ["Refunds are paid within 14 days"])
+    switch(ada.on("old notes"), shared=False)
+    run = open_run(ada.on("customer"), shared=["handbook"])
+    assert ok(run.dispatch(run.context(query="refunds").id)).counted == 1
 
 
 def _shred(ada, folder):

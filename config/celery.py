@@ -16,7 +16,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 logger = logging.getLogger(__name__)
 
 # Each queue has threads of its own, so that a backlog in one never keeps another waiting.
-THREADS = {Queue.URGENT: 2, Queue.DEFAULT: settings.WORKER_THREADS, Queue.MAINTENANCE: 1}
+THREADS = {Queue.URGENT: 2, Queue.DEFAULT: settings.WORKER_THREADS, Queue.MAINTENANCE: 1, Queue.BULK: 1}
 _free = {queue: threading.Semaphore(threads) for queue, threads in THREADS.items()}
 stopping = threading.Event()
 

@@ -152,7 +152,7 @@ DATABASES["default"]["OPTIONS"].update(
     pool={
         "min_size": 1,
         # A worker's every job has a heartbeat beside it.
-        "max_size": max(WEB_THREADS, 2 * (WORKER_THREADS + 3)) + 2,
+        "max_size": max(WEB_THREADS, 2 * (WORKER_THREADS + 4)) + 2,
         "timeout": env.float("KEEPWELL_DATABASE_WAIT_SECONDS", default=3),
         "reconnect_timeout": 2,
     },

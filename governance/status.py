@@ -38,7 +38,8 @@ def status() -> dict[str, Any]:
         f"The {name} queue has kept a job waiting for {queue['oldest_wait_seconds']} seconds. "
         "Start a worker, or put right what delays the job."
         for name, queue in queues.items()
-        if queue["oldest_wait_seconds"] > settings.JOB_PATIENCE_SECONDS
+        # A large import waits behind itself.
+        if queue["oldest_wait_seconds"] > settings.JOB_PATIENCE_SECONDS and name != Queue.BULK
     ]
     stuck = StuckEntry.unapplied()
     entries = list(stuck.values("number", "kind", "account_ref", "cause", "since")[:LISTED])

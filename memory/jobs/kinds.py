@@ -12,6 +12,8 @@ class Queue(StrEnum):
     URGENT = "urgent"
     DEFAULT = "default"
     MAINTENANCE = "maintenance"
+    # Learning from an import. It may take days, behind which neither live learning nor expiry may wait.
+    BULK = "bulk"
 
 
 @dataclass(frozen=True)

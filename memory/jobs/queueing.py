@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from memory.base import sql
-from memory.jobs.kinds import JobKind
+from memory.jobs.kinds import JobKind, Queue
 from memory.jobs.waking import wake
 from memory.models import Account, Job, JobState
 from memory.models.handling import new_id
@@ -24,14 +24,17 @@ ENQUEUE = """
     RETURNING id"""
 
 
-def enqueue(kind: JobKind, account: Account | None = None, *, waking: bool = True, **pointer: Any) -> UUID:
+def enqueue(
+    kind: JobKind, account: Account | None = None, *, waking: bool = True, queue: Queue | None = None, **pointer: Any
+) -> UUID:
     """Queue a job. If the same one is waiting already, that one stands for both, and starts from its beginning."""
+    queue = queue or kind.queue
     owner = (account.id, account.generation) if account else (None, None)
     name = ":".join(map(str, [kind.name, *filter(None, owner), *pointer.values()]))
-    fields = [kind.name, kind.version, kind.queue.value, json.dumps(pointer, default=str), name]
+    fields = [kind.name, kind.version, queue.value, json.dumps(pointer, default=str), name]
     id: UUID = sql.query(ENQUEUE, [new_id(), *owner, *fields])[0][0]
     if waking:
-        transaction.on_commit(partial(wake, kind.queue.value))
+        transaction.on_commit(partial(wake, queue.value))
     return id
 
 

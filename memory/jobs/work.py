@@ -81,7 +81,7 @@ class Work:
     def give_way(self) -> None:
         """Call between two steps, outside any transaction. A job past its time budget goes to the back of its queue."""
         now = time.monotonic()
-        if self.job.queue == Queue.MAINTENANCE:
+        if self.job.queue in (Queue.MAINTENANCE, Queue.BULK):
             # Rest in proportion to the work done, which leaves the processors and the account's lock to writes.
             time.sleep(min(now - self._rested, 1) * settings.MAINTENANCE_REST)
             self._rested = time.monotonic()

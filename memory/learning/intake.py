@@ -1,11 +1,9 @@
 """Taking a source in."""
 
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from typing import Annotated, Any, Self
 from uuid import UUID
 
-from django.db import transaction
 from pydantic import Field, model_validator
 from pydantic_core import to_json
 
@@ -24,7 +22,6 @@ from memory.commits.sentences import Sentences
 from memory.job_kinds import LEARN
 from memory.jobs.kinds import Queue
 from memory.jobs.queueing import enqueue
-from memory.jobs.waking import wake
 from memory.language.secrets import find_secret
 from memory.language.transcripts import Messages, Quotable, own_words
 from memory.learning import repeats, withholding
@@ -34,7 +31,7 @@ from memory.learning.proposals import HOST, WITHHELD, Proposal
 from memory.learning.replies import Reply, replies_in
 from memory.learning.sayings import Saying, place_in_run, sayings_in
 from memory.learning.sources import cache, is_switched_off, why_not_learning
-from memory.models import Account, Job, Receipt, Role, Run, Source, SourceMessage, SourceReply, SourceStatus, Tombstone
+from memory.models import Account, Receipt, Role, Run, Source, SourceMessage, SourceReply, SourceStatus, Tombstone
 from memory.vault.keys import get_vault
 
 METADATA_COPIES_BYTES = 5 * 2**20
@@ -147,10 +144,8 @@ def take_in(
         digests = [digest for saying in kept for digest in (saying.digest, *saying.sentences)]
         cache(account, source, b"", _keepable(account, screen, proposed.proposals, sayings), digests)
     # The request that brings a host's proposals runs their job itself.
-    source.job_id = enqueue(LEARN, account.row, waking=proposed is None and not in_bulk, source=source.id)
-    if in_bulk:
-        Job.objects.filter(id=source.job_id).update(queue=Queue.MAINTENANCE)
-        transaction.on_commit(partial(wake, Queue.MAINTENANCE.value))
+    queue = Queue.BULK if in_bulk else None
+    source.job_id = enqueue(LEARN, account.row, waking=proposed is None, queue=queue, source=source.id)
     account.row.pending_sources += 1
     return source
 

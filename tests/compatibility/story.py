@@ -27,8 +27,8 @@ from memory.models import ApiKey, Deployment, Namespace
 from memory.models.handling import FIRST_RELEASE
 from tests.governance.portal.people import Person, link
 from tests.memory.helpers import part
-from tests.memory.upkeep.helpers import duplicate, fade, upkeep, withdraw
 from tests.memory.shared.helpers import shared_account
+from tests.memory.upkeep.helpers import duplicate, fade, upkeep, withdraw
 from tests.support.agents import Agent, in_process, ok
 from tests.support.installation import command
 from tests.support.model_server import ModelServer

@@ -61,7 +61,7 @@ def test_an_old_conversation_is_learned_from_once_with_its_own_times(agent, brin
     (source,) = sources(agent)
     assert "1/1" in done.progress
     assert source.expires_at > timezone.now() + timedelta(days=29)
-    assert Job.objects.get(id=source.job_id).queue == "maintenance"
+    assert Job.objects.get(id=source.job_id).queue == "bulk"
     work(agent)
     assert [(each.text, each.role, each.trust, each.observed_at) for each in held(agent)] == [
         (BEES, None, "automatic", "2025-05-01T09:00:00Z"),

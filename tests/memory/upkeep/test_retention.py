@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from memory.models import Tombstone
 from tests.memory.helpers import account_of, part
+from tests.memory.shared.helpers import REFUNDS, SHIPPING, shared_account
 from tests.memory.upkeep.helpers import duplicate, fade, in_days, queue_chores, status, upkeep, withdraw
 from tests.support.agents import ok, refused
 from tests.support.runs import open_run, set_policy
@@ -213,3 +214,14 @@ def test_a_change_to_a_part_reaches_past_what_retention_deleted(agent, action, e
     ok(agent.commit(action, **part(bees), **({"text": "Keeps wasps"} if action == "replace" else {})))
 
     assert (status(agent, top), status(agent, other)) == (expected, "active")
+
+
+def test_a_shared_account_does_not_fade_though_its_use_is_not_counted(agent):
+    set_policy(agent, fade_days=30, max_memories=1, max_age_days={"episode": 30})
+    agent.save("Keeps bees")
+    handbook = shared_account(agent, "handbook", [REFUNDS, SHIPPING])
+    handbook.save("The depot was closed today", kind="episode")
+
+    with in_days(31):
+        upkeep(agent)
+        assert (agent.list(), handbook.list()) == ([], [REFUNDS, SHIPPING])

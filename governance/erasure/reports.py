@@ -1,19 +1,22 @@
 """The report of an erasure. It holds no content, and not the account's name."""
 
 from typing import Any
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic_core import to_jsonable_python
 
 from governance import signing, stores
 from governance.models import Erasure
-from memory.models import Account
+from memory.models import Account, Namespace
 from memory.models.accounts import VectorForm
 from memory.models.handling import Blank, Keep, declared
 
 FORMAT = 1
+CAN_DELETE = "Before anything changed, the database and the vault each showed that they can delete."
 CHECKED = [
-    "Before anything changed, the database and the vault each showed that they can delete.",
+    CAN_DELETE,
     "The account was fenced: it took no read, write or background work while it was being erased.",
     "The vault was asked again for the account's key of every generation, old versions of it included.",
     "Every table that declares account data was counted again after the last deletion.",
@@ -28,7 +31,17 @@ OUTSIDE = [
     "Its times, sizes and kinds still show how many memories there were.",
     "The working memory of other Keepwell processes, which serve none of it and drop it after their idle time.",
 ]
+LEDGER = (
+    "The ledger's entries, which hold ids, times and keyed digests, so that no restore undoes this erasure. "
+    "A mute's entry also holds its words, which no key in the vault now opens."
+)
 MASKED = "The account's masked vectors in those copies, which still show how alike its memories were."
+
+
+def erasures_in(namespace: Namespace, account: UUID | None = None) -> QuerySet[Erasure]:
+    """Oldest first."""
+    erasures = namespace.erasures.order_by("requested_at", "id")
+    return erasures.filter(account_ref=account) if account else erasures
 
 
 def report_of(erasure: Erasure) -> dict[str, Any]:
@@ -86,6 +99,5 @@ def kept() -> list[str]:
     return [
         *(rule.leaves for rule in rules if isinstance(rule, Blank)),
         *(rule.because for rule in rules if isinstance(rule, Keep)),
-        "The ledger's entries, which hold ids, times and keyed digests, so that no restore undoes this erasure. "
-        "A mute's entry also holds its words, which no key in the vault now opens.",
+        LEDGER,
     ]

@@ -2,7 +2,7 @@
 
 import time
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from governance import stores
@@ -17,6 +17,7 @@ from memory.access.locking import lock
 from memory.base.errors import KeyReused
 from memory.jobs.queueing import enqueue
 from memory.jobs.running import drain
+from memory.jobs.waking import wake
 from memory.models import Job, JobState
 from memory.vault.keys import get_vault
 
@@ -26,6 +27,37 @@ SMALL = 500
 
 def erasure_id(account: UUID, key: str) -> UUID:
     return UUID(bytes=get_vault().hash_key(account, "erasure", key)[-16:], version=4)
+
+
+class Begun(NamedTuple):
+    erasure: Erasure
+    # None if an earlier request began it.
+    job: UUID | None
+    is_small: bool
+
+
+def begin_erasure(
+    address: Address, key: str, *, sealed: bool, actor: str, reference: str = "", issued_at: datetime | None = None
+) -> Begun:
+    """Fence the account, or find the erasure that this key began. No worker is woken for its job."""
+    id = erasure_id(address.ref, key)
+    # An earlier delivery may have put its decision in the ledger before its transaction failed.
+    catch_up_for_erasure(address.ref)
+    with lock(address) as account:
+        if erasure := Erasure.objects.filter(id=id).first():
+            if (erasure.asked_sealed, erasure.reference) != (sealed, reference):
+                raise KeyReused("Idempotency-Key: it already names a different erasure of this account.")
+            return Begun(erasure, None, False)
+        # A late request must not take what was written after a later erasure, unless it is to close the account.
+        account.check_issued(None if sealed else issued_at)
+        stores.check_all_can_delete(address.ref)
+        # Behind a fence the size is 0, however much is left to delete.
+        small = account.row.size <= SMALL and not account.row.erasing
+        fence = Fence.of(account, address, actor, erasure=id, sealed=sealed, reference=reference)
+        fence.record_for(account)
+        erasure = fence.raise_fence(account)
+        account.pending.audit(actor, "erase", "fenced", id)
+        return Begun(erasure, enqueue(ERASE, waking=False, erasure=id), small)
 
 
 def request_erasure(
@@ -38,32 +70,19 @@ def request_erasure(
     issued_at: datetime | None = None,
     wait: bool = False,
 ) -> Erasure:
-    """Fence the account, or find the erasure that this key began. With `wait`, do the work here whatever its size."""
-    id = erasure_id(address.ref, key)
-    # An earlier delivery may have put its decision in the ledger before its transaction failed.
-    catch_up_for_erasure(address.ref)
-    with lock(address) as account:
-        if erasure := Erasure.objects.filter(id=id).first():
-            if (erasure.asked_sealed, erasure.reference) != (sealed, reference):
-                raise KeyReused("Idempotency-Key: it already names a different erasure of this account.")
-            return erasure
-        # A late request must not take what was written after a later erasure, unless it is to close the account.
-        account.check_issued(None if sealed else issued_at)
-        stores.check_all_can_delete(address.ref)
-        # Behind a fence the size is 0, however much is left to delete.
-        small = account.row.size <= SMALL and not account.row.erasing
-        fence = Fence.of(account, address, actor, erasure=id, sealed=sealed, reference=reference)
-        fence.record_for(account)
-        erasure = fence.raise_fence(account)
-        job = enqueue(ERASE, waking=not (wait or small), erasure=id)
-        account.pending.audit(actor, "erase", "fenced", id)
-    if wait or small:
+    """Begin the erasure, and finish it here if the account is small. With `wait`, whatever its size."""
+    erasure, job, is_small = begin_erasure(
+        address, key, sealed=sealed, actor=actor, reference=reference, issued_at=issued_at
+    )
+    if job and (wait or is_small):
         drain(id=job)
         # A worker may have taken the job first.
         while wait and Job.objects.filter(id=job, state=JobState.RUNNING).exists():
             time.sleep(0.1)
             drain(id=job)
         erasure.refresh_from_db()
+    elif job:
+        wake(ERASE.queue.value)
     return erasure
 
 

@@ -57,7 +57,7 @@ def _announce_some() -> int:
     ids = list(
         Unannounced.objects.select_for_update(skip_locked=True).order_by("pk").values_list("pk", flat=True)[:AT_ONCE]
     )
-    by_account: dict[tuple[int, UUID | None], list[AuditEvent]] = defaultdict(list)
+    by_account: dict[tuple[int | None, UUID | None], list[AuditEvent]] = defaultdict(list)
     for event in AuditEvent.objects.filter(id__in=ids).order_by("id"):
         by_account[event.namespace_id, event.account_ref].append(event)
     # Locked, so that none is deleted before its deliveries are written.

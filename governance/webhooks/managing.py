@@ -12,21 +12,20 @@ from django.utils import timezone
 from pydantic import AfterValidator, Field
 
 from governance.models import DeliveryStatus, EventType, Webhook
+from governance.repeats import RETRY_WINDOW, id_for
 from governance.webhooks.addresses import checked_url
 from governance.webhooks.announcing import have_sent
 from governance.webhooks.posting import PREFIX
+from memory.access.namespaces import hold_open
 from memory.base.errors import Invalid, KeyReused, NotFound
 from memory.base.values import Flag, Shape
 from memory.ledger.entries import Entry
 from memory.models import AuditEvent, Namespace
 from memory.models.handling import new_id
-from memory.vault.keys import get_vault
 
 MOST = 10
 OVERLAP = timedelta(days=1)
 RETIRED_SECRETS = 5
-# For how long a retry of the request that made a webhook is given its secret.
-RETRY_WINDOW = timedelta(minutes=10)
 
 Url = Annotated[str, Field(strict=True, min_length=1, max_length=2000), AfterValidator(checked_url)]
 Events = Annotated[
@@ -59,7 +58,8 @@ def find(namespace: Namespace, id: UUID, locked: bool = False) -> Webhook:
 def create(namespace: Namespace, asked: NewWebhook, key: str | None, actor: str) -> tuple[Webhook, str | None]:
     """Returns the webhook and its secret, which a late retry does not get."""
     Namespace.objects.select_for_update(no_key=True).get(id=namespace.id)
-    id = UUID(bytes=get_vault().hash_key(UUID(int=namespace.id), "webhook", key)[-16:], version=4) if key else new_id()
+    hold_open(namespace)
+    id = id_for(namespace, "webhook", key) if key else new_id()
     if webhook := namespace.webhooks.filter(id=id).first():
         if (webhook.url, webhook.events) != (asked.url, asked.events):
             raise KeyReused("Idempotency-Key: it already names a different webhook.")

@@ -20,9 +20,9 @@ LONGEST_WAIT = 20
 
 
 def send(work: Work) -> None:
-    ready = Webhook.objects.filter(id=work.pointer["webhook"], paused=False).select_related("namespace")
+    ready = Webhook.objects.filter(id=work.pointer["webhook"], paused=False, namespace__erased_at=None)
     # Read afresh each time, since it may be deleted, paused or given a new secret meanwhile.
-    while webhook := ready.filter(resumes_at__lte=timezone.now()).first():
+    while webhook := ready.filter(resumes_at__lte=timezone.now()).select_related("namespace").first():
         due = webhook.deliveries.filter(status=DeliveryStatus.PENDING, due_at__lte=timezone.now())
         delivery = due.order_by("due_at", "id").first()
         if delivery is None or not _attempt(work, webhook, delivery):

@@ -18,6 +18,7 @@ from rest_framework.views import APIView
 from memory.access import credentials
 from memory.access.accounts import Address
 from memory.access.credentials import Caller
+from memory.access.spanning_keys import SpanningCaller
 from memory.api import rate_limits
 from memory.api.answers import Problem
 from memory.base import account_queues
@@ -49,7 +50,7 @@ TIMEOUT = OpenApiParameter(
 PROBLEMS = {
     400: "`malformed_json`, `idempotency_key_missing`",
     401: "`unauthenticated`",
-    403: "`forbidden`: the key lacks the scope, or is bound to another account; `intent_required`",
+    403: "`forbidden`: the key lacks the scope, is bound to another account or is of another kind; `intent_required`",
     404: "`not_found`",
     409: "`conflict`, with the receipt; `value_forgotten`, `context_stale`, `run_ended`",
     410: "`partition_erased`",
@@ -68,7 +69,7 @@ def bearer_token(request: HttpRequest) -> str:
 
 
 class KeyAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[None, Caller]:
+    def authenticate(self, request: Request) -> tuple[None, Caller | SpanningCaller]:
         caller = (request.parser_context or {})["view"].identify(bearer_token(request._request))
         rate_limits.spend(caller.key.id)
         return None, caller
@@ -99,7 +100,7 @@ class Endpoint(APIView):
     content_negotiation_class: Any = AlwaysJSON
     http_method_names = ["get", "post", "patch", "delete", "head"]
 
-    def identify(self, secret: str) -> Caller:
+    def identify(self, secret: str) -> Caller | SpanningCaller:
         return credentials.authenticate(secret)
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:

@@ -9,7 +9,10 @@ from memory.models.namespaces import Namespace
 
 class AuditEvent(models.Model):
     # With a constraint, every commit in a namespace would take a share of the lock on its one row.
-    namespace = models.ForeignKey(Namespace, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False)
+    # It is null for what concerns all namespaces, such as a key that spans them.
+    namespace = models.ForeignKey(
+        Namespace, models.DO_NOTHING, null=True, related_name="+", db_constraint=False, db_index=False
+    )
     account_ref = models.UUIDField(null=True)
     at = models.DateTimeField(default=timezone.now)
     actor = models.CharField(max_length=200)

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from governance.erasure import namespace_reports
 from governance.erasure.reports import FORMAT
 from governance.signing import is_signed_by
 
@@ -45,6 +46,11 @@ class Command(BaseCommand):
 def _of_an_erasure(report: dict[str, Any]) -> str:
     if report.get("status") != "verified":
         raise CommandError("The signature holds, but the report says that the erasure failed.")
+    if report.get("type") == namespace_reports.TYPE:
+        return (
+            f"The namespace {report.get('namespace')} was erased with all of its accounts, "
+            f"and verified at {report.get('finished_at')}."
+        )
     return (
         f"Account {report.get('account_ref')} was erased"
         f"{' and sealed' if report.get('sealed') else ''}, and verified at {report.get('finished_at')}."

@@ -8,15 +8,17 @@ from django.http import HttpResponse
 from rest_framework.request import Request
 
 from governance.api.erasures import Signature
-from governance.certificates import certificate_of
+from governance.certificates import certificate_of, forget_named, forgets_of, summary_of
 from memory.access import accounts
 from memory.api import reading
-from memory.api.answers import Described
+from memory.api.answers import Described, Page
 from memory.api.commits import ReceiptQuery
 from memory.api.endpoints import Endpoint, answer, documented
+from memory.api.memories import AccountPage
 from memory.base.errors import NotFound
 from memory.commits import receipts
 from memory.commits.forget import FORGETS
+from memory.commits.requests import ForAccount
 from memory.models import Scope
 
 
@@ -64,6 +66,18 @@ class Certificate(Described):
     signature: Signature
 
 
+class ForgetInfo(Described):
+    id: UUID
+    """That of its certificate."""
+    at: datetime
+    memories: int
+    by_description: bool
+
+
+class ForgetPage(Page):
+    results: list[ForgetInfo]
+
+
 class Certificates(Endpoint):
     @documented(
         "get_certificate",
@@ -83,3 +97,32 @@ class Certificates(Endpoint):
         if receipt.action not in FORGETS or receipt.outcome != "forgotten":
             raise NotFound(f"key: its commit ({receipt.action}, {receipt.outcome}) forgot nothing.")
         return answer(certificate_of(account, receipt))
+
+
+class Forgets(Endpoint):
+    @documented("list_forgets", "List an account's forgets", tag="Governance", query=AccountPage, answers=ForgetPage)
+    def get(self, request: Request) -> HttpResponse:
+        """Oldest first. Among them are those of staff and of the person, whose commits' keys no caller knows."""
+        self.caller.require(Scope.GOVERN)
+        query = reading.query(request, AccountPage)
+        account, start = accounts.unsealed(self.caller.address(query.account).ref), query.cursor or 0
+        forgets = forgets_of(account).reverse()[start : start + query.limit + 1] if account else ()
+        return answer(query.page([*enumerate(forgets, start + 1)], lambda row: row[0], lambda row: summary_of(row[1])))
+
+
+class OneCertificate(Endpoint):
+    @documented(
+        "get_certificate_by_id",
+        "Get a certificate by its id",
+        tag="Governance",
+        query=ForAccount,
+        answers=Certificate,
+        problems=[404],
+    )
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        """`GET /forgets` has the ids."""
+        self.caller.require(Scope.GOVERN)
+        account = accounts.unsealed(self.caller.address(reading.query(request, ForAccount).account).ref)
+        if account is None:
+            raise NotFound("There is no such certificate.")
+        return answer(certificate_of(account, forget_named(account, id)))

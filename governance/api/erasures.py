@@ -9,15 +9,18 @@ from pydantic import AfterValidator, Field, RootModel
 from rest_framework.request import Request
 
 from governance import signing
-from governance.erasure.reports import report_of
+from governance.erasure.reports import erasures_in, report_of
 from governance.erasure.requests import dry_run, request_erasure
 from governance.models import Erasure, ErasureStatus
+from memory.access import spanning_keys
+from memory.access.credentials import Caller
+from memory.access.spanning_keys import SpanningCaller
 from memory.api import reading
 from memory.api.answers import Described, Page
 from memory.api.endpoints import IDEMPOTENCY_KEY, Endpoint, answer, documented
-from memory.api.memories import AccountPage
+from memory.api.paging import Paged
 from memory.base.errors import NotFound
-from memory.base.values import Flag, Instant, validated
+from memory.base.values import AccountName, Flag, Instant, validated
 from memory.commits.requests import ForAccount
 from memory.models import Scope
 
@@ -28,15 +31,23 @@ def _one_line(text: str) -> str:
     return text
 
 
+Ticket = Annotated[str, Field(strict=True, max_length=200), AfterValidator(_one_line)]
+
+
 class ErasureRequest(ForAccount):
     sealed: Flag
     """True closes the account for good. False lets it start again, empty. No request unseals."""
-    reference: Annotated[str, Field(strict=True, max_length=200), AfterValidator(_one_line)] | None = None
+    reference: Ticket | None = None
     """Such as a ticket number. It stays readable in the report, so keep personal data out of it."""
     issued_at: Instant | None = None
     """When it was first asked for. An unsealed erasure that was issued before the latest one is refused."""
     dry_run: Flag = False
     """Only count what would go. It changes nothing, and needs no Idempotency-Key."""
+
+
+class ErasuresQuery(Paged):
+    account: AccountName | None = None
+    """Without it, those of every account that the key reaches."""
 
 
 class Store(Described):
@@ -132,14 +143,14 @@ class Erasures(Endpoint):
         response["Location"] = f"{request.path}/{erasure.id}"
         return response
 
-    @documented("list_erasures", "List an account's erasures", tag="Governance", query=AccountPage, answers=ReportPage)
+    @documented("list_erasures", "List erasures", tag="Governance", query=ErasuresQuery, answers=ReportPage)
     def get(self, request: Request) -> HttpResponse:
-        """Found by the account's name, although that is no longer stored. Oldest first."""
+        """An account's are found by its name, although that is no longer stored. Oldest first."""
         self.caller.require(Scope.GOVERN)
-        query = reading.query(request, AccountPage)
-        ref = self.caller.address(query.account).ref
-        erasures = Erasure.objects.filter(account_ref=ref).select_related("namespace")
-        numbered = list(enumerate(erasures.order_by("requested_at", "id"), 1))[query.cursor or 0 :]
+        query = reading.query(request, ErasuresQuery)
+        ref = self.caller.key.account_ref if query.account is None else self.caller.address(query.account).ref
+        start = query.cursor or 0
+        numbered = list(enumerate(erasures_in(self.caller.namespace, ref)[start : start + query.limit + 1], start + 1))
         return answer(query.page(numbered, lambda row: row[0], lambda row: report_of(row[1])))
 
 
@@ -155,8 +166,13 @@ class OneErasure(Endpoint):
 
 
 class SigningKeys(Endpoint):
+    def identify(self, secret: str) -> Caller | SpanningCaller:
+        """Once a namespace is erased, only a key that spans namespaces is left to ask."""
+        return spanning_keys.holder_of(secret) or super().identify(secret)
+
     @documented("list_signing_keys", "List the keys that sign reports", tag="Governance", answers=SigningKeyPage)
     def get(self, request: Request) -> HttpResponse:
         """Every public key that has signed a report or a certificate. An auditor needs nothing else to check one."""
-        self.caller.require(Scope.GOVERN)
+        if isinstance(request.auth, Caller):
+            request.auth.require(Scope.GOVERN)
         return answer({"results": signing.public_keys(), "next": None})

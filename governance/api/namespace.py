@@ -3,10 +3,10 @@
 from django.http import HttpResponse
 from rest_framework.request import Request
 
+from governance.api.governed import Governed
 from memory.access.policy import Policy, change_policy, policy_of
 from memory.api import reading
-from memory.api.endpoints import Endpoint, answer, documented
-from memory.base.errors import Forbidden
+from memory.api.endpoints import answer, documented
 from memory.learning.policy_warnings import warnings_about
 from memory.models import Scope
 
@@ -17,7 +17,7 @@ class NamedPolicy(Policy):
     """Says so if `learning` is `automatic` and nothing can be activated."""
 
 
-class NamespacePolicy(Endpoint):
+class NamespacePolicy(Governed):
     @documented("get_namespace", "Read the namespace's policy", tag="Governance", answers=NamedPolicy)
     def get(self, request: Request) -> HttpResponse:
         """Every field, with the default of each one that was never set."""
@@ -34,15 +34,12 @@ class NamespacePolicy(Endpoint):
     )
     def patch(self, request: Request) -> HttpResponse:
         """Sets the fields that are named, and keeps the rest."""
-        self.caller.require(Scope.GOVERN)
-        if self.caller.key.account_ref:
-            raise Forbidden("Authorization: this key is bound to one account, and the policy holds for all.")
-        changes = reading.json_object(request)
+        namespace, changes = self.namespace, reading.json_object(request)
         # So that what a GET gave can be edited and sent back.
-        if changes.get("name") == self.caller.namespace.name:
+        if changes.get("name") == namespace.name:
             del changes["name"]
         changes.pop("warnings", None)
-        return self._answer(change_policy(self.caller.namespace, changes, self.caller.name))
+        return self._answer(change_policy(namespace, changes, self.caller.name))
 
     def _answer(self, policy: Policy) -> HttpResponse:
         return answer({"name": self.caller.namespace.name, **policy.model_dump(), "warnings": warnings_about(policy)})

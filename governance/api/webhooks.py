@@ -7,16 +7,15 @@ from uuid import UUID
 from django.http import HttpResponse
 from rest_framework.request import Request
 
+from governance.api.governed import Governed
 from governance.models import Delivery, DeliveryStatus, EventType, Webhook
 from governance.webhooks import managing
 from governance.webhooks.managing import NewWebhook, WebhookChange
 from governance.webhooks.posting import payload
 from memory.api import reading
 from memory.api.answers import Described
-from memory.api.endpoints import OPTIONAL_KEY, Endpoint, answer, documented
+from memory.api.endpoints import OPTIONAL_KEY, answer, documented
 from memory.api.paging import PagedById
-from memory.base.errors import Forbidden
-from memory.models import Namespace, Scope
 
 TAG = "Webhooks"
 
@@ -72,13 +71,13 @@ def render(webhook: Webhook) -> dict[str, Any]:
     return {name: getattr(webhook, name) for name in WebhookInfo.model_fields}
 
 
-class Governed(Endpoint):
-    @property
-    def namespace(self) -> Namespace:
-        self.caller.require(Scope.GOVERN)
-        if self.caller.key.account_ref:
-            raise Forbidden("Authorization: this key is bound to one account, and a webhook hears of all.")
-        return self.caller.namespace
+def render_delivery(webhook: Webhook, delivery: Delivery) -> dict[str, Any]:
+    return {
+        "id": f"msg_{delivery.message_id.hex}",
+        "payload": payload(webhook, delivery),
+        **{name: getattr(delivery, name) for name in ("status", "attempts", "attempted_at")},
+        "result": delivery.result or None,
+    }
 
 
 class Webhooks(Governed):
@@ -140,6 +139,14 @@ class Resend(Governed):
         return answer({"pending": managing.resend(self.namespace, id, self.caller.name)})
 
 
+class Test(Governed):
+    @documented("test_webhook", "Send a test event", tag=TAG, answers=WebhookInfo, problems=[404])
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """It is queued as `webhook.test`, and its delivery tells what came of it."""
+        managing.send_test(self.namespace, id, self.caller.name)
+        return answer(render(managing.find(self.namespace, id)))
+
+
 class Deliveries(Governed):
     @documented(
         "list_deliveries",
@@ -153,13 +160,4 @@ class Deliveries(Governed):
         """Those of the last 30 days, oldest first."""
         webhook, query = managing.find(self.namespace, id), reading.query(request, DeliveryQuery)
         rows = webhook.deliveries.filter(status=query.status) if query.status else webhook.deliveries.all()
-
-        def render_delivery(delivery: Delivery) -> dict[str, Any]:
-            return {
-                "id": f"msg_{delivery.message_id.hex}",
-                "payload": payload(webhook, delivery),
-                **{name: getattr(delivery, name) for name in ("status", "attempts", "attempted_at")},
-                "result": delivery.result or None,
-            }
-
-        return answer(query.page_of(rows, lambda found: [*map(render_delivery, found)]))
+        return answer(query.page_of(rows, lambda found: [render_delivery(webhook, each) for each in found]))

@@ -6,19 +6,19 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.db.models import Q
 from django.forms.utils import flatatt
 from django.http import HttpResponse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from governance.administration.accounts import fenced_among, listed, status_of
 from governance.console.visits import May, StaffVisit, page
 from governance.pages.forms import Form
 from memory.access.accounts import Address
 from memory.access.policy import policy_of, switches_of, time_zone_of
 from memory.base.errors import PartitionErased
 from memory.base.values import time_zone_names
-from memory.models import Account, StuckEntry
+from memory.models import Account
 from memory.runs.switches import set_time_zone
 
 SHOWN = 25
@@ -58,21 +58,16 @@ def accounts(visit: StaffVisit) -> HttpResponse:
         unused = Address.of(visit.namespace, form.cleaned_data["account"]).ref
         if visit.namespace.accounts.filter(id=unused).exists():
             return visit.go("account", unused)
-    rows = visit.namespace.accounts.order_by("-created_at", "-id")
-    if (paging := After(visit.request.GET)).is_valid() and paging.cleaned_data["after"]:
-        last = visit.account(paging.cleaned_data["after"], even_if_stuck=True)
-        rows = rows.filter(Q(created_at__lt=last.created_at) | Q(id__lt=last.id), created_at__lte=last.created_at)
-    found = list(rows[: SHOWN + 1])
+    paging = After(visit.request.GET)
+    found = list(listed(visit.namespace, paging.cleaned_data["after"] if paging.is_valid() else None)[: SHOWN + 1])
     if May.READ in visit.may and found:
         visit.audit("view_account_names", None)
     following = found[SHOWN - 1].id if len(found) > SHOWN else None
-    stuck = StuckEntry.unapplied().filter(account_ref__in=[each.id for each in found])
-    fenced = set(stuck.values_list("account_ref", flat=True))
-    listed = [heading(visit, account, account.id in fenced) for account in found[:SHOWN]]
+    fenced = fenced_among(found)
     return visit.render(
         "accounts",
         form=form,
-        accounts=listed,
+        accounts=[heading(visit, account, account.id in fenced) for account in found[:SHOWN]],
         following=following,
         unused=unused,
         total=visit.namespace.accounts.count(),
@@ -81,13 +76,12 @@ def accounts(visit: StaffVisit) -> HttpResponse:
 
 def heading(visit: StaffVisit, account: Account, is_fenced: bool = False) -> dict[str, Any]:
     """What a page says of an account. A viewer knows it by its reference alone."""
-    status = "erasing" if account.erasing else "sealed" if account.sealed else "active" if account.has_key else "erased"
     policy = policy_of(visit.namespace)
     shown = {
         "row": account,
         "ref": account.id,
         "name": None,
-        "status": status,
+        "status": status_of(account),
         "switches": switches_of(account, policy),
     }
     if May.READ in visit.may and not is_fenced:

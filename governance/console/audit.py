@@ -12,6 +12,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
 
 from governance.access.staff import subject_of
+from governance.administration.audit import in_batches, older
 from governance.console.audit_filters import Filters, key_name
 from governance.console.policy_words import WORDS
 from governance.console.visits import May, StaffVisit, page
@@ -58,16 +59,12 @@ def _lines(namespace: Namespace, events: list[AuditEvent]) -> list[Line]:
     return [Line(event, name_of(event), actors.get(event.actor) or who(event.actor)) for event in events]
 
 
-def _older(events: QuerySet[AuditEvent], than: AuditEvent | None) -> QuerySet[AuditEvent]:
-    return events.filter(Q(at__lt=than.at) | Q(id__lt=than.id), at__lte=than.at) if than else events
-
-
 @page(get=May.LOOK)
 def log(visit: StaffVisit) -> HttpResponse:
     form, found, total = Filters(visit.request.GET), [], 0
     if form.is_valid():
         events, after = form.events(visit.namespace), form.cleaned_data["after"]
-        found = list(_older(events, events.filter(id=after).first() if after else None)[: SHOWN + 1])
+        found = list(older(events, events.filter(id=after).first() if after else None)[: SHOWN + 1])
         total = events.order_by()[: MOST_COUNTED + 1].count() if after or found[SHOWN:] else len(found)
     form.offer(visit.namespace, found)
     return visit.render(
@@ -95,17 +92,14 @@ def download(visit: StaffVisit) -> StreamingHttpResponse:
 def _csv(namespace: Namespace, events: QuerySet[AuditEvent]) -> Iterator[str]:
     # The byte order mark tells a spreadsheet that this is UTF-8.
     yield "\ufeff" + ",".join(COLUMNS) + "\r\n"
-    last = None
-    while True:
-        some = _lines(namespace, list(_older(events, last)[:EXPORTED_AT_ONCE]))
+    for batch in in_batches(events, EXPORTED_AT_ONCE):
+        some = _lines(namespace, batch)
         # The server may ask for the next piece much later, and on another thread.
         connection.close()
-        if not some:
-            return
         lines = io.StringIO()
         csv.writer(lines).writerows(map(cell, line.cells()) for line in some)
         yield lines.getvalue()
-        last = some[-1].event
+    connection.close()
 
 
 def cell(value: object) -> str:

@@ -5,12 +5,12 @@ from uuid import UUID
 from axes.utils import reset
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.utils import timezone
 
 from governance.access.staff import invite, subject_of
 from governance.access.throttle import throttled_as
+from governance.administration import staff
 from governance.console.meanwhile import by_whom, latest_event
 from governance.console.visits import May, StaffVisit, page
 from governance.models import Invitation
@@ -18,20 +18,7 @@ from governance.templatetags.pages import moment, who
 
 
 def open_links(visit: StaffVisit) -> QuerySet[Invitation]:
-    members = User.objects.filter(memberships__namespace=visit.namespace, is_superuser=False)
-    ours = Q(namespace=visit.namespace) | Q(user__in=members)
-    if visit.user.is_superuser:
-        ours |= Q(user__is_superuser=True)
-    return Invitation.objects.filter(ours, expires_at__gt=timezone.now())
-
-
-@transaction.atomic
-def invite_once(visit: StaffVisit, role: str, label: str, key: UUID) -> str | None:
-    """The audit event remembers the form's key, which it still does once the link is spent or cancelled."""
-    User.objects.select_for_update(no_key=True).get(id=visit.user.pk)
-    if latest_event(visit, action="invite_staff", subject=key):
-        return None
-    return invite(visit.namespace, role, visit.name, id=key, label=label)
+    return staff.open_links(visit.namespace, with_owners=visit.user.is_superuser)
 
 
 @transaction.atomic
@@ -46,11 +33,8 @@ def reset_once(visit: StaffVisit, user: User, key: UUID) -> str | None:
 
 
 @page(post=May.MANAGE)
-@transaction.atomic
 def cancel(visit: StaffVisit, id: int) -> HttpResponse:
-    if link := open_links(visit).select_for_update(of=["self"]).filter(id=id).first():
-        visit.audit("cancel_invitation", None, subject=link.reference)
-        link.delete()
+    if staff.cancel(open_links(visit).filter(id=id), visit.namespace, visit.name):
         return visit.go("staff", done="The link was cancelled, and no longer works.")
     return visit.go("staff", problem=f"Nothing was cancelled. {_fate(visit)}")
 

@@ -1,5 +1,7 @@
 """The namespace's staff: their roles, and the links that let them in."""
 
+from contextlib import suppress
+
 from django import forms
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -8,11 +10,14 @@ from django.http import HttpResponse
 
 from governance.access import origins
 from governance.access.staff import change_role, resettable_by, subject_of
-from governance.console.invitations import invite_once, open_links, reset_once
+from governance.administration.keys import ONE_LINE
+from governance.administration.staff import NewInvitation, invite_once, members
+from governance.console.invitations import open_links, reset_once
 from governance.console.meanwhile import by_whom, latest_event
 from governance.console.visits import May, StaffVisit, page
 from governance.models import Role
 from governance.pages.forms import KeyedForm
+from memory.base.errors import KeyReused
 
 ROLES = [
     (Role.VIEWER, "Viewer: figures, jobs, reports and the audit log, and no content"),
@@ -23,8 +28,13 @@ ROLES = [
 
 
 class NewMember(KeyedForm):
-    label = forms.CharField(
-        label="Who it is for (optional)", required=False, max_length=100, help_text="To tell the open links apart."
+    label = forms.RegexField(
+        rf"\A{ONE_LINE}\Z",
+        label="Who it is for (optional)",
+        required=False,
+        strip=True,
+        max_length=100,
+        help_text="To tell the open links apart.",
     )
     role = forms.ChoiceField(choices=ROLES, initial=Role.REVIEWER, widget=forms.RadioSelect)
 
@@ -35,7 +45,10 @@ def staff(visit: StaffVisit) -> HttpResponse:
     if not form.is_valid():
         return _draw(visit, form)
     given = form.cleaned_data
-    return _show_link(visit, invite_once(visit, given["role"], given["label"], given["key"]), given["label"])
+    asked, path = NewInvitation(role=given["role"], label=given["label"]), None
+    with suppress(KeyReused):
+        path = invite_once(visit.namespace, asked, visit.name, given["key"])
+    return _show_link(visit, path, asked.label)
 
 
 @page(post=May.MANAGE)
@@ -65,9 +78,9 @@ def _draw(visit: StaffVisit, form: NewMember, **made: str) -> HttpResponse:
         form=form,
         roles=Role.choices,
         owners=User.objects.filter(is_superuser=True, is_active=True).order_by("username"),
-        members=visit.namespace.memberships.select_related("user").order_by("user__username"),
+        members=members(visit.namespace),
         resettable=set(_resettable(visit).values_list("id", flat=True)),
-        invitations=open_links(visit).select_related("user").order_by("id"),
+        invitations=open_links(visit),
         **made,
     )
 

@@ -5,7 +5,7 @@ from typing import Any, TypedDict, Unpack
 
 from keepwell_client.calls import Call, Id, given, segment, write
 from keepwell_client.delivery import Courier
-from keepwell_client.results import Certificate, ErasurePreview, Json, PortalLink, Report, SigningKey, Switches
+from keepwell_client.results import Certificate, ErasurePreview, Forget, Json, PortalLink, Report, SigningKey, Switches
 
 
 class Settings(TypedDict, total=False):
@@ -44,12 +44,21 @@ class Governance:
     async def get_erasure(self, erasure: Id) -> Report:
         return await self._courier.deliver(Call("GET", f"/erasures/{segment(erasure)}"), Report.of)
 
-    def list_erasures(self, account: str) -> AsyncIterator[Report]:
+    def list_erasures(self, account: str | None = None) -> AsyncIterator[Report]:
+        """Without an account, those of the whole namespace."""
         return self._courier.pages("/erasures", {"account": account}, Report.of)
 
     async def get_certificate(self, account: str, key: str) -> Certificate:
         """`key` is that of the forget's commit, as in its receipt."""
         call = Call("GET", "/certificates", query={"account": account, "key": key})
+        return await self._courier.deliver(call, Certificate.of)
+
+    def list_forgets(self, account: str) -> AsyncIterator[Forget]:
+        return self._courier.pages("/forgets", {"account": account}, Forget.of)
+
+    async def get_certificate_by_id(self, account: str, id: Id) -> Certificate:
+        """For a forget by staff or by the person. `list_forgets` has the ids."""
+        call = Call("GET", f"/certificates/{segment(id)}", query={"account": account})
         return await self._courier.deliver(call, Certificate.of)
 
     def list_signing_keys(self) -> AsyncIterator[SigningKey]:

@@ -1,5 +1,4 @@
 import json
-import sys
 import uuid
 from typing import Any
 
@@ -8,6 +7,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from governance.api.erasures import ErasureRequest
 from governance.erasure.reports import report_of
 from governance.erasure.requests import dry_run, request_erasure
+from governance.management.actions import confirm, would_remove
 from governance.management.notes import note_if_empty
 from governance.models import ErasureStatus
 from memory.access.accounts import Address
@@ -39,7 +39,7 @@ class Command(BaseCommand):
             self.stdout.write(f"{_counts(address)}\nNothing was erased.")
             return
         if not options["yes"]:
-            self._ask(address, request.account)
+            confirm(_counts(address), "account", request.account)
         erasure = request_erasure(
             address,
             uuid.uuid4().hex,
@@ -58,13 +58,6 @@ class Command(BaseCommand):
                 "The account is fenced, and a worker will finish: `keepwell status` shows how far it is."
             )
 
-    def _ask(self, address: Address, name: str) -> None:
-        print(f"{_counts(address)}\nThis cannot be undone. Type the account's name to go on: ", end="", file=sys.stderr)
-        sys.stderr.flush()
-        if sys.stdin.readline().rstrip("\r\n") != name:
-            raise CommandError("That is not the account's name, and nothing was erased. A script can pass --yes.")
-
 
 def _counts(address: Address) -> str:
-    stores = dry_run(address, sealed=False)["stores"]
-    return "\n".join(["An erasure would remove:", *(f"{each['remaining']:>12,}  {each['name']}" for each in stores)])
+    return would_remove(dry_run(address, sealed=False)["stores"])

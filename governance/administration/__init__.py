@@ -1,0 +1,1 @@
+"""What the console, the API and the commands share when they manage a namespace."""

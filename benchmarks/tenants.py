@@ -83,7 +83,7 @@ def measure(service: Service, accounts: int, memories: int) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--accounts", type=int, default=500)
+    parser.add_argument("--accounts", type=int, default=300)
     parser.add_argument("--memories", type=int, default=10, help="in each account")
     options = parser.parse_args()
     if options.accounts < 10 or options.memories < 1:

@@ -1,13 +1,14 @@
 """A namespace's members and invitations, and which roles a key may give."""
 
 from datetime import datetime, timedelta
-from typing import Self
+from typing import Annotated, Self
 from uuid import UUID, uuid4
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from pydantic import WithJsonSchema
 
 from governance.access import staff
 from governance.administration.keys import Note
@@ -22,9 +23,12 @@ from memory.models import ApiKey, AuditEvent, Namespace, Scope
 # The log has no index by subject.
 REPEATS_KNOWN_FOR = timedelta(days=7)
 
+# Spelled out in the schema, where the name Role is an episode's.
+StaffRole = Annotated[Role, WithJsonSchema({"type": "string", "enum": Role.values})]
+
 
 class NewInvitation(Shape):
-    role: Role
+    role: StaffRole
     label: Note = ""
     """Whom it is for, to tell the open links apart."""
 
@@ -33,7 +37,7 @@ class MemberInfo(Described):
     id: UUID
     """The `subject` of the audit events about this member."""
     username: str
-    role: Role
+    role: StaffRole
     granted_at: datetime
 
     @classmethod
@@ -45,7 +49,7 @@ class MemberInfo(Described):
 class InvitationInfo(Described):
     id: UUID | None
     """Null for a link from `keepwell staff reset`."""
-    role: Role | None
+    role: StaffRole | None
     username: str | None
     """In place of a role, the member whose password the link sets."""
     label: str

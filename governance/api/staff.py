@@ -8,9 +8,9 @@ from rest_framework.request import Request
 
 from governance.access import origins
 from governance.administration import staff
-from governance.administration.staff import InvitationInfo, InvitationLink, MemberInfo, NewInvitation
+from governance.administration.staff import InvitationInfo, InvitationLink, MemberInfo, NewInvitation, StaffRole
 from governance.api.governed import Governed
-from governance.models import Membership, Role
+from governance.models import Membership
 from memory.api import reading
 from memory.api.answers import Described, Page
 from memory.api.endpoints import OPTIONAL_KEY, answer, documented
@@ -30,7 +30,7 @@ class InvitationPage(Page):
 
 
 class NewRole(Shape):
-    role: Role
+    role: StaffRole
 
 
 class Removal(Described):

@@ -1,5 +1,6 @@
 """What the commands of administration share: their actions, and output for people and for programs."""
 
+import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterable, Mapping
@@ -23,7 +24,12 @@ class Listing(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         self.as_json = options.get("json", False)
-        return super().execute(*args, **options)
+        try:
+            return super().execute(*args, **options)
+        except BrokenPipeError:
+            # Its reader, such as `head`, has had enough. Python would fail again when it flushes at the exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return None
 
     def add_common(self, parser: ArgumentParser, namespace: bool = True) -> ArgumentParser:
         if namespace:

@@ -1,5 +1,6 @@
 """Every place that holds an account's data, as the models declare it: how to count it and how to empty it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -111,9 +112,10 @@ def count_all(account: UUID, generation: int) -> dict[str, int]:
     }
 
 
-def check_all_can_delete(account: UUID) -> None:
+def check_all_can_delete(account: UUID, also: Iterable[type[models.Model]] = ()) -> None:
     """Call it with the account locked, before anything changes."""
     needs = {table.model._meta.db_table: "DELETE" if isinstance(table.rule, Delete) else "UPDATE" for table in tables()}
+    needs |= {model._meta.db_table: "DELETE" for model in also}
     statement = "SELECT t FROM unnest(%s::text[], %s::text[]) AS needs(t, p) WHERE NOT has_table_privilege(t, p)"
     if denied := sql.query(statement, [list(needs), list(needs.values())]):
         raise Unavailable(f"Nothing was erased: the database does not let this service delete from {denied[0][0]}.")

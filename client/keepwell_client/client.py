@@ -6,9 +6,11 @@ import httpx
 
 from keepwell_client.delivery import Courier
 from keepwell_client.results import Tool
+from keepwell_client.routes.administration import Administration
 from keepwell_client.routes.commits import Commits
 from keepwell_client.routes.governance import Governance
 from keepwell_client.routes.learning import Learning
+from keepwell_client.routes.namespaces import Namespaces
 from keepwell_client.routes.reading import Reading
 from keepwell_client.routes.runs import Runs
 from keepwell_client.routes.searches import Searches
@@ -20,7 +22,7 @@ from keepwell_client.wire import AsyncWire
 TIMEOUT, RETRIES, MAX_WAIT = 10.0, 3, 30.0
 
 
-class Api(Commits, Reading, Runs, Learning, Governance, Searches, Webhooks):
+class Api(Commits, Reading, Runs, Learning, Governance, Searches, Webhooks, Administration, Namespaces):
     def __init__(self, courier: Courier, owns_http: bool) -> None:
         self._courier, self._owns_http = courier, owns_http
         self._schemas: list[Tool] = []

@@ -376,6 +376,109 @@ class Certificate(Result):
     signature: Json
 
 
+class Forget(Result):
+    id: str
+    at: datetime
+    memories: int
+    by_description: bool
+
+
+class Account(Result):
+    account: str | None
+    account_ref: str
+    status: str
+    shared: bool
+    counts: Json
+    created_at: datetime
+
+
+class AuditEvent(Result):
+    id: int
+    at: datetime
+    actor: str
+    action: str
+    outcome: str
+    account_ref: str | None
+    subject: str | None
+
+
+class Key(Result):
+    id: str
+    prefix: str
+    namespace: str | None
+    name: str
+    scopes: list[str]
+    account_ref: str | None
+    shared_refs: list[str]
+    status: str
+    created_at: datetime
+    expires_at: datetime | None
+    revoked_at: datetime | None
+    secret: str | None = field(default=None, repr=False)
+
+
+class Job(Result):
+    id: str
+    kind: str
+    state: str
+    account_ref: str | None
+    attempts: int
+    cause: str
+    created_at: datetime
+    finished_at: datetime | None
+    changed: bool | None = None
+
+
+class Member(Result):
+    id: str
+    username: str
+    role: str
+    granted_at: datetime
+
+
+class Invitation(Result):
+    id: str | None
+    role: str | None
+    username: str | None
+    label: str
+    invited_by: str
+    expires_at: datetime
+
+
+class InvitationLink(Result):
+    id: str
+    url: str | None = field(repr=False)
+
+
+class Namespace(Result):
+    """A list gives no `accounts` or `policy`."""
+
+    name: str
+    status: str
+    created_at: datetime
+    erased_at: datetime | None
+    accounts: int | None = None
+    policy: Json | None = None
+
+
+class NamespaceErasurePreview(Result):
+    namespace: str
+    accounts: Json
+    stores: list[Store]
+    outside: list[str]
+
+
+class NamespaceReport(NamespaceErasurePreview):
+    """The signature covers `raw`, so that is what to keep for an auditor."""
+
+    id: str
+    status: str
+    reference: str | None
+    requested_at: datetime
+    finished_at: datetime | None
+    signature: Json | None
+
+
 class SigningKey(Result):
     algorithm: str
     key_id: str

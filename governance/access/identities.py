@@ -86,7 +86,7 @@ def admit(provider: StaffProvider, person: Person, is_invited: bool) -> User | N
 def _roles_from(provider: StaffProvider, groups: set[str]) -> dict[Namespace, str]:
     given = [pair for group in groups for pair in provider.roles.get(group, {}).items()]
     by_name = dict(sorted(given, key=lambda pair: RANKS.index(Role(pair[1]))))
-    found = Namespace.objects.in_bulk(by_name, field_name="name")
+    found = Namespace.objects.filter(erased_at=None).in_bulk(by_name, field_name="name")
     for name in by_name.keys() - found.keys():
         logger.warning("KEEPWELL_OIDC_ROLES names the namespace %s, and there is none of that name.", name)
     return {namespace: by_name[name] for name, namespace in found.items()}
@@ -119,5 +119,5 @@ def _set_owner(identity: Identity, is_owner: bool) -> None:
     change = {"action": "change_role", "outcome": "owner" if is_owner else "no longer owner"}
     AuditEvent.objects.bulk_create(
         AuditEvent(namespace=namespace, actor=GROUPS_ACTOR, subject=subject_of(identity.user_id), **change)
-        for namespace in Namespace.objects.only("id")
+        for namespace in Namespace.objects.filter(erased_at=None).only("id")
     )

@@ -41,7 +41,7 @@ def find(model: type[P], secret: str) -> P | None:
     found = rows.filter(digest=hash_secret(secret), expires_at__gt=timezone.now()).first()
     if found is None or (found.key and found.key.status != "active"):
         return None
-    if found.generation != found.account.generation:
+    if found.generation != found.account.generation or found.account.namespace.erased_at:
         return None
     accounts.check_caught_up(found.account)
     return found

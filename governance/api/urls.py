@@ -1,6 +1,17 @@
 from django.urls import path
 
-from governance.api import certificates, erasures, exports, learning, namespace, portal, searches, tools, webhooks
+from governance.api import (
+    administration,
+    certificates,
+    erasures,
+    exports,
+    learning,
+    namespace,
+    portal,
+    searches,
+    tools,
+    webhooks,
+)
 
 urlpatterns = [
     path("erasures", erasures.Erasures.as_view()),
@@ -19,4 +30,8 @@ urlpatterns = [
     path("webhooks/<uuid:id>/secret", webhooks.Secret.as_view()),
     path("webhooks/<uuid:id>/resend", webhooks.Resend.as_view()),
     path("webhooks/<uuid:id>/deliveries", webhooks.Deliveries.as_view()),
+    path("webhooks/<uuid:id>/test", webhooks.Test.as_view()),
+    path("forgets", certificates.Forgets.as_view()),
+    path("certificates/<uuid:id>", certificates.OneCertificate.as_view()),
+    *administration.urlpatterns,
 ]

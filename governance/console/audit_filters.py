@@ -1,13 +1,12 @@
 """The audit log's filters. Each offers its values, or takes them as the pages show them."""
 
-from datetime import UTC, datetime, time
 from typing import Any
-from uuid import UUID
 
 from django import forms
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
+from governance.administration import audit
 from governance.pages.forms import Day, Form
 from governance.templatetags.pages import who, words
 from memory.models import AuditEvent, Namespace
@@ -24,7 +23,7 @@ ACTIONS = {
     "Searches": "search view_searches view_search delete_search",
     "Staff": "invite_staff use_invitation cancel_invitation join_staff change_role reset_password",
     "The namespace": "create_namespace change_policy create_key revoke_key retry_job discard_job create_webhook "
-    "change_webhook rotate_webhook_secret resend_webhook test_webhook delete_webhook",
+    "change_webhook rotate_webhook_secret resend_webhook test_webhook delete_webhook erase_namespace",
 }
 # One that ends in a colon stands for all that start so.
 ACTORS = {
@@ -45,7 +44,7 @@ Options = list[tuple[str, Any]]
 
 class Reference(forms.RegexField):
     def __init__(self, label: str) -> None:
-        pattern = r"\s*([0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{4})?[0-9a-fA-F]{8}\s*"
+        pattern = rf"\s*{audit.REFERENCE}\s*"
         super().__init__(rf"\A{pattern}\Z", label=label, required=False, strip=True)
         self.error_messages["invalid"] = NOT_A_REFERENCE
         # So that a browser does not put a name into the address.
@@ -63,22 +62,12 @@ class Filters(Form):
 
     def events(self, namespace: Namespace) -> QuerySet[AuditEvent]:
         given = self.cleaned_data
-        conditions = {
+        asked = {
+            "account_ref": given["account"],
             "action": given["action"].lower().replace(" ", "_"),
-            "actor__startswith" if given["actor"].endswith(":") else "actor": given["actor"],
-            "at__gte": given["since"] and datetime.combine(given["since"], time.min, UTC),
-            "at__lte": given["until"] and datetime.combine(given["until"], time.max, UTC),
+            **{name: str(given[name] or "") for name in ("subject", "actor", "since", "until")},
         }
-        events = AuditEvent.objects.filter(namespace=namespace, **{k: v for k, v in conditions.items() if v})
-        if given["account"]:
-            refs = namespace.accounts.filter(_is("id", given["account"])).values_list("id", flat=True)
-            # A name that was looked at before an erasure, and never used, has events and no account.
-            events = events.filter(
-                Q(account_ref__in=found) if (found := list(refs)) else _is("account_ref", given["account"])
-            )
-        if given["subject"]:
-            events = events.filter(_is("subject", given["subject"]))
-        return events.order_by("-at", "-id")
+        return audit.events(namespace, audit.AuditFilter.model_validate({k: v for k, v in asked.items() if v}))
 
     def offer(self, namespace: Namespace, shown: list[AuditEvent]) -> None:
         """Fill the lists. They also get what was asked for and what is shown, such as a member who has left."""
@@ -98,10 +87,6 @@ class Filters(Form):
 
 def key_name(name: str, prefix: str) -> str:
     return f"{name} ({prefix}…)" if name else f"{prefix}…"
-
-
-def _is(column: str, reference: str) -> Q:
-    return Q((f"{column}__endswith", reference.lower())) if len(reference) == 8 else Q((column, UUID(reference)))
 
 
 def _options(blank: str, groups: dict[str, dict[str, str]], seen: dict[str, str]) -> Options:

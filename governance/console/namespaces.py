@@ -6,7 +6,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.contrib.auth import authenticate
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
@@ -87,14 +86,12 @@ def add(request: HttpRequest) -> HttpResponse:
 @sensitive_variables()
 def erase(visit: StaffVisit) -> HttpResponse:
     _check_is_owner(visit.user)
-    form = EraseNamespace(visit.posted)
+    form = EraseNamespace(visit)
     if form.is_valid():
         given = form.cleaned_data
         if given["namespace"] != visit.namespace.name:
             form.add_error("namespace", "This is not the namespace's name. It must match exactly.")
-        elif authenticate(visit.request, username=visit.user.username, password=given["password"]) != visit.user:
-            form.add_error("password", "This is not your password.")
-        else:
+        elif form.is_confirmed():
             managing.erase(visit.namespace, visit.name, given["reference"])
             return redirect("console:namespace-report", visit.namespace.name)
     preview = managing.preview_erasure(visit.namespace)

@@ -83,6 +83,7 @@ of_a_namespace: list[URLPattern | URLResolver] = [
     path("staff/invitations/<int:id>/cancel", invitations.cancel, name="cancel-invitation"),
     path("staff/users/<int:id>/reset", members.reset_password, name="reset-password"),
     path("policy", policy.policy, name="policy"),
+    path("erase", namespaces.erase, name="erase-namespace"),
 ]
 urlpatterns = [
     path("", entry.home, name="home"),
@@ -93,6 +94,9 @@ urlpatterns = [
     path("session", entry.session, name="session"),
     path("password", entry.change_password, name="password"),
     path("namespaces/new", namespaces.add, name="new-namespace"),
+    path("namespaces", namespaces.namespaces, name="namespaces"),
+    path("namespaces/<str:name>/erasure", namespaces.report, name="namespace-report"),
+    path("namespaces/<str:name>/erasure.json", namespaces.report, {"as_file": True}, name="namespace-report-download"),
     path("join/<slug:secret>", entry.join, name="join"),
     path("ns/<str:namespace>/", include(of_a_namespace)),
 ]

@@ -45,9 +45,9 @@ RIGHTS = {
 
 def roles_of(user: User) -> dict[Namespace, Role]:
     if user.is_superuser:
-        return dict.fromkeys(Namespace.objects.order_by("id"), Role.ADMIN)
+        return dict.fromkeys(Namespace.objects.filter(erased_at=None).order_by("id"), Role.ADMIN)
     memberships = Membership.objects.filter(user=user).select_related("namespace").order_by("namespace_id")
-    return {each.namespace: Role(each.role) for each in memberships}
+    return {each.namespace: Role(each.role) for each in memberships if not each.namespace.erased_at}
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,8 @@ def _vectors(erasure: Erasure) -> str | None:
     if not any(erasure.removed.values()):
         return None
     never_masked = Account.objects.filter(id=erasure.account_ref, vectors=VectorForm.ENCRYPTED, masked_until=None)
+    # A shared account's catalogue has them masked too.
+    never_masked = never_masked.filter(shared=False, unshared_at=None)
     return (VectorForm.ENCRYPTED if never_masked.exists() else VectorForm.MASKED).value
 
 

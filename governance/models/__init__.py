@@ -1,4 +1,4 @@
-from governance.models.erasures import Erasure, ErasureStatus
+from governance.models.erasures import Erasure, ErasureStatus, NamespaceErasure
 from governance.models.metrics import Tally
 from governance.models.portal import PortalLink, PortalSession
 from governance.models.searches import Search, SearchResult, SkippedAccount

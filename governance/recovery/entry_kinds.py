@@ -9,6 +9,7 @@ from governance.access.identities import OwnerRemoval
 from governance.access.staff import RoleChange
 from governance.recovery.erasure_entries import Fence, SpentKeys, Verified
 from governance.recovery.first_format import GivingUp
+from governance.recovery.namespace_entries import NamespaceFence, NamespaceVerified
 from governance.recovery.retired_leaves import Shredding
 from governance.recovery.upgrades import Upgrade
 from governance.webhooks.managing import WebhookDeletion
@@ -43,6 +44,8 @@ AnyEntry = (
     | RoleChange  # "change_role"
     | OwnerRemoval  # "remove_owner": an owner left the owners' group
     | WebhookDeletion  # "delete_webhook"
+    | NamespaceFence  # "erase_namespace": the erasure of a whole namespace begins
+    | NamespaceVerified  # "erase_namespace_report": it ends
     | Upgrade  # "upgrade": no older release runs any more
     | Shredding  # "shred": a job destroys the keys of rows that expired
     | GivingUp  # "give_up_format_1": the keys that open backups in format 1 are destroyed

@@ -113,6 +113,8 @@ class Resource:
             raise SetupError(
                 f"KEEPWELL_MCP_OAUTH names the namespace {self.namespace}, and there is none of that name."
             )
+        if namespace.erased_at:
+            raise InvalidToken("is of a namespace that was erased")
         return namespace
 
 

@@ -13,7 +13,8 @@ from memory.vault.keys import get_vault
 
 # For `read`. Asking here whether an entry is stuck, and for the default time zone, spares a request two statements.
 COLUMNS = f"""{sql.columns(Account, "a")}, EXISTS (SELECT FROM memory_stuckentry WHERE account_ref = a.id),
-    (SELECT policy ->> 'time_zone' FROM memory_namespace WHERE id = a.namespace_id)"""
+    (SELECT policy ->> 'time_zone' FROM memory_namespace WHERE id = a.namespace_id),
+    (SELECT erased_at IS NOT NULL FROM memory_namespace WHERE id = a.namespace_id)"""
 SELECT = f"SELECT {COLUMNS} FROM memory_account a WHERE a.id = %s"
 SEALED = "account: it was erased and sealed, and cannot be used again."
 
@@ -45,6 +46,7 @@ def namespace_named(name: str) -> Namespace:
 def read(row: Sequence[Any]) -> tuple[Account, list[Any]]:
     """The account that was selected as COLUMNS, and the columns after those."""
     account, account.may_be_stuck, account.namespace_time_zone, *rest = sql.instances(row, Account)
+    account.in_erased_namespace = rest.pop(0)
     return account, rest
 
 
@@ -65,7 +67,7 @@ def unsealed(ref: UUID) -> Account | None:
     account = find(ref)
     if account and not account.has_key:
         put_away(ref)
-    if account and account.sealed:
+    if account and (account.sealed or account.in_erased_namespace):
         raise PartitionErased(SEALED)
     check_caught_up(account or Account(id=ref))
     return account
@@ -79,7 +81,7 @@ def readable(ref: UUID) -> Account | None:
 
 def check_writable(account: Account, generation: int) -> None:
     """Refuse work for an account that is fenced, or that was erased since the work began in `generation`."""
-    if account.sealed:
+    if account.sealed or account.in_erased_namespace:
         raise PartitionErased(SEALED)
     if account.erasing:
         raise PartitionErased("account: it is being erased, and takes new writes once that is verified.")

@@ -14,7 +14,7 @@ from django.db import models, transaction
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from memory.access import accounts, epochs
+from memory.access import accounts, epochs, namespaces
 from memory.access.accounts import Address
 from memory.access.leaves import Leaves, add_keyring, make_key
 from memory.access.policy import DEFAULTS
@@ -181,6 +181,7 @@ def lock(address: Address, wait: float = inf) -> Iterator[LockedAccount]:
             rows = sql.query(LOCK, parameters)
             if not rows:
                 sql.query(f"SELECT {LIMIT_IDLING}, set_config('lock_timeout', %s, true)", parameters[:2])
+                namespaces.hold(address.namespace)
                 new = Account(id=address.ref, namespace=address.namespace)
                 Account.objects.bulk_create([new], ignore_conflicts=True)
                 rows = sql.query(LOCK, parameters)

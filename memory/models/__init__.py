@@ -18,7 +18,7 @@ from memory.models.memories import (
     Trust,
 )
 from memory.models.mutes import Mute
-from memory.models.namespaces import ApiKey, Namespace, Scope
+from memory.models.namespaces import ApiKey, Namespace, Scope, SpanningKey
 from memory.models.plans import Plan
 from memory.models.receipts import Receipt, Tombstone, Trace
 from memory.models.runs import Intent, Mode, Run, RunCommit, RunMessage, SharedUse, Use

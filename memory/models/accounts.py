@@ -77,6 +77,8 @@ class Account(models.Model):
 
     # Not a column: false once the statement that read this row has found no stuck ledger entry for it.
     may_be_stuck = True
+    # Nor is this. It closes the account at once, though the namespace's erasure has yet to reach it.
+    in_erased_namespace = False
 
     handling = Handling(
         forget=Keep("The account's row says nothing about any memory."),

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 from keepwell_client import AsyncKeepwell, AsyncTurn, Keepwell, NotFound, Turn
 
+from tests.client.administering import administer
 from tests.support.agents import ok
 
-ID = re.compile(r"[0-9a-f-]{36}|\{\w+\}")
+ID = re.compile(r"tenant-\w+|[0-9a-f-]{36}|\{\w+\}")
 
 
 def public(kind):
@@ -108,14 +109,16 @@ def use_webhooks(kw):
     assert made.secret != kw.rotate_webhook_secret(made.id).secret
     assert (kw.resend_webhook(made.id), list(kw.list_deliveries(made.id, status="failed"))) == (0, [])
     assert [(each.id, each.secret) for each in kw.list_webhooks()] == [(made.id, None)]
+    assert kw.test_webhook(made.id).status == "paused"
     kw.delete_webhook(made.id)
 
 
-def test_the_client_reaches_every_operation_of_the_schema(flaky, proxy):
+def test_the_client_reaches_every_operation_of_the_schema(flaky, proxy, connect):
     paths = ok(proxy.upstream.get("/api/v1/openapi.json")).paths
 
     for use in (use_memories, use_a_run, use_learning, use_governance, use_searches, use_webhooks):
         use(flaky)
+    administer(lambda key: connect(proxy.url, key, retries=0))
 
     called = {(seen.method, ID.sub("ID", seen.path)) for seen in proxy.seen} - {("GET", "/healthz")}
     assert called == {(method.upper(), ID.sub("ID", path)) for path in paths for method in paths[path]}

@@ -23,6 +23,7 @@ ACCOUNT_FREE = {
     "governance.Membership",
     # Its words may name a person, and are under a key of their own that lasts a day.
     "governance.Search",
+    "governance.NamespaceErasure",
     "governance.Tally",
     "governance.Unannounced",
     "governance.Webhook",
@@ -32,6 +33,7 @@ ACCOUNT_FREE = {
     "memory.ModelCalls",
     "memory.Namespace",
     "memory.Schedule",
+    "memory.SpanningKey",
 }
 
 

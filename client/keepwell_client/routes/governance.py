@@ -10,6 +10,7 @@ from keepwell_client.results import Certificate, ErasurePreview, Forget, Json, P
 
 class Settings(TypedDict, total=False):
     time_zone: str | None
+    shared: bool
 
 
 class Governance:

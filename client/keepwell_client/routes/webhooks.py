@@ -37,5 +37,9 @@ class Webhooks:
         call = Call("POST", f"/webhooks/{segment(webhook)}/resend", writes=True)
         return await self._courier.deliver(call, lambda answer: int(answer["pending"]))
 
+    async def test_webhook(self, webhook: Id) -> Webhook:
+        """Queue the event `webhook.test`. `list_deliveries` tells what came of it."""
+        return await self._courier.deliver(Call("POST", f"/webhooks/{segment(webhook)}/test", writes=True), Webhook.of)
+
     def list_deliveries(self, webhook: Id, *, status: str | None = None) -> AsyncIterator[Delivery]:
         return self._courier.pages(f"/webhooks/{segment(webhook)}/deliveries", {"status": status}, Delivery.of)

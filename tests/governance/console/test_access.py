@@ -5,6 +5,7 @@ import uuid
 from types import SimpleNamespace
 
 import pytest
+from django.contrib.auth.models import User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -20,12 +21,17 @@ from tests.governance.erasing import erase
 from tests.memory.helpers import part
 from tests.memory.learning.helpers import hand_in
 from tests.support.agents import Agent, ok
+from tests.support.operators import erase_namespace, operator_for
 from tests.support.runs import open_run
 
 ALL = {"viewer", "reviewer", "privacy", "admin"}
 READERS, CORRECTORS, ERASERS = ALL - {"viewer"}, {"reviewer", "admin"}, {"privacy", "admin"}
-# Who may GET, and who may POST. A route that is not listed must be for admins alone.
+ADMINS = {"admin"}
+# Who may GET, and who may POST. A route that is added fails the tests until it is listed.
 ALLOWED = {
+    **dict.fromkeys(["keys", "webhooks", "webhook", "staff", "policy"], (ADMINS, ADMINS)),
+    **dict.fromkeys(["retry", "discard", "revoke", "member", "cancel-invitation", "reset-password"], (set(), ADMINS)),
+    "erase-namespace": (set(), set()),
     **dict.fromkeys(["overview", "report", "report-download", "jobs", "audit", "audit-download"], (ALL, set())),
     **dict.fromkeys(["accounts", "reports"], (ALL, READERS)),
     **dict.fromkeys(["account", "playground", "account-playground", "forget"], (READERS, READERS)),
@@ -42,7 +48,9 @@ ALLOWED = {
     "search": (ERASERS, set()),
     "delete-search": (set(), ERASERS),
 }
-DOORS = {"home", "sign-in", "sign-out", "session", "password", "join", "new-namespace", "provider", "provider-callback"}
+DOORS = {"home", "sign-in", "sign-out", "session", "password", "join", "provider", "provider-callback"}
+# Of no one namespace, and for an owner alone. So is "erase-namespace".
+OWNERS_OWN = {"new-namespace", "namespaces", "namespace-report", "namespace-report-download"}
 # In every text, label and account name here.
 CANARY = "zebrawood"
 MARKUP = f'<img src=x class="injected"> "\'></textarea> {CANARY} \u202eשלום'
@@ -54,7 +62,7 @@ def routes(patterns=urls.urlpatterns, parameters=None):
         yield from routes(each.url_patterns, named) if hasattr(each, "url_patterns") else [(each.name, named)]
 
 
-ROUTES = {name: parameters for name, parameters in routes() if name not in DOORS}
+ROUTES = {name: parameters for name, parameters in routes() if name not in DOORS | OWNERS_OWN}
 
 
 def furnish(agent, count=1):
@@ -106,9 +114,9 @@ def world(http, quick_passwords):
 
 @pytest.mark.parametrize("role", ["viewer", "reviewer", "privacy"])
 def test_each_role_reaches_its_routes_and_no_others(world, role):
-    assert set(ALLOWED) < set(ROUTES)
+    assert set(ALLOWED) == set(ROUTES)
     for name, url in world.urls.items():
-        get, post = ALLOWED.get(name, (set(), set()))
+        get, post = ALLOWED[name]
         for method, allowed in {"GET": get, "HEAD": get, "POST": post, "PUT": (), "DELETE": ()}.items():
             status = send(world.staff[role].client, method, url).status_code
             assert status in ((200, 302, 422) if role in allowed else (403, 405)), (name, method)
@@ -116,12 +124,27 @@ def test_each_role_reaches_its_routes_and_no_others(world, role):
 
 def test_an_admin_reaches_every_route(admin, agent):
     ids = furnish(agent)
-    for name in ROUTES:
+    for name in (name for name in ROUTES if name != "erase-namespace"):
         url = address(name, agent, ids)
         statuses = {send(admin.client, method, url).status_code for method in ("GET", "POST")} - {405}
         is_furnished = "id" not in ROUTES[name] or name in ids
         assert statuses, name
         assert statuses <= ({200, 302, 422} if is_furnished else {302, 404}), name
+
+
+def test_only_an_owner_lists_adds_and_erases_namespaces(world, outsider):
+    owner = Staff.of(world.agent.namespace, "viewer")
+    User.objects.filter(id=owner.user.id).update(is_superuser=True)
+    erase_namespace(operator_for(outsider))
+    own = [reverse(f"console:{name}", args=[outsider.namespace] * ("report" in name)) for name in OWNERS_OWN]
+
+    for url in [*own, world.urls["erase-namespace"]]:
+        assert owner.client.get(url).status_code == 200, url
+        for method in ("GET", "POST"):
+            assert {send(each.client, method, url).status_code for each in world.staff.values()} == {403}, url
+            assert send(new_client(), method, url)["Location"].startswith("/console/sign-in?next="), url
+    for name in ROUTES:
+        assert owner.client.get(address(name, outsider, {})).status_code == 404, name
 
 
 def test_an_admin_of_another_namespace_finds_nothing_here_even_through_their_own(world, outsider):

@@ -7,9 +7,11 @@ from governance.recovery.catchup import catch_up
 from memory.base import sql
 from memory.models import AuditEvent, Run, SharedUse
 from memory.models.handling import declared
+from tests.governance.console.helpers import Staff
 from tests.memory.helpers import account_of, part, ref_of, tables_holding
 from tests.memory.shared.helpers import QUESTION, REFUNDS, found, shared_account
 from tests.support.agents import ok, refused
+from tests.support.installation import command
 from tests.support.ledger import as_if_killed, revisions_stuck
 from tests.support.runs import open_run, set_policy, switch
 from tests.support.threads import in_thread
@@ -190,3 +192,17 @@ def test_a_restore_undoes_neither_an_unsharing_nor_a_shared_forget(installation,
 
     assert found(ada, QUESTION, "handbook", "later") == [("handbook", "Refunds need a receipt")]
     refused(ada.post("/recall", query=QUESTION, shared=["team"]), 403, "forbidden")
+
+
+def test_the_command_marks_an_account_and_the_console_shows_it(agent):
+    agent.save("Keeps bees")
+    which, staff = ["--namespace", agent.namespace, "--account", "notes"], Staff.of(agent.namespace, "viewer")
+
+    command("share", *which)
+    assert staff.get("accounts").content.count(b">Shared<") == 1
+    command("share", *which, "--stop")
+
+    assert (ok(agent.on("notes").get("/account")).shared, b">Shared<" in staff.get("accounts").content) == (
+        False,
+        False,
+    )

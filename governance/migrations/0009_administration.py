@@ -7,7 +7,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('governance', '0006_invitation_labels'),
+        ('governance', '0008_searches'),
         ('memory', '0021_administration'),
     ]
 

@@ -13,6 +13,7 @@ class Pass(AccountRow):
     created_at = models.DateTimeField()
     expires_at = models.DateTimeField(db_index=True)
 
+    is_a_persons = True
     handling = Handling(
         forget=Keep("It says nothing about any memory."),
         erase=Delete(),

@@ -102,7 +102,13 @@ class Planner(Permit):
         if link is None:
             return save
         if row.withdrawn:
-            ended = {"valid_from": None, "valid_until": timezone.now()}
+            current, now = current_revisions(memory_id=link.memory_id).get(), timezone.now()
+            # It may have ended already, or not yet have begun.
+            has_begun = current.valid_from and current.valid_from < now
+            ended = {
+                "valid_from": current.valid_from if has_begun else None,
+                "valid_until": min(now, current.valid_until or now),
+            }
             return Replace(action="replace", memory=link.memory_id, revision=link.revision, **ended)
         if self._is_shared(link):
             # Others still stand by the old text, so the row moves to a memory of its own.

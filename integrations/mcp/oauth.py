@@ -88,8 +88,12 @@ class Resource:
         # A client may choose its own id, so the audit log gets only a hash of it.
         client_mark = hashlib.sha256(client.encode(errors="replace")).hexdigest()[:8]
         grant = Grant.of_token(Address.of(self._namespace(), account), scopes, client_mark, issued_at)
+        known = accounts.find(grant.address.ref)
+        # People may choose their own names, and one who chose a handbook's would own its page.
+        if known and known.shared:
+            raise InvalidToken("names a shared account, which is no person's")
         try:
-            grant.check_not_erased(accounts.find(grant.address.ref))
+            grant.check_not_erased(known)
         except PartitionErased:
             # A 401, so that the client gets a new token. Each call checks again, for an erasure that comes meanwhile.
             raise InvalidToken("was issued before the account was erased") from None

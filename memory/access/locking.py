@@ -24,7 +24,7 @@ from memory.base import sql
 from memory.base.account_queues import queued
 from memory.base.errors import Forbidden, NotFound, PartitionErased
 from memory.base.idle_transactions import LIMIT_IDLING, idle_limit
-from memory.models import Account, AuditEvent, Memory, Run, Source
+from memory.models import Account, AuditEvent, Memory
 from memory.models.handling import SHREDDING_SINCE, Encrypted, Row
 
 # The settings are made before the wait begins, and hold for this transaction alone, whatever the server's defaults.
@@ -116,8 +116,8 @@ class LockedAccount:
 
     def build(self, model: type[Row], **fields: Any) -> Row:
         self.require_release(model.handling.since)
-        if self.row.shared and issubclass(model, Run | Source):
-            raise Forbidden("account: it is shared, so it has no runs and learns nothing. Name it in a run's `shared`.")
+        if self.row.shared and model.is_a_persons:
+            raise Forbidden("account: it is shared, so it has no runs, sources or page. Name it in a run's `shared`.")
         row = model(account_id=self.row.id, generation=self.row.generation, **fields)
         if isinstance(row, Encrypted):
             self.give_leaf(row)

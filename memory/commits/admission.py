@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from datetime import datetime
 
 from memory.access.locking import LockedAccount
@@ -18,6 +19,7 @@ from memory.models import Tombstone, Trust
 ON_PURPOSE = (Trust.EXPLICIT, Trust.CONFIRMED)
 # Between the names and values of a record that is written out, as in "hobby: Keeps bees; since: 2019".
 BETWEEN_FIELDS = re.compile(r"[:;] ")
+FIELDS_IN_A_RUN = 6
 
 
 def admit(account: LockedAccount, text: str, trust: Trust, issued_at: datetime | None) -> None:
@@ -45,10 +47,16 @@ def admit(account: LockedAccount, text: str, trust: Trust, issued_at: datetime |
 
 def _fields_of(account: LockedAccount, sentences: Sentences) -> list[bytes]:
     """Not those of one word: a forgotten "Yes." would block every record that has a yes."""
-    fields = {
-        bare(field) for piece in sentences.pieces if len(each := BETWEEN_FIELDS.split(piece)) > 1 for field in each
-    }
-    return [account.row.key.digest("sentence", field) for field in keeping_alive(fields) if len(terms(field)) > 1]
+    runs = {run for piece in keeping_alive(sentences.pieces) for run in _runs_of_fields(piece)}
+    return [account.row.key.digest("sentence", bare(run)) for run in keeping_alive(runs) if len(terms(run)) > 1]
+
+
+def _runs_of_fields(sentence: str) -> Iterator[str]:
+    """What was forgotten may have a colon of its own, as "Allergy: peanuts" has."""
+    marks = [found.span() for found in BETWEEN_FIELDS.finditer(sentence)]
+    starts, ends = [0, *(end for _, end in marks)], [*(start for start, _ in marks), len(sentence)]
+    for number, start in enumerate(starts if marks else ()):
+        yield from (sentence[start:end] for end in ends[number : number + FIELDS_IN_A_RUN])
 
 
 def _as_the_first_store_had_it(account: LockedAccount, text: str) -> list[bytes]:

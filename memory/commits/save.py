@@ -14,7 +14,7 @@ from memory.commits.digests import value_digest
 from memory.commits.outcomes import Outcome
 from memory.commits.revisions import Draft, append, check_release, pin, raise_trust, renew, seen_revision
 from memory.commits.states import add_memory, set_state
-from memory.commits.twins import fold
+from memory.commits.twins import MEM0, fold
 from memory.models import Kind, Memory, Revision, State, Trust
 from memory.recall.eligibility import Selection
 
@@ -42,11 +42,12 @@ def look_ahead(account: LockedAccount, commands: list[Command]) -> None:
         account.new_values = digests - {digest for (digest,) in known}
 
 
-def only_adds(account: LockedAccount, command: Command) -> bool:
+def only_adds(account: LockedAccount, command: Command, actor: Actor) -> bool:
     """Whether it reads nothing that an earlier save could change, and can only be refused before it writes."""
     if not isinstance(command, Save) or command.depends_on:
         return False
-    return command.kind == Kind.EPISODE or value_digest(account, command.text) in account.new_values
+    has_no_twin = command.kind == Kind.EPISODE and actor.origin != MEM0
+    return has_no_twin or value_digest(account, command.text) in account.new_values
 
 
 def supersede(account: LockedAccount, command: Supersede, actor: Actor) -> Outcome:

@@ -102,7 +102,7 @@ def _transact(actor: Actor, generation: int, items: list[Item], prepared: Prepar
             if item.key not in answers and item.key not in made:
                 try:
                     # Plain saves are written together at the end, which is most of a batch's speed.
-                    plain = actor.permit is None and only_adds(account, item.command)
+                    plain = actor.permit is None and only_adds(account, item.command, actor)
                     account.now = timezone.now()
                     with nullcontext() if plain else account.step(savepoint=len(items) > 1):
                         _make(account, actor, item, prepared)

@@ -1,7 +1,7 @@
 """Finding the memory that already says what a save says, also if one of the two came through mem0's door.
 
-mem0 knows no kinds, so what it adds is a fact until another door names its kind. And its clients put ids and metadata
-on a text which other doors save bare. The one memory has all of those, so every filter that found either finds it.
+mem0 knows no kinds, so what it adds is a fact until another door names its kind. And its clients put metadata on a
+text which other doors save bare. The one memory has both. Labels decide who sees a memory, so those must be equal.
 """
 
 from dataclasses import replace
@@ -12,9 +12,9 @@ from memory.commits.digests import value_digest
 from memory.commits.revisions import Draft
 from memory.commits.states import touch
 from memory.models import Kind, Memory, Revision, Trust
-from memory.recall.eligibility import Held, Selection, Status, current_revisions
+from memory.recall.eligibility import Held, Selection, Status
 
-# The origin of the memories whose labels and metadata mem0's door gave.
+# The origin of the memories whose metadata mem0's door gave.
 MEM0 = "mem0"
 STATEMENTS = (Kind.FACT, Kind.PREFERENCE, Kind.RESPONSE_CONSTRAINT)
 
@@ -30,13 +30,13 @@ def fold(account: LockedAccount, draft: Draft, origin: str) -> Held | None:
 
 
 def _resent(account: LockedAccount, draft: Draft) -> Held | None:
-    alike = replace(_saying(account, draft), statuses=[Status.ACTIVE], labels=draft.labels).read()
+    alike = replace(_saying(account, draft), statuses=[Status.ACTIVE]).read()
     same = (held for held in alike if held.memory.origin == MEM0 and held.revision.role == draft.role)
     return next((held for held in same if Draft.of(held.revision).meaning == draft.meaning), None)
 
 
 def _fold_saved(account: LockedAccount, draft: Draft, origin: str) -> Held | None:
-    alike = _in_order(replace(_saying(account, draft), labels=draft.labels))
+    alike = _in_order(_saying(account, draft))
     if twin := next((held for held in alike if Draft.of(held.revision).meaning == draft.meaning), None):
         return twin
     for held in alike:
@@ -47,21 +47,15 @@ def _fold_saved(account: LockedAccount, draft: Draft, origin: str) -> Held | Non
 
 
 def _fold_added(account: LockedAccount, draft: Draft) -> Held | None:
-    saying, labels = _saying(account, draft), [account.row.key.digest("label", label) for label in draft.labels]
-    within = current_revisions(
-        account=account.row, value_digest=saying.value_digest, label_digests__contained_by=labels
-    )
-    alike = _in_order(replace(saying, ids=list(within.values_list("memory_id", flat=True))))
+    alike = _in_order(_saying(account, draft))
     covered = [held for held in alike if _covers(draft, Draft.of(held.revision))]
     if twin := next((held for held in covered if _is_filed_alike(draft, Draft.of(held.revision))), None):
         return twin
     if twin := next((held for held in covered if not held.memory.origin), None):
         # In place, as trust is raised: it says what it said, so no caller's revision is outdated.
-        twin.revision.content = replace(twin.revision.content, labels=draft.labels, metadata=draft.metadata)
-        twin.revision.label_digests = labels
-        twin.revision.save(update_fields=["ciphertext", "label_digests"])
+        twin.revision.content = replace(twin.revision.content, metadata=draft.metadata)
+        twin.revision.save(update_fields=["ciphertext"])
         twin.memory.origin = MEM0
-        catalogue.enter_again(account, twin.memory, twin.revision)
         touch(account, twin.memory)
     return twin
 
@@ -83,10 +77,10 @@ def take_kind(account: LockedAccount, memory: Memory, current: Revision, stated:
 
 
 def _covers(added: Draft, saved: Draft) -> bool:
-    """Whether the two say the same, and `added` has all of the other's labels and metadata."""
-    if saved.kind not in STATEMENTS or added.kind not in (Kind.FACT, saved.kind) or set(saved.labels) - {*added.labels}:
+    """Whether the two say the same, and `added` has all of the other's metadata."""
+    if saved.kind not in STATEMENTS or added.kind not in (Kind.FACT, saved.kind):
         return False
-    return _is_filed_alike(added, replace(saved, labels=added.labels, metadata=added.metadata | saved.metadata))
+    return _is_filed_alike(added, replace(saved, metadata=added.metadata | saved.metadata))
 
 
 def _is_filed_alike(one: Draft, other: Draft) -> bool:
@@ -95,7 +89,8 @@ def _is_filed_alike(one: Draft, other: Draft) -> bool:
 
 def _saying(account: LockedAccount, draft: Draft) -> Selection:
     statuses = (Status.ACTIVE, Status.SCHEDULED, Status.FADED)
-    return Selection(account.row, statuses=statuses, value_digest=value_digest(account, draft.text), now=account.now)
+    digest = value_digest(account, draft.text)
+    return Selection(account.row, statuses=statuses, labels=draft.labels, value_digest=digest, now=account.now)
 
 
 def _in_order(selection: Selection) -> list[Held]:

@@ -14,6 +14,7 @@ UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "
 # Keepwell's own ids stand in many records, and their groups would pass for short numbers.
 UUIDS = re.compile("[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 GAP = f"[ ._/:,()#{DASH}]{{0,3}}"
+TRUNK_PREFIX = re.compile(r"\(0\)(?=\W*[0-9])")
 COUNTRY_CODE = r"(?:(?:\+|00)[0-9]{1,3})?0?"
 
 
@@ -93,7 +94,7 @@ def _code(written: str) -> str:
     found = list(identifiers.find(written))
     if len(found) == 1 and "." in found[0].whole:
         return _address(found[0])
-    groups = re.findall(r"[0-9]+|[^\W\d_]+", CLITIC.sub("", written.replace("(0)", "")))
+    groups = re.findall(r"[0-9]+|[^\W\d_]+", CLITIC.sub("", TRUNK_PREFIX.sub("", written)))
     bare = "".join(groups)
     if bare.isdigit() and len(bare) >= PHONE_DIGITS:
         national = [variant for each in found if each.whole == bare for variant in each.variants]

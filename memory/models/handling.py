@@ -92,6 +92,8 @@ class AccountRow(models.Model):
     generation = models.PositiveIntegerField()
 
     handling: ClassVar[Handling]
+    # Only a person's account has such rows, and never a shared one.
+    is_a_persons: ClassVar[bool] = False
     # Set by whoever reads a snapshot, whose rows may be shredded before they are opened.
     snapshot_key: AccountKey | None = None
 

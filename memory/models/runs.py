@@ -27,7 +27,7 @@ class Run(EncryptedRow):
     created_at = models.DateTimeField()
     expires_at = models.DateTimeField(db_index=True)
 
-    series = Series.RUNS
+    series, is_a_persons = Series.RUNS, True
     handling = Handling(forget=Keep("A run's row holds no memory's text."), erase=Delete(), export=Export("run"))
 
     class Meta:

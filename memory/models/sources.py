@@ -39,7 +39,7 @@ class Source(EncryptedRow):
     # When its messages go. Null once they have.
     expires_at = models.DateTimeField(null=True, db_index=True)
 
-    series = Series.LEARNING
+    series, is_a_persons = Series.LEARNING, True
     handling = Handling(forget=Keep("A source's row holds no message."), erase=Delete(), export=Export("source"))
 
     class Meta:

@@ -127,3 +127,11 @@ def test_a_forgotten_note_does_not_return_when_its_heading_changes(agent, bring)
 
     assert done.counts == {"added": 1, "skipped": 2}
     assert agent.list() == ["Hobbies: Rows on Sundays", "Pastimes: Plays chess"]
+    assert bring(agent, "text\nKeeps bees", *ADA, name="a.csv").counts == {"skipped": 1}
+    assert agent.commit("save", text="Keeps bees", trust="automatic").status_code == 409
+
+
+def test_a_bullet_whose_only_child_is_struck_out_is_kept(agent, bring):
+    done = bring(agent, "- Lives in Berlin\n  - ~~moving to Lisbon~~", *ADA, name="a.md")
+
+    assert (done.counts, agent.list()) == ({"added": 1, "skipped": 1}, ["Lives in Berlin"])

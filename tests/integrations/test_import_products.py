@@ -59,6 +59,15 @@ def test_a_row_that_is_deleted_later_ends_its_memory_and_only_a_newer_row_brings
     assert agent.list() == ["Keeps bees", "Sees a lawyer"]
 
 
+def test_a_row_that_is_deleted_after_it_ended_keeps_its_window(agent, bring):
+    row = LAWYER | {"id": 1, "valid_from": "2020-01-01", "valid_until": "2022-01-01"}
+    bring(agent, lines([row]), *ADA)
+
+    assert bring(agent, lines([row | {"state": "deleted"}]), *ADA).counts == {"updated": 1}
+
+    assert [agent.list(valid_at=f"{year}-06-01") for year in (2019, 2021, 2024)] == [[], ["Sees a lawyer"], []]
+
+
 def test_a_deleted_row_leaves_alone_what_the_person_said_too(agent, bring):
     agent.save("Sees a lawyer", kind="fact")
     bring(agent, lines([LAWYER | {"id": 1}]), *ADA)

@@ -28,11 +28,13 @@ from memory.runs.forgetting import Forgetting
 from memory.runs.tools import Change
 from tests.governance.erasing import erase
 from tests.memory.helpers import ref_of, tables_holding
+from tests.memory.shared.helpers import shared_account
 from tests.support.agents import ok, refused
 from tests.support.fronts import presenting
 from tests.support.identity_provider import IdentityProvider, configured, new_key
 from tests.support.loopback import LoopbackServer
 from tests.support.mcp_clients import by_oauth
+from tests.support.operators import erase_namespace, operator_for
 from tests.support.runs import open_run
 from tests.support.servers import wait_until
 
@@ -371,3 +373,13 @@ def test_an_oauth_server_without_openid_is_found_and_its_certificate_is_checked(
         authority.cert_pem.write_to_path(tmp_path / "authority.pem")
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
         ok(send(token(iss=issuer)))
+
+
+def test_a_token_opens_neither_a_shared_account_nor_an_erased_namespace(agent, token, send):
+    shared_account(agent, "handbook")
+    assert result(send(token(), "commit_memory", action="save", text="keeps bees")).outcome == "saved"
+    refused(send(token(sub="handbook"), "get_memory_page_link"), 401, "unauthenticated")
+
+    erase_namespace(operator_for(agent))
+
+    refused(send(token(sub="newcomer")), 401, "unauthenticated")

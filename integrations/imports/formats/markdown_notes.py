@@ -113,7 +113,9 @@ def _item(item: Node, under: list[str]) -> Iterator[Note]:
         own = Note(_line(item), text, under, STRUCK if text == STRUCK else "")
         notes = [_with_code(own, rest[0] if rest else None), *_notes(rest[1:], [*under, text])]
     else:
-        notes = [*_notes(rest, [*under, text])] or [Note(_line(item), text, under)]
+        notes = [*_notes(rest, [*under, text])]
+        if text != STRUCK and all(note.left_out for note in notes):
+            notes.insert(0, Note(_line(item), text, under))
     return (note for note in notes if note.left_out or has_words(note.text))
 
 

@@ -7,7 +7,7 @@ from django.core.management import CommandError
 
 from governance.access.links import create_link
 from governance.erasure.namespace_stores import own_tables
-from governance.models import Invitation, Membership, Webhook
+from governance.models import Invitation, Membership, Search, Webhook
 from memory.access.accounts import Address
 from memory.access.credentials import create_key
 from memory.base import sql
@@ -15,6 +15,7 @@ from memory.base.errors import PartitionErased
 from memory.commits.actors import Actor
 from memory.commits.commands import Save
 from memory.commits.transaction import commit
+from memory.jobs.running import drain
 from memory.learning.llm import budget
 from memory.models import Account, ApiKey, ModelCalls, Namespace
 from memory.vault.keys import get_vault
@@ -97,11 +98,12 @@ def test_every_table_that_points_to_a_namespace_is_emptied_or_known_to_stay(data
     assert staying == {"memory_account", "memory_auditevent", "governance_erasure", "governance_namespaceerasure"}
 
 
-def test_a_rows_own_key_goes_with_it_or_the_report_fails(agent, operator, monkeypatch):
-    name, store, delete = f"keys/tests/{agent.namespace}", get_vault().store, FolderStore.delete
-    monkeypatch.setattr(ModelCalls, "key_name", name, raising=False)
-    get_vault().create_secret(name)
-    budget.spend(Namespace.objects.get(name=agent.namespace))
+def test_a_searchs_key_goes_with_it_or_the_report_fails(agent, operator, monkeypatch):
+    agent.save("Owes Ines Marques money")
+    search = Search.objects.get(id=ok(agent.request("POST", "/searches", json={"text": "Marques"}), 202).id)
+    drain(id=search.job_id)
+    name, store, delete = search.key_name, get_vault().store, FolderStore.delete
+    assert (store.holds_copy(name), search.results.count()) == (True, 1)
     with monkeypatch.context() as keeping:
         keeping.setattr(FolderStore, "delete", lambda self, each: each == name or delete(self, each))
         assert erase_namespace(operator).status == "failed"

@@ -207,6 +207,19 @@ def test_an_erasure_needs_a_sign_in_of_the_last_five_minutes(provider, agent):
     assert agent.list() == []
 
 
+def test_an_owner_erases_a_namespace_after_a_fresh_sign_in_and_its_groups_then_give_nothing(provider, restart, agent):
+    restart(OWNER_GROUP="owners")
+    owner, member = Colleague.new(provider, "owners"), Colleague.new(provider, "admin")
+    assert (member.sign_in().status, member.roles()) == (200, {agent.namespace: "admin"})
+    page = owner.sign_in(f"/console/ns/{agent.namespace}/erase")
+    assert page.press("Erase", namespace=agent.namespace).status == 422
+
+    report = owner.follow(page, "Sign in again").press("Erase", namespace=agent.namespace)
+
+    assert (report.status, agent.get("/memories").status_code) == (200, 401)
+    assert (member.sign_in().status, member.roles()) == (403, {})
+
+
 def test_a_code_works_only_once_and_for_the_browser_and_the_attempt_that_asked(provider):
     colleague, other = (Colleague.new(provider, "viewer") for _ in range(2))
     back = colleague.authorize(colleague.leave(START))

@@ -78,3 +78,14 @@ def test_until_an_upgrade_is_finished_the_text_names_the_assistant(client, monke
 
     assert texts(client.add(CHAT[1], user_id="ada", infer=False)) == ["assistant: I have no allergies."]
     assert len(listed(client, role="assistant")) == 1
+
+
+def test_a_forgotten_text_with_a_colon_does_not_return_behind_a_name(client, agent):
+    client.delete(add(client, "Allergy: peanuts and shellfish"))
+    said = [
+        {"role": "assistant", "name": "Bot", "content": f"Allergy: {to}"} for to in ("peanuts and shellfish", "hay")
+    ]
+
+    client.add([*said, said[1]], user_id="ada", infer=False)
+
+    assert agent.list() == ["Bot: Allergy: hay"]

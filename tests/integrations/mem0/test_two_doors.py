@@ -9,7 +9,7 @@ from tests.memory.helpers import part
 from tests.memory.upkeep.helpers import upkeep
 
 BEES = "Keeps bees"
-FILED = {"agent_id": "coach", "run_id": "7", "metadata": {"topic": "hobby"}}
+FILED = {"metadata": {"topic": "hobby"}}
 
 
 def found_by_each_filter(client, filed):
@@ -66,13 +66,15 @@ def test_the_console_takes_the_door_for_no_proposer(client):
 
 
 def test_each_agent_keeps_its_own_copy(client, agent):
-    agent.save(BEES)
-    assert add(client, BEES, agent_id="coach") != add(client, BEES, agent_id="chef")
+    common, coachs = agent.save(BEES).memory, agent.save(BEES, labels=["agent_id:coach"]).memory
+    assert add(client, BEES, agent_id="coach") == coachs
+    assert add(client, BEES, agent_id="chef") not in (common, coachs)
     assert upkeep(agent) == {}
 
     client.delete_all(user_id="ada", agent_id="chef")
 
     assert (listed(client, agent_id="coach"), listed(client, agent_id="chef")) == ([BEES], [])
+    assert agent.read(common).labels == []
 
 
 @pytest.mark.parametrize(

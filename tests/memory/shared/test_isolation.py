@@ -86,6 +86,7 @@ def test_nothing_is_learned_or_written_by_a_model_in_a_shared_account(agent, han
     set_policy(agent, learning="automatic")
 
     refused(handbook.post("/runs", mode="research"), 403, "forbidden")
+    refused(handbook.post("/portal-links"), 403, "forbidden")
     refused(handbook.post("/sources", "k", messages=MESSAGES), 403, "forbidden")
     refused(handbook.commit("save", text="Ada lives in Porto", trust="automatic"), 403, "forbidden")
 
@@ -199,10 +200,10 @@ def test_the_command_marks_an_account_and_the_console_shows_it(agent):
     which, staff = ["--namespace", agent.namespace, "--account", "notes"], Staff.of(agent.namespace, "viewer")
 
     command("share", *which)
-    assert staff.get("accounts").content.count(b">Shared<") == 1
+    assert staff.open("accounts").all(".badge").count("Shared") == 1
     command("share", *which, "--stop")
 
-    assert (ok(agent.on("notes").get("/account")).shared, b">Shared<" in staff.get("accounts").content) == (
+    assert (ok(agent.on("notes").get("/account")).shared, "Shared" in staff.open("accounts").text) == (
         False,
         False,
     )

@@ -8,7 +8,7 @@ export UV_SYSTEM_CERTS := 1
 export UV_PYTHON_DOWNLOADS := never
 export UV_PROJECT_ENVIRONMENT := .venv
 
-.PHONY: run test test-long faults bench lint messages weights
+.PHONY: run test test-long faults bench lint messages weights ts-types ts-format
 
 # exec, so that the SIGTERM that make passes on reaches the service and not a shell.
 run: .venv/.synced
@@ -44,6 +44,12 @@ messages: .venv/.synced
 
 weights: .venv/.synced
 	$(BIN)/python -m memory.language.classifiers
+
+ts-types: .venv/.synced-dev
+	$(BIN)/python -m tests.client_ts.project types
+
+ts-format: .venv/.synced-dev
+	$(BIN)/python -m tests.client_ts.project npm run format
 
 $(UV):
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Keepwell needs Python 3.11 or later: name one with PYTHON=.")'

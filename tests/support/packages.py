@@ -13,8 +13,10 @@ class PackagesForTests(PackageSet):
 
 
 NODE = PackagesForTests("nodejs", ("nodejs 22.*",))
+# The oldest that the TypeScript client supports.
+NODE_20 = PackagesForTests("nodejs20", ("nodejs 20.*",))
 
 
-def with_node():
+def with_node(node=NODE):
     """This process's environment, with `node` and `npm` first on its path."""
-    return os.environ | {"PATH": f"{NODE.install() / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    return os.environ | {"PATH": f"{node.install() / 'bin'}{os.pathsep}{os.environ['PATH']}"}

@@ -1,0 +1,203 @@
+/** A turn's requests to the service, from opening its run to finishing it. Only the model's tools make others. */
+
+import { asFields, type CallOptions } from "../calls.js";
+import { ContextStale, Invalid, KeepwellError, OutcomeUnknown, RateLimited, Unavailable } from "../errors.js";
+import type { Routes } from "../routes.js";
+import type { Input, Receipt, Schemas } from "../types.js";
+import { type Mark, Parts } from "./marks.js";
+
+const QUERY_CHARACTERS = 32_000;
+const PROJECTED_AT_ONCE = 10_000;
+const DISPATCHED_AT_ONCE = 200;
+const DISPATCH_ROUNDS = 5;
+
+/** All the fields of `POST /runs`, and these. */
+export interface TurnOptions extends Omit<Input<"open_run">, "mode"> {
+  /** By default `research`. */
+  mode?: Schemas["Mode"];
+  /** Names the turn, so that it can be tried again. The message's id will do. */
+  key?: string;
+  /** For the context. By default the user's message; null gets the profile alone. */
+  query?: string | null;
+  budget?: number;
+  deadlineMs?: number;
+  /** Throw if memory cannot be read, and do not go on without it. */
+  required?: boolean;
+  signal?: AbortSignal;
+}
+
+export type Outcome = Input<"finish_run">["outcome"];
+
+// Each client fetches them once.
+const SCHEMAS = new WeakMap<Routes, Schemas["Tool"][]>();
+
+export class Session {
+  run: Schemas["OpenedRun"] | undefined;
+  context: Schemas["Context"] | undefined;
+  problem: KeepwellError | undefined;
+  signal: AbortSignal | undefined;
+  /** The receipts of earlier attempts at this turn. */
+  readonly inherited: Receipt[] = [];
+  readonly shown = new Parts();
+  readonly options: Pick<TurnOptions, "query" | "budget" | "deadlineMs" | "required">;
+  readonly opening: Input<"open_run">;
+  readonly #receipts = new Map<string, Receipt>();
+  #key: string;
+
+  private constructor(
+    readonly api: Routes,
+    { key, query, budget, deadlineMs, required, signal, mode = "research", ...opening }: TurnOptions,
+  ) {
+    this.#key = key ?? crypto.randomUUID();
+    this.options = { query, budget, deadlineMs, required };
+    this.opening = { ...opening, mode };
+    this.signal = signal;
+  }
+
+  static async open(api: Routes, options: TurnOptions): Promise<Session> {
+    const session = new Session(api, asFields(options) as TurnOptions);
+    try {
+      await session.#start();
+    } catch (error) {
+      await session.finish("failed", []);
+      throw error;
+    }
+    return session;
+  }
+
+  get receipts(): Receipt[] {
+    return [...this.#receipts.values()];
+  }
+
+  /** Those that the model may be offered now. */
+  get tools(): Schemas["Tool"][] {
+    return (this.run?.tools && this.context && SCHEMAS.get(this.api)) || [];
+  }
+
+  record(...receipts: Receipt[]): void {
+    for (const receipt of receipts) this.#receipts.set(receipt.key, receipt);
+  }
+
+  /** Dispatches the context and the history's searches, and returns the history's revisions that may be shown. */
+  async clear(marks: Mark[]): Promise<Parts> {
+    if (!this.run) return new Parts();
+    const { id } = this.run;
+    try {
+      for (let round = 0; round < DISPATCH_ROUNDS; round++) {
+        const context = this.context ?? (await this.#read(this.run));
+        const current = await this.#current(id, marks);
+        const searches = marks.flatMap((mark) => (mark.run === id && current.uphold(mark) && mark.context) || []);
+        if (await this.#dispatch(id, [context.id, ...new Set(searches)])) {
+          this.shown.add(current).add(context.items);
+          return current;
+        }
+        this.context = undefined;
+      }
+      throw new Unavailable("The account's memories kept changing while the context was being dispatched.");
+    } catch (error) {
+      if (error instanceof Invalid || !(error instanceof KeepwellError)) throw error;
+      this.#goWithout(error);
+      return new Parts();
+    }
+  }
+
+  async allow(approval: Schemas["Approval"]): Promise<Schemas["Intent"]> {
+    if (!this.run) throw new Unavailable("This turn has no run, so nothing can be allowed.", { cause: this.problem });
+    return this.api.grantIntent({ ...approval, id: this.run.id }, { signal: this.signal });
+  }
+
+  /** It heeds no signal, since an aborted turn has to be finished too. */
+  async finish(outcome: Outcome, messages: Schemas["Message"][]): Promise<void> {
+    if (!this.run) return;
+    // Of a run without memory the service keeps only digests, by which it leaves them out of later transcripts.
+    const sends = messages.length > 0 && (outcome === "answered" || this.run.memory !== "granted");
+    try {
+      const record = await this.api.finishRun({ id: this.run.id, outcome, messages: sends ? messages : undefined });
+      this.record(...record.receipts);
+    } catch (error) {
+      if (!(error instanceof KeepwellError)) throw error;
+      // Throwing would cost the host an answer that it has, or hide the error that ended the turn.
+      this.problem = error;
+    }
+  }
+
+  /** The options of a tool's request. */
+  asTheModel(): CallOptions {
+    const renewToken = async () => (this.run = await this.#open()).token;
+    return { token: this.run?.token, renewToken, signal: this.signal };
+  }
+
+  async #start(): Promise<void> {
+    try {
+      let run = await this.#open();
+      while (run.replayed) {
+        this.inherited.push(...(await this.api.getRun({ id: run.id }, { signal: this.signal })).receipts);
+        this.record(...this.inherited);
+        if (run.status === "open") break;
+        // Every further attempt follows the same chain, and so finds all that was committed.
+        this.#key = `after-${run.id}`;
+        run = await this.#open();
+      }
+      this.run = run;
+      await this.#read(run);
+    } catch (error) {
+      if (!(error instanceof Unavailable || error instanceof OutcomeUnknown || error instanceof RateLimited))
+        throw error;
+      this.#goWithout(error);
+    }
+  }
+
+  #open(): Promise<Schemas["OpenedRun"]> {
+    return this.api.openRun(this.opening, { key: this.#key, signal: this.signal });
+  }
+
+  async #read(run: Schemas["OpenedRun"]): Promise<Schemas["Context"]> {
+    const { signal } = this;
+    if (run.tools && !SCHEMAS.has(this.api)) {
+      const tools = [];
+      for await (const tool of this.api.listTools({ include: "forget_about" }, { signal })) tools.push(tool);
+      SCHEMAS.set(this.api, tools);
+    }
+    const { query = this.opening.user_message, budget, deadlineMs } = this.options;
+    const asked = run.memory === "granted" && query ? shortened(query, QUERY_CHARACTERS) : undefined;
+    return (this.context = await this.api.getContext({ id: run.id, query: asked, budget }, { deadlineMs, signal }));
+  }
+
+  async #current(id: string, marks: Mark[]): Promise<Parts> {
+    const current = new Parts();
+    for (const parts of batches([...new Parts(marks.flatMap((mark) => mark.depends_on ?? []))], PROJECTED_AT_ONCE)) {
+      const items = parts.map((part, number) => ({ id: String(number), depends_on: [part] }));
+      const { keep } = await this.api.project({ id, items }, { signal: this.signal });
+      current.add(keep.flatMap((number) => parts[Number(number)] ?? []));
+    }
+    return current;
+  }
+
+  /** False if one of them is stale. */
+  async #dispatch(id: string, contexts: string[]): Promise<boolean> {
+    try {
+      for (const context of batches(contexts, DISPATCHED_AT_ONCE)) {
+        await this.api.dispatch({ id, context }, { signal: this.signal });
+      }
+      return true;
+    } catch (error) {
+      if (error instanceof ContextStale) return false;
+      throw error;
+    }
+  }
+
+  #goWithout(error: KeepwellError): void {
+    this.signal?.throwIfAborted();
+    [this.context, this.problem] = [undefined, error];
+    if (this.options.required) throw error;
+  }
+}
+
+/** Never to half a character, which the service would refuse. */
+export function shortened(text: string, length: number): string {
+  return text.length > length ? text.slice(0, length).replace(/[\ud800-\udbff]$/, "") : text;
+}
+
+function* batches<T>(items: T[], size: number): Generator<T[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}

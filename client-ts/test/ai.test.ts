@@ -45,6 +45,22 @@ test("the host's tools work beside memory's, and what they were told of a memory
   assert.throws(() => withMemory(kw, { ...options, tools: { search_memory: weather } }), /is taken/);
 });
 
+test("a model that goes on working after a forget sees its own calls, until the turn is over", async (t) => {
+  const { model, account, options } = await start(t);
+  const content = "Forget my hobby, and plan a trip.";
+  await save(account, "Keeps bees");
+  const settings = withMemory(kw, { ...options, tools: { weather } });
+  const messages: ModelMessage[] = [{ role: "user", content }];
+  const planning = { thinking: "South, then.", text: "Looking it up.", ...call("weather", { city: "Faro" }) };
+  model.script.push(search("bees"), change("forget", "bees", { quote: content }), planning);
+
+  messages.push(...(await generateText({ ...settings, messages })).responseMessages, { role: "user", content: "Hi" });
+  model.saw(["South, then.", "Looking it up.", '\\"city\\":\\"Faro'], ["bees"]);
+  await generateText({ ...settings, messages });
+
+  model.saw([], ["Looking it up.", "Faro", "bees"]);
+});
+
 test("each answered turn goes to learning once, also when a stop condition ends it", async (t) => {
   const { model, account, options } = await start(t);
   await kw.changeNamespace({ learning: "shadow" });
@@ -63,16 +79,16 @@ test("each answered turn goes to learning once, also when a stop condition ends 
 
 test("one agent serves overlapping conversations, even if their calls have the same id", async (t) => {
   const { model, account, options, outcomes } = await start(t);
-  const agent = new ToolLoopAgent(withMemory(kw, options));
-  let arrived = () => {};
-  const both = new Promise<void>((resolve) => (arrived = resolve));
-  const saving = async (second: boolean) => {
+  // Neither call is carried out before the model has made both.
+  const waiting: (() => void)[] = [];
+  const onToolExecutionStart = () =>
+    new Promise<void>((resolve) => void (waiting.push(resolve) === 2 && waiting.forEach((go) => go())));
+  const agent = new ToolLoopAgent({ ...withMemory(kw, options), onToolExecutionStart });
+  const saving = () => {
     const quote = /I keep \w+ at home/.exec(model.seen)?.[0];
-    if (second) arrived();
-    await both;
     return { ...commit("save", { text: quote, quote }), id: "call_0" };
   };
-  model.script.push(...[false, true].map((second) => () => saving(second)));
+  model.script.push(saving, saving);
 
   await Promise.all(["bees", "hens"].map((animals) => agent.generate({ prompt: `I keep ${animals} at home.` })));
 
@@ -113,12 +129,12 @@ test("the SDK's complaint about a malformed call does not keep its text", async 
   model.saw(["Call the tool again"], ["bees"]);
 });
 
-test("cached instructions, files and long messages reach the model whole", async (t) => {
+test("cached instructions, files, and long or broken messages reach the model whole", async (t) => {
   const { model, account, options } = await start(t);
   await save(account, "Keeps bees");
   const providerOptions = { anthropic: { cacheControl: { type: "ephemeral" } } };
   const picture = { type: "file", mediaType: "image/png", data: new Uint8Array([1, 2, 3]) } as const;
-  const text = `x${"🐝".repeat(200_000)} end`;
+  const text = `\ud83d${"🐝".repeat(200_000)} end`;
   model.script.push({ thinking: "A thought", ...search("tea") });
 
   await generateText({

@@ -52,7 +52,7 @@ test("a sentence that two memories quote goes with either, in any script, and no
   chat.model.saw([quote]);
 
   await kw.forget({ account: chat.account, memory: receipts[0]?.memory ?? "" });
-  await chat.say("Hello");
+  await chat.say("爵士");
 
   chat.model.saw(["天气很好。", "See you!", "爵士乐", "my shoe size"], ["柏林"]);
 });

@@ -10,13 +10,10 @@ type Params = Wrapped["params"];
 type Content = Awaited<ReturnType<Model["doGenerate"]>>["content"][number];
 type Chunk = Awaited<ReturnType<Model["doStream"]>>["stream"] extends ReadableStream<infer Each> ? Each : never;
 
-// Each becomes a part of the history.
-const MARKED = new Set([
-  ...["text", "text-start", "reasoning", "reasoning-start"],
-  ...["tool-call", "file", "reasoning-file", "custom"],
-]);
+// Each becomes a part of the history. Reasoning needs no mark, since it never outlasts its turn or its reply.
+const MARKED = new Set(["text", "text-start", "tool-call", "file", "custom"]);
 // The SDK keeps only the latest metadata of a streamed part, so these need the mark if they bring any.
-const MARKED_AGAIN = new Set(["text-delta", "text-end", "reasoning-delta", "reasoning-end"]);
+const MARKED_AGAIN = new Set(["text-delta", "text-end"]);
 
 export function memoryMiddleware(turns: OpenTurns): LanguageModelMiddleware {
   async function call<T>(model: Model, params: Params, send: (params: Params, reply: Reply) => Promise<T>): Promise<T> {
@@ -60,7 +57,7 @@ class Reply {
     private readonly turns: OpenTurns,
     private readonly open: OpenTurn,
   ) {
-    this.#mark = { ...open.turn.mark(), ...(open.turn.run && { run: open.turn.run.id }) };
+    this.#mark = open.turn.mark();
     open.calls.clear();
   }
 

@@ -88,5 +88,6 @@ export class OpenTurns {
 
 function userMessageIn(messages: Json[]): string | undefined {
   const message = messages.findLast(({ role }) => role === "user");
-  return (message && shortened(wordsOf(message), MESSAGE_CHARACTERS)) || undefined;
+  // A text box that cuts an emoji in half must not end the conversation.
+  return (message && shortened(wordsOf(message), MESSAGE_CHARACTERS).replace(/\p{Surrogate}/gu, "\ufffd")) || undefined;
 }

@@ -53,7 +53,9 @@ export class History {
     this.#blankQuotes(withdrawn);
 
     this.entries.forEach((entry, position) => {
-      const isOutdated = !entry.marks.every((mark) => current.uphold(mark));
+      const isAtWork = (mark: Mark) =>
+        entry.calls.length && isOfRun(mark) && current.uphold({ depends_on: mark.in_run });
+      const isOutdated = !entry.marks.every((mark) => current.uphold(mark) || isAtWork(mark));
       const calls = entry.calls.filter((call) => isOutdated || withdrawn.has(call));
       for (const call of calls) {
         call.replace(blankArguments(call));

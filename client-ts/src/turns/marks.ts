@@ -4,7 +4,6 @@ import type { Part } from "../types.js";
 
 /**
  * Which revisions a message depends on. It is plain JSON inside the host's history, and so outlives the turn.
- * The Python client writes the same.
  */
 export type Mark = {
   /** Absent where it cannot be known, as for a commit that gave no receipt. */
@@ -12,6 +11,11 @@ export type Mark = {
   run?: string;
   /** Of a search or a plan, for its dispatch. */
   context?: string;
+  /**
+   * What the model could still see, for a reply that follows a correction or a forget in its run. That is all it
+   * depends on within the run, or a model could not see its own calls for the rest of the turn.
+   */
+  in_run?: Part[];
 };
 
 export const MARK = "keepwell";
@@ -22,10 +26,15 @@ export function takeMark(place: unknown): Mark | undefined {
   const mark = place[MARK] ?? undefined;
   delete place[MARK];
   if (!isJson(mark)) return mark === undefined ? undefined : {};
-  const parts = mark.depends_on;
-  if (parts !== undefined && !(Array.isArray(parts) && parts.every(isPart))) return {};
+  const parts = (value: unknown) => (Array.isArray(value) && value.every(isPart) ? value : undefined);
+  if (mark.depends_on !== undefined && !parts(mark.depends_on)) return {};
   const text = (value: unknown) => (typeof value === "string" ? value : undefined);
-  return { depends_on: parts, run: text(mark.run), context: text(mark.context) };
+  return {
+    depends_on: parts(mark.depends_on),
+    run: text(mark.run),
+    context: text(mark.context),
+    in_run: parts(mark.in_run),
+  };
 }
 
 export function takeMarks(places: unknown[]): Mark[] {

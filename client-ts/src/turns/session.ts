@@ -38,7 +38,9 @@ export class Session {
   signal: AbortSignal | undefined;
   /** The receipts of earlier attempts at this turn. */
   readonly inherited: Receipt[] = [];
+  /** The revisions in any request to the model so far, and those in the latest. */
   readonly shown = new Parts();
+  visible = new Parts();
   readonly options: Pick<TurnOptions, "query" | "budget" | "deadlineMs" | "required">;
   readonly opening: Input<"open_run">;
   readonly #receipts = new Map<string, Receipt>();
@@ -88,7 +90,8 @@ export class Session {
         const current = await this.#current(id, marks);
         const searches = marks.flatMap((mark) => (mark.run === id && current.uphold(mark) && mark.context) || []);
         if (await this.#dispatch(id, [context.id, ...new Set(searches)])) {
-          this.shown.add(current).add(context.items);
+          this.visible = new Parts(current).add(context.items);
+          this.shown.add(this.visible);
           return current;
         }
         this.context = undefined;
@@ -165,7 +168,10 @@ export class Session {
 
   async #current(id: string, marks: Mark[]): Promise<Parts> {
     const current = new Parts();
-    for (const parts of batches([...new Parts(marks.flatMap((mark) => mark.depends_on ?? []))], PROJECTED_AT_ONCE)) {
+    for (const parts of batches(
+      [...new Parts(marks.flatMap((mark) => [...(mark.depends_on ?? []), ...(mark.in_run ?? [])]))],
+      PROJECTED_AT_ONCE,
+    )) {
       const items = parts.map((part, number) => ({ id: String(number), depends_on: [part] }));
       const { keep } = await this.api.project({ id, items }, { signal: this.signal });
       current.add(keep.flatMap((number) => parts[Number(number)] ?? []));

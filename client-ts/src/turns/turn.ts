@@ -113,10 +113,17 @@ export class Turn {
   /** @internal What a reply depends on. */
   mark(): Mark {
     const made = this.receipts.filter((receipt) => receipt.outcome !== "conflict");
+    const { shown, visible } = this.#session;
+    const parts = new Parts(shown)
+      .add(this.context?.items ?? [])
+      .add(made.flatMap((receipt) => partsOf(receipt) ?? []));
     // "I have forgotten Sam" names what went, and that may have been no revision that the turn read.
-    if (made.some((receipt) => receipt.outcome === "forgotten")) return {};
-    const parts = new Parts(this.#session.shown).add(this.context?.items ?? []);
-    return { depends_on: [...parts.add(made.flatMap((receipt) => partsOf(receipt) ?? []))] };
+    const forgot = made.some((receipt) => receipt.outcome === "forgotten");
+    return {
+      ...(!forgot && { depends_on: [...parts] }),
+      ...(this.run && { run: this.run.id }),
+      ...((forgot || !visible.uphold({ depends_on: [...shown] })) && { in_run: [...visible] }),
+    };
   }
 
   /** @internal */

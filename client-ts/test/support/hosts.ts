@@ -109,7 +109,8 @@ function withModelMessages(generate: "generateText" | "streamText", model: (mode
 }
 
 export const generateText = withModelMessages("generateText", openaiModel);
-export const streamText = withModelMessages("streamText", openaiModel);
+// The SDK cannot tell from this name that the model reasons, as with a deployment on Azure.
+export const streamText = withModelMessages("streamText", (model) => createOpenAI(access(model))("scripted"));
 
 /** The class behind `useChat`, without React. */
 class Browser extends ai.AbstractChat<ai.UIMessage> {}

@@ -40,7 +40,7 @@ export class Providers {
 }
 
 function checkCommon(request: Json): void {
-  assert.ok(!JSON.stringify(request).includes("depends_on"), "unknown field");
+  assert.ok(!JSON.stringify(request).includes("keepwell"), "unknown field");
   assert.notDeepEqual(request.tools, [], "tools must not be empty");
   assert.ok(request.tools ?? !request.tool_choice, "tool_choice needs tools");
   for (const tool of list(request.tools).map((each) => (each.function ?? each) as Json)) {

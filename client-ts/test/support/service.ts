@@ -10,7 +10,8 @@ import { type ClientOptions, Keepwell } from "../../src/index.js";
 assert.ok(process.env.KEEPWELL_URL, "Run these tests with `pytest tests/client_ts`, which starts a service.");
 export const { KEEPWELL_URL: url, KEEPWELL_KEY: key } = process.env;
 
-export const connect = (options: Partial<ClientOptions> = {}) => new Keepwell({ url, key, timeoutMs: 60_000, ...options });
+export const connect = (options: Partial<ClientOptions> = {}) =>
+  new Keepwell({ url, key, timeoutMs: 60_000, ...options });
 export const kw = connect();
 export const newAccount = () => `ada-${crypto.randomUUID()}`;
 

@@ -39,8 +39,8 @@ lint: .venv/.synced-dev
 
 # Needs GNU gettext. NEW=de starts another language.
 messages: .venv/.synced
-	$(BIN)/django-admin makemessages --settings config.settings $(if $(NEW),--locale $(NEW),--all) --no-location --no-obsolete --no-wrap -i '.*' -i tests
-	$(BIN)/django-admin compilemessages -i '.*'
+	$(BIN)/django-admin makemessages --settings config.settings $(if $(NEW),--locale $(NEW),--all) --no-location --no-obsolete --no-wrap -i '.*' -i tests -i client-ts
+	$(BIN)/django-admin compilemessages -i '.*' -i client-ts
 
 weights: .venv/.synced
 	$(BIN)/python -m memory.language.classifiers

@@ -2,6 +2,7 @@ import { Methods } from "./methods.js";
 import type { Input, Schemas } from "./types.js";
 
 type Erasure = Omit<Input<"erase">, "dry_run">;
+type NamespaceErasure = Omit<Input<"erase_namespace">, "dry_run">;
 
 const READS = { writes: false };
 
@@ -78,11 +79,55 @@ export class Routes extends Methods {
   readonly getErasure = this.route("get_erasure");
   readonly listErasures = this.pages("list_erasures");
   readonly getCertificate = this.route("get_certificate");
+  readonly listForgets = this.pages("list_forgets");
+  readonly getCertificateById = this.route("get_certificate_by_id");
   readonly listSigningKeys = this.pages("list_signing_keys");
   /** The document byte for byte, since it holds its own checksum. The stream fails if it is cut short. */
   readonly export = this.download("export");
   readonly getNamespace = this.route("get_namespace");
   readonly changeNamespace = this.route("change_namespace");
+
+  // Searches of the whole namespace
+  readonly createSearch = this.route("create_search");
+  /** One page of its results. Ask again while the status is `running`, and with `next` as the `cursor`. */
+  readonly getSearch = this.route("get_search");
+  readonly deleteSearch = this.route("delete_search");
+
+  // Administration
+  readonly listAccounts = this.pages("list_accounts");
+  readonly listAuditEvents = this.pages("list_audit_events");
+  /** Keep the answer's `secret`: it cannot be read again. */
+  readonly createKey = this.route("create_key");
+  readonly listKeys = this.pages("list_keys");
+  readonly revokeKey = this.route("revoke_key");
+  readonly listJobs = this.pages("list_jobs");
+  readonly retryJob = this.route("retry_job");
+  readonly discardJob = this.route("discard_job");
+  readonly listStaff = this.pages("list_staff");
+  readonly changeRole = this.route("change_role");
+  readonly removeMember = this.route("remove_member");
+  /** If the answer's `url` is null, an earlier answer was lost: cancel the invitation, and make another. */
+  readonly inviteStaff = this.route("invite_staff");
+  readonly listInvitations = this.pages("list_invitations");
+  readonly cancelInvitation = this.route("cancel_invitation");
+
+  // With a key that spans namespaces
+  readonly createNamespace = this.route("create_namespace");
+  readonly listNamespaces = this.pages("list_namespaces");
+  readonly describeNamespace = this.route("describe_namespace");
+  readonly configureNamespace = this.route("configure_namespace");
+  readonly createNamespaceKey = this.route("create_namespace_key");
+  readonly listNamespaceKeys = this.pages("list_namespace_keys");
+  readonly revokeNamespaceKey = this.route("revoke_namespace_key");
+  readonly listNamespaceAuditEvents = this.pages("list_namespace_audit_events");
+  /** It is fenced when this returns. While the status is `running`, ask `getNamespaceErasure` for the rest. */
+  readonly eraseNamespace = this.variant<NamespaceErasure, Schemas["NamespaceReport"]>("erase_namespace", {});
+  readonly previewNamespaceErasure = this.variant<NamespaceErasure, Schemas["NamespaceErasurePreview"]>(
+    "erase_namespace",
+    { dry_run: true },
+    READS,
+  );
+  readonly getNamespaceErasure = this.route("get_namespace_erasure");
 
   // Webhooks
   /** Keep the answer's `secret`: it cannot be read again. */
@@ -92,5 +137,6 @@ export class Routes extends Methods {
   readonly deleteWebhook = this.route("delete_webhook");
   readonly rotateWebhookSecret = this.route("rotate_webhook_secret");
   readonly resendWebhook = this.route("resend_webhook");
+  readonly testWebhook = this.route("test_webhook");
   readonly listDeliveries = this.pages("list_deliveries");
 }

@@ -84,3 +84,20 @@ test("an account is switched, shown and erased", async () => {
   assert.equal((await all(kw.listErasures({ account })))[0]?.id, report.id);
   assert.equal((await all(kw.listSigningKeys()))[0]?.key_id, report.signature?.key_id);
 });
+
+test("a shared account is read with a key that was made for it", async () => {
+  const [account, handbook] = [newAccount(), newAccount()];
+  await kw.changeAccount({ account: handbook, shared: true });
+  await save(handbook, "Refunds are paid within 14 days");
+  const made = await kw.createKey({ account, shared: [handbook] });
+  const bound = connect({ key: made.secret ?? "" });
+
+  const found = await bound.recall({ account, query: "refunds", shared: [handbook] });
+
+  assert.equal(found.results[0]?.account, handbook);
+  assert.ok((await all(kw.listAccounts({ shared: true }))).some((each) => each.account === handbook));
+  assert.equal((await kw.revokeKey({ id: made.id })).status, "revoked");
+  const search = await kw.createSearch({ text: "Refunds" });
+  assert.equal((await kw.getSearch({ id: search.id })).status, "running");
+  assert.ok((await kw.deleteSearch({ id: search.id })).deleted);
+});

@@ -50,6 +50,6 @@ class NamespaceAuditLog(Spanning):
         answers=AuditPage,
         problems=[404],
     )
-    def get(self, request: Request, name: str) -> HttpResponse:
+    def get(self, request: Request, namespace: str) -> HttpResponse:
         """For a key that spans namespaces, also after the namespace was erased."""
-        return _page(request, namespace_named(name))
+        return _page(request, namespace_named(namespace))

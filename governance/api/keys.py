@@ -93,20 +93,20 @@ class NamespaceKeys(Spanning):
         examples=EXAMPLES,
         problems=[404],
     )
-    def post(self, request: Request, name: str) -> HttpResponse:
+    def post(self, request: Request, namespace: str) -> HttpResponse:
         """For a key that spans namespaces. The new one expires no later than that."""
-        return _create(request, open_namespace(name), self.operator.key)
+        return _create(request, open_namespace(namespace), self.operator.key)
 
     @documented(
         "list_namespace_keys", "List a namespace's keys", tag=TAG, query=PagedById, answers=KeyPage, problems=[404]
     )
-    def get(self, request: Request, name: str) -> HttpResponse:
+    def get(self, request: Request, namespace: str) -> HttpResponse:
         """For a key that spans namespaces."""
-        return _list(request, open_namespace(name).keys.all())
+        return _list(request, open_namespace(namespace).keys.all())
 
 
 class OneNamespaceKey(Spanning):
     @documented("revoke_namespace_key", "Revoke a key of a namespace", tag=TAG, answers=KeyInfo, problems=[404])
-    def delete(self, request: Request, name: str, id: UUID) -> HttpResponse:
+    def delete(self, request: Request, namespace: str, id: UUID) -> HttpResponse:
         """For a key that spans namespaces."""
-        return _revoke(open_namespace(name).keys.all(), id, self.operator.name)
+        return _revoke(open_namespace(namespace).keys.all(), id, self.operator.name)

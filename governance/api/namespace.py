@@ -1,6 +1,7 @@
 """The namespace's policy."""
 
 from django.http import HttpResponse
+from pydantic import ConfigDict
 from rest_framework.request import Request
 
 from governance.api.governed import Governed
@@ -12,6 +13,8 @@ from memory.models import Scope
 
 
 class NamedPolicy(Policy):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
     name: str
     warnings: list[str]
     """Says so if `learning` is `automatic` and nothing can be activated."""

@@ -102,9 +102,9 @@ class Namespaces(Spanning):
 
 class OneNamespace(Spanning):
     @documented("describe_namespace", "Read a namespace", tag=TAG, answers=NamespaceDetail, problems=[404])
-    def get(self, request: Request, name: str) -> HttpResponse:
+    def get(self, request: Request, namespace: str) -> HttpResponse:
         """Its status, how many accounts it has, and its policy."""
-        return answer(namespaces.describe(namespace_named(name)))
+        return answer(namespaces.describe(namespace_named(namespace)))
 
     @documented(
         "configure_namespace",
@@ -115,11 +115,11 @@ class OneNamespace(Spanning):
         examples={"Deny memory to every run": {"policy": {"memory": False}}},
         problems=[404, 409],
     )
-    def patch(self, request: Request, name: str) -> HttpResponse:
+    def patch(self, request: Request, namespace: str) -> HttpResponse:
         """As `PATCH /namespace` does for one of its own keys."""
-        namespace, asked = namespaces.open_namespace(name), reading.body(request, NamespaceChange)
-        change_policy(namespace, asked.policy.model_dump(mode="json", exclude_unset=True), self.operator.name)
-        return answer(namespaces.describe(namespace))
+        row, asked = namespaces.open_namespace(namespace), reading.body(request, NamespaceChange)
+        change_policy(row, asked.policy.model_dump(mode="json", exclude_unset=True), self.operator.name)
+        return answer(namespaces.describe(row))
 
 
 class NamespaceErasures(Spanning):
@@ -132,15 +132,15 @@ class NamespaceErasures(Spanning):
         examples={"A tenant leaves": {"reference": "OFF-77"}, "Count first": {"dry_run": True}},
         problems=[404, 409],
     )
-    def post(self, request: Request, name: str) -> HttpResponse:
+    def post(self, request: Request, namespace: str) -> HttpResponse:
         """It is fenced when this answers: 200 with the signed report, or 202 while the rest runs.
 
         A namespace has one erasure. Asking again gives that one, and tries again whatever has failed.
         """
-        namespace, asked = namespace_named(name), reading.body(request, NamespaceErasureRequest)
+        row, asked = namespace_named(namespace), reading.body(request, NamespaceErasureRequest)
         if asked.dry_run:
-            return answer(namespaces.preview_erasure(namespace))
-        erasure = namespaces.erase(namespace, self.operator.name, asked.reference or "")
+            return answer(namespaces.preview_erasure(row))
+        erasure = namespaces.erase(row, self.operator.name, asked.reference or "")
         response = answer(report_of(erasure), 202 if erasure.status == ErasureStatus.RUNNING else 200)
         response["Location"] = request.path
         return response
@@ -148,6 +148,6 @@ class NamespaceErasures(Spanning):
     @documented(
         "get_namespace_erasure", "Read a namespace's erasure report", tag=TAG, answers=NamespaceReport, problems=[404]
     )
-    def get(self, request: Request, name: str) -> HttpResponse:
+    def get(self, request: Request, namespace: str) -> HttpResponse:
         """While the status is `running` it shows progress, and has no signature."""
-        return answer(report_of(namespaces.erasure_of(namespace_named(name))))
+        return answer(report_of(namespaces.erasure_of(namespace_named(namespace))))

@@ -17,7 +17,8 @@ ACTIONS = {
     "Learning and review": "confirm reject add_source delete_source learn_again source_lost proposal_activated "
     "proposal_held proposal_discarded candidate_accepted candidate_rejected withdraw_candidates merge_proposed "
     "merge_accepted merge_rejected",
-    "Accounts": "erase export switch share unshare set_time_zone open_run create_link open_link drop_shredded",
+    "Accounts": "erase export import_person switch share unshare set_time_zone open_run create_link "
+    "open_link drop_shredded",
     "Looking": "view_account_names view_memories view_memory view_timeline view_playground view_run view_source "
     "view_candidates view_plan view_mutes view_certificates view_erasure_form export_audit_log",
     "Searches": "search view_searches view_search delete_search",

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from governance.export import document
 from integrations.foreign_ids import Origin
 from integrations.imports.report import Result, Verdict
+from memory.access.sharing import MCP_ACTOR, PERSONAL_ACTIONS
 from memory.base.errors import Invalid
 from memory.base.values import AccountName, Instant, RevisionNumber, TimeZone, validated
 from memory.commits.commands import ImportedMute, Part, Save
@@ -54,6 +55,7 @@ class AccountRecord(Fields):
     content: AccountContent | None = None
     memory_on: bool | None = None
     learning_on: bool | None = None
+    shared: bool = False
 
 
 class MemoryRecord(Fields):
@@ -129,7 +131,7 @@ class Archive:
     def __init__(self, file: BinaryIO, index: sqlite3.Connection) -> None:
         self.header = validated(Header.model_validate, document.verify(file))
         self._file, self._index = file, index
-        self.account = AccountRecord()
+        self.account, self.is_a_persons = AccountRecord(), False
         index.executescript(SCHEMA)
         for line, offset, record in document.records(file):
             try:
@@ -144,6 +146,10 @@ class Archive:
     def _add(self, line: int, offset: int, record: document.Json) -> None:
         if record.get("record") == "account":
             self.account = validated(AccountRecord.model_validate, record)
+        elif record.get("record") == "audit_event" and not self.account.shared:
+            self.is_a_persons |= record.get("action") in PERSONAL_ACTIONS or str(record.get("actor")).startswith(
+                MCP_ACTOR
+            )
         elif record.get("record") == "memory":
             memory = validated(MemoryRecord.model_validate, record)
             is_outdated = memory.outdated or memory.state == State.STALE

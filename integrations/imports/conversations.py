@@ -108,6 +108,8 @@ class Learner:
 
     def _objection(self, target: Target, request: NewSource) -> Verdict | None:
         """The intake would refuse these too, but would give an erased account a key, or bar the messages for good."""
+        if target.row.shared:
+            return Verdict(Result.REJECTED, "account: it is shared, and nothing is learned in it.")
         account = target.row
         if sources.is_switched_off(account, self.policy):
             return SWITCHED_OFF

@@ -10,15 +10,16 @@ from integrations.imports.archive import Archive, Placed, RevisionRecord
 from integrations.imports.histories import WITHOUT_ITS_PARTS, Judge, commit_key
 from integrations.imports.mutes import import_mutes
 from integrations.imports.report import CHANGED, Report, Result, Verdict
-from integrations.imports.target import BATCH, Target, made
+from integrations.imports.target import ACTOR, BATCH, Target, made
 from memory.access.locking import LockedAccount
-from memory.base.errors import Refusal, Unavailable
+from memory.access.sharing import IMPORT_PERSON
+from memory.base.errors import Invalid, Refusal, Unavailable
 from memory.commits.actors import Permit
 from memory.commits.commands import Command, Connect, ImportedReplace, ImportedSave, Part, Save
 from memory.commits.receipts import Answer
 from memory.commits.save import OPTIONAL
 from memory.commits.transaction import Item, commit_batch
-from memory.models import Memory, Receipt, State, Trust
+from memory.models import AuditEvent, Memory, Receipt, State, Trust
 from memory.runs.switches import set_time_zone, switch
 
 
@@ -30,6 +31,7 @@ class Replay:
 
     def run(self) -> None:
         self.report.total = self.archive.size
+        self._keep_from_being_shared()
         self._keep_opt_outs()
         self._keep_time_zone()
         for revision in self.archive.revisions():
@@ -48,6 +50,16 @@ class Replay:
             _import_links(self.archive, self.target)
         # Last, or they would stop what the person had spared, or saved on purpose.
         import_mutes(self.archive, self.judge.source, self.target, self.report, self.dry_run)
+
+    def _keep_from_being_shared(self) -> None:
+        """The runs and sources that show whose it is are not imported."""
+        if self.archive.is_a_persons and self.target.row.shared:
+            raise Invalid("account: it is shared, and this is a person's export. Nothing was imported.")
+        if self.archive.is_a_persons and not self.dry_run:
+            address = self.target.address
+            mark = {"namespace": address.namespace, "account_ref": address.ref, "action": IMPORT_PERSON}
+            if not AuditEvent.objects.filter(**mark).exists():
+                AuditEvent.objects.create(actor=ACTOR, **mark)
 
     def _keep_opt_outs(self) -> None:
         """A move switches nothing on, and yields to what the person has chosen here."""

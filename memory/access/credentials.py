@@ -66,7 +66,7 @@ def authenticate(secret: str) -> Caller:
     if not rows and spanning_key(secret):
         raise Forbidden(
             "Authorization: this key spans namespaces, and works in none. "
-            "Make a key of the namespace with POST /namespaces/{name}/keys."
+            "Make a key of the namespace with POST /namespaces/{namespace}/keys."
         )
     return caller_in(rows)[0]
 

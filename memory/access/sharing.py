@@ -16,6 +16,9 @@ from memory.models import Account, Namespace
 
 SHARING_SINCE = "0.2.0"
 MOST_SHARED = 10
+# An audit event with one of these actions, or by such an actor, shows that its account is a person's.
+IMPORT_PERSON = "import_person"
+PERSONAL_ACTIONS, MCP_ACTOR = ("open_run", "add_source", "create_link", IMPORT_PERSON), "mcp:"
 SharedNames = Annotated[
     list[AccountName], Field(max_length=MOST_SHARED), AfterValidator(lambda names: list(dict.fromkeys(names)))
 ]

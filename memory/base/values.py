@@ -133,7 +133,9 @@ def _bounded_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
     return metadata
 
 
-_TIME_SCHEMA = WithJsonSchema({"type": "string", "anyOf": [{"format": "date-time"}, {"format": "date"}]})
+# Generators of clients take an alternative without a type of its own for any value at all.
+_TIME_FORMATS = [{"type": "string", "format": "date-time"}, {"type": "string", "format": "date"}]
+_TIME_SCHEMA = WithJsonSchema({"type": "string", "anyOf": _TIME_FORMATS})
 Instant = Annotated[datetime, BeforeValidator(lambda value: _instant(value)), _TIME_SCHEMA]
 # It is dumped in UTC, since a request's digest knows no offsets.
 LocalInstant = Annotated[

@@ -53,6 +53,11 @@ def _if_a_time(value: Any, read: ValidatorFunctionWrapHandler) -> Any:
         return None
 
 
+def _always(value: Any) -> bool:
+    """For `exclude_if`, since `exclude=True` would also take a field out of the OpenAPI schema."""
+    return True
+
+
 Loose = Annotated[str | None, BeforeValidator(_loosely)]
 
 
@@ -71,11 +76,11 @@ class Message(BaseModel):
         ),
     ] = ""
     # The first release ignored these three, so they are no part of a request's digest.
-    id: Loose = Field(None, exclude=True)
+    id: Loose = Field(None, exclude_if=_always)
     """The host's own id, which tells this message from another with the same text in its thread."""
-    name: Loose = Field(None, exclude=True)
+    name: Loose = Field(None, exclude_if=_always)
     """The speaker's name."""
-    observed_at: Annotated[LocalInstant | None, WrapValidator(_if_a_time)] = Field(None, exclude=True)
+    observed_at: Annotated[LocalInstant | None, WrapValidator(_if_a_time)] = Field(None, exclude_if=_always)
     """When it was said. Without it, a message from before an erasure cannot be told from a new one."""
 
 

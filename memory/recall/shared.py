@@ -81,7 +81,7 @@ def nominate(
         _is_behind(e, embedding) for e in readable.values()
     )
     nominees = Nominees(names={ref: each.name for ref, each in readable.items()}, is_whole=is_whole)
-    by_meaning, by_words, always = Scored(), Scored(), []
+    by_meaning, by_words, by_identifier, always = Scored(), Scored(), Scored(), []
     # A query in a script that the embedder cannot read goes by its words.
     meant = embedding if query.is_read else None
     for each in readable.values():
@@ -94,9 +94,13 @@ def nominate(
             nominees.holders.update({term: round(share * word.holders) for term, word in words.items()})
             most = READ_BESIDE if meant else READ_ALONE
             by_words += catalogue.holding(selection, census, list(words.values()), count + SPARE_BY_WORDS, most)
+            # By themselves too, or the holders of a word that has become common since the census might hide them.
+            if len(words) > 1 and (exact := [words[term] for whole in query.wholes for term in whole if term in words]):
+                by_identifier += catalogue.holding(selection, census, exact, count, most)
         if standing:
             always += catalogue.standing(selection, MOST_STANDING)
-    best = [*_best(by_meaning, count + SPARE_BY_MEANING), *_best(by_words, count + SPARE_BY_WORDS), *always]
+    best = [*_best(by_meaning, count + SPARE_BY_MEANING), *_best(by_words, count + SPARE_BY_WORDS)]
+    best += [*_best(by_identifier, count), *always]
     # The oldest first, as in an account's own index.
     found = sorted({held.memory.id: held for held in best}.values(), key=lambda held: held.memory.id)
     _open(nominees, [held for held in found if not _is_shredded(held)], readable, embedding)

@@ -6,7 +6,7 @@ from django.db.models import Q
 
 from memory.access import accounts
 from memory.access.locking import LockedAccount, lock_for_writing
-from memory.access.sharing import SHARING_SINCE
+from memory.access.sharing import MCP_ACTOR, PERSONAL_ACTIONS, SHARING_SINCE
 from memory.base.errors import Conflict
 from memory.commits import catalogue
 from memory.commits.actors import Actor
@@ -49,7 +49,7 @@ class SharingEntry(AccountEntry):
 
 def is_personal(account: Account) -> bool:
     """The audit log remembers runs and sources whose rows have expired or were erased."""
-    of_a_person = Q(action__in=["open_run", "add_source"]) | Q(actor__startswith="mcp:")
+    of_a_person = Q(action__in=PERSONAL_ACTIONS) | Q(actor__startswith=MCP_ACTOR)
     events = AuditEvent.objects.filter(of_a_person, account_ref=account.id)
     return account.rows(Run).exists() or account.rows(Source).exists() or events.exists()
 
@@ -60,7 +60,7 @@ def set_shared(actor: Actor, shared: bool) -> Account:
         if shared == row.shared:
             return row
         if shared and is_personal(row):
-            raise Conflict("shared: it has had runs, sources or an MCP client, so it is a person's. Use another name.")
+            raise Conflict("shared: it is a person's, with runs, sources, a page or an MCP client. Use another name.")
         account.now = max(account.now, row.unshared_at or account.now)
         decision = SharingEntry.of(account, actor.address, actor.name, shared=shared)
         decision.record_for(account)

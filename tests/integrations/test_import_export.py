@@ -16,8 +16,9 @@ from memory.commits.transaction import commit
 from memory.models import Namespace, Trust
 from memory.runs.switches import switch
 from tests.memory.learning.helpers import PLAYS_CELLO, candidates, decide, propose
+from tests.memory.shared.helpers import REFUNDS, shared_account
 from tests.support.agents import Agent, ok
-from tests.support.runs import set_policy
+from tests.support.runs import open_run, set_policy
 
 
 def export(agent):
@@ -240,3 +241,17 @@ def test_a_move_keeps_pins_roles_and_the_time_zone_unless_there_is_one(agent, ou
 
     assert [(each.pinned, each.role) for each in held(outsider)] == [(True, None), (False, None), (False, "assistant")]
     assert [ok(outsider.on(name).get("/account")).time_zone for name in ("ada", "bob")] == ["Asia/Tokyo", "Europe/Rome"]
+
+
+def test_a_persons_export_goes_into_no_shared_account_and_makes_its_own_a_persons(agent, outsider, bring):
+    agent.save("Keeps bees")
+    open_run(agent)
+    handbook, ours = shared_account(outsider, "handbook"), shared_account(agent, "handbook", [REFUNDS])
+
+    with pytest.raises(Invalid, match="a person's export"):
+        bring(outsider, export(agent), "--account", "handbook")
+    bring(outsider, export(agent))
+    bring(outsider, export(ours))
+
+    assert (handbook.list(), outsider.list()) == ([REFUNDS], ["Keeps bees"])
+    assert outsider.request("PATCH", "/account", json={"account": "ada", "shared": True}).status_code == 409

@@ -2,6 +2,14 @@
 
 export interface components {
     schemas: {
+        AccountCounts: {
+            /** @description All that it holds, of any status but forgotten or merged. */
+            memories: number;
+            /** @description Since it was last erased. */
+            ever_saved: number;
+            /** @description Those that wait for a decision. */
+            candidates: number;
+        };
         AccountExport: {
             /** @constant */
             format: "keepwell-export";
@@ -18,6 +26,30 @@ export interface components {
             /** @description Of every line before this one, which is the last. */
             sha256: string;
         };
+        AccountInfo: {
+            /** @description Null once it is erased, while it is fenced, and if it was only ever written by its reference. */
+            account: string | null;
+            /** Format: uuid */
+            account_ref: string;
+            /**
+             * @description `fenced` while it waits for a ledger entry, or its key cannot be read.
+             * @enum {string}
+             */
+            status: "active" | "erasing" | "erased" | "sealed" | "fenced";
+            shared: boolean;
+            counts: components["schemas"]["AccountCounts"];
+            /** Format: date-time */
+            created_at: string;
+        };
+        AccountsErased: {
+            erased: number;
+            remaining: number;
+        };
+        AccountsPage: {
+            /** @description Pass it as `cursor` for the next page. */
+            next: string | null;
+            results: components["schemas"]["AccountInfo"][];
+        };
         Approval: {
             /** @description When the caller first made this request. It lets a late delivery be refused, and is no part of its identity. */
             issued_at?: (string | Date) | null;
@@ -27,6 +59,21 @@ export interface components {
             text?: string | null;
             memory?: string | null;
             revision?: number | null;
+        };
+        AuditEventInfo: {
+            id: number;
+            /** Format: date-time */
+            at: string;
+            actor: string;
+            action: string;
+            outcome: string;
+            account_ref: string | null;
+            subject: string | null;
+        };
+        AuditPage: {
+            /** @description Pass it as `cursor` for the next page. */
+            next: string | null;
+            results: components["schemas"]["AuditEventInfo"][];
         };
         Batch: {
             /**
@@ -218,6 +265,8 @@ export interface components {
             /** Format: uuid */
             memory: string;
             revision: number;
+            /** @description Only in a run that reads shared accounts. */
+            account?: string | null;
             /**
              * @description Only some whole sentences of this episode were given. Left out when false.
              * @default false
@@ -240,6 +289,11 @@ export interface components {
         Current: {
             status: components["schemas"]["Status"] | "forgotten";
             revision: number;
+        };
+        DeletedSearch: {
+            /** Format: uuid */
+            id: string;
+            deleted: boolean;
         };
         DeletedWebhook: {
             /** Format: uuid */
@@ -452,6 +506,17 @@ export interface components {
             /** @description With `mute`, the words that the plan was made with. A plan does not keep them. */
             about?: string | null;
         };
+        ForgetInfo: {
+            /**
+             * Format: uuid
+             * @description That of its certificate.
+             */
+            id: string;
+            /** Format: date-time */
+            at: string;
+            memories: number;
+            by_description: boolean;
+        };
         /** @description Stop using a memory for good: every revision of it, and all that was derived from it. */
         ForgetItem: {
             key: string;
@@ -468,6 +533,11 @@ export interface components {
             revision?: number | null;
             /** @description The `id` of a preview. If the forget would take anything that the preview did not show, it is a conflict. */
             preview?: string | null;
+        };
+        ForgetPage: {
+            /** @description Pass it as `cursor` for the next page. */
+            next: string | null;
+            results: components["schemas"]["ForgetInfo"][];
         };
         ForgetPlan: {
             /** Format: uuid */
@@ -533,6 +603,28 @@ export interface components {
             /** Format: uuid */
             id: string;
         };
+        InvitationInfo: {
+            /** @description Null for a link from `keepwell staff reset`. */
+            id: string | null;
+            role: ("viewer" | "reviewer" | "privacy" | "admin") | null;
+            /** @description In place of a role, the member whose password the link sets. */
+            username: string | null;
+            label: string;
+            invited_by: string;
+            /** Format: date-time */
+            expires_at: string;
+        };
+        InvitationLink: {
+            /** Format: uuid */
+            id: string;
+            /** @description It works once, for a day, and cannot be read again. Null for a retry: cancel it, and make another. */
+            url: string | null;
+        };
+        InvitationPage: {
+            /** @description Pass it as `cursor` for the next page. */
+            next: string | null;
+            results: components["schemas"]["InvitationInfo"][];
+        };
         Item: {
             id: string;
             /** @description A `revision` is an earlier one of a memory, and a `message` one sentence, wherever it is kept or quoted. */
@@ -544,6 +636,72 @@ export interface components {
         };
         /** @enum {string} */
         ItemType: "memory" | "revision" | "candidate" | "message";
+        JobInfo: {
+            /** Format: uuid */
+            id: string;
+            kind: string;
+            state: components["schemas"]["JobState"];
+            queue: string;
+            account_ref: string | null;
+            attempts: number;
+            /** @description Why it last stopped short. */
+            cause: string;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            due_at: string;
+            finished_at: string | null;
+        };
+        JobPage: {
+            /** @description Pass it as `cursor` for the next page. */
+            next: string | null;
+            results: components["schemas"]["JobInfo"][];
+        };
+        /** @enum {string} */
+        JobState: "queued" | "running" | "done" | "dead" | "cancelled";
+        KeyInfo: {
+            /** Format: uuid */
+            id: string;
+            /** @description Its first characters, by which the audit log names it. */
+            prefix: string;
+            /** @description Null for a key that spans namespaces. */
+            namespace: string | null;
+            name: string;
+            scopes: components["schemas"]["Scope"][];
+            account_ref: string | null;
+            shared_refs: string[];
+            /** @description `active`, `expired` or `revoked`. */
+            status: string;
+            /** Format: date-time */
+            created_at: string;
+            expires_at: string | null;
+            revoked_at: string | null;
+        };
+        KeyPage: {
+            /** @description Pass it as `cursor` for the next page. */
+            next: string | null;
+            results: components["schemas"]["KeyInfo"][];
+        };
+        KeyWithSecret: {
+            /** Format: uuid */
+            id: string;
+            /** @description Its first characters, by which the audit log names it. */
+            prefix: string;
+            /** @description Null for a key that spans namespaces. */
+            namespace: string | null;
+            name: string;
+            scopes: components["schemas"]["Scope"][];
+            account_ref: string | null;
+            shared_refs: string[];
+            /** @description `active`, `expired` or `revoked`. */
+            status: string;
+            /** Format: date-time */
+            created_at: string;
+            expires_at: string | null;
+            revoked_at: string | null;
+            /** @description The key itself, which cannot be read again. Null for a retry that comes over ten minutes late. */
+            secret: string | null;
+        };
         /** @enum {string} */
         Kind: "preference" | "response_constraint" | "fact" | "episode" | "summary";
         LearningCounts: {
@@ -578,6 +736,23 @@ export interface components {
             number: number;
             text: string;
             why: string;
+        };
+        MemberInfo: {
+            /**
+             * Format: uuid
+             * @description The `subject` of the audit events about this member.
+             */
+            id: string;
+            username: string;
+            /** @enum {string} */
+            role: "viewer" | "reviewer" | "privacy" | "admin";
+            /** Format: date-time */
+            granted_at: string;
+        };
+        MemberPage: {
+            /** @description Pass it as `cursor` for the next page. */
+            next: string | null;
+            results: components["schemas"]["MemberInfo"][];
         };
         /**
          * @example {
@@ -747,6 +922,13 @@ export interface components {
         MutedSubjects: {
             results: components["schemas"]["MutedSubject"][];
         };
+        NamedPart: {
+            /** Format: uuid */
+            memory: string;
+            revision: number;
+            /** @description Only in a run that reads shared accounts. */
+            account?: string | null;
+        };
         NamedPolicy: {
             /**
              * @description False denies memory to every run.
@@ -827,6 +1009,13 @@ export interface components {
             max_memories: number | null;
             /** @description A memory is deleted once it has been faded or expired for this long. */
             delete_days: number | null;
+            /**
+             * @description By kind, such as `{"episode": 30}`: a memory is deleted this long after it was said or stored, used or not.
+             * @default {}
+             */
+            max_age_days: {
+                [key: string]: number;
+            };
             /**
              * @description `encrypted` vectors are shredded with their text. `masked` ones stay in backups, and pgvector can search them.
              * @default encrypted
@@ -927,6 +1116,167 @@ export interface components {
             /** @description Says so if `learning` is `automatic` and nothing can be activated. */
             warnings: string[];
         };
+        NamespaceDetail: {
+            name: string;
+            /** @enum {string} */
+            status: "active" | "erasing" | "erased";
+            /** Format: date-time */
+            created_at: string;
+            /** @description When its erasure began. */
+            erased_at: string | null;
+            /** @description How many it has had, erased ones included. */
+            accounts: number;
+            policy: components["schemas"]["Policy"];
+            warnings: string[];
+        };
+        NamespaceErasurePreview: {
+            namespace: string;
+            accounts: components["schemas"]["AccountsErased"];
+            /** @description Empty while the erasure runs. */
+            stores: components["schemas"]["Store"][];
+            kept: string[];
+            outside: string[];
+            /** @constant */
+            dry_run: true;
+        };
+        NamespaceErasureRequest: {
+            /** @description Such as a ticket number. It stays readable in the report. That of a repeated request is not kept. */
+            reference?: string | null;
+            /**
+             * @description Only count what would go.
+             * @default false
+             */
+            dry_run?: boolean;
+        };
+        NamespaceInfo: {
+            name: string;
+            /** @enum {string} */
+            status: "active" | "erasing" | "erased";
+            /** Format: date-time */
+            created_at: string;
+            /** @description When its erasure began. */
+            erased_at: string | null;
+        };
+        NamespacePage: {
+            /** @description Pass it as `cursor` for the next page. */
+            next: string | null;
+            results: components["schemas"]["NamespaceInfo"][];
+        };
+        NamespaceReport: {
+            namespace: string;
+            accounts: components["schemas"]["AccountsErased"];
+            /** @description Empty while the erasure runs. */
+            stores: components["schemas"]["Store"][];
+            kept: string[];
+            outside: string[];
+            format: number;
+            /** @constant */
+            type: "namespace_erasure";
+            /** Format: uuid */
+            id: string;
+            status: components["schemas"]["ErasureStatus"];
+            reference: string | null;
+            requested_by: string;
+            /** Format: date-time */
+            requested_at: string;
+            finished_at: string | null;
+            checked: string[];
+            signature: components["schemas"]["Signature"] | null;
+        };
+        NamespaceReportOrPreview: components["schemas"]["NamespaceReport"] | components["schemas"]["NamespaceErasurePreview"];
+        NewInvitation: {
+            /** @enum {string} */
+            role: "viewer" | "reviewer" | "privacy" | "admin";
+            /**
+             * @description Whom it is for, to tell the open links apart.
+             * @default
+             */
+            label?: string;
+        };
+        NewKey: {
+            /**
+             * @description What it is for. It is stored as it is, so keep personal data out of it.
+             * @default
+             */
+            name?: string;
+            /**
+             * @default [
+             *       "read",
+             *       "write"
+             *     ]
+             */
+            scopes?: components["schemas"]["Scope"][];
+            /** @description Binds the key to this one account. */
+            account?: string | null;
+            /**
+             * @description The shared accounts that a bound key may read beside its own.
+             * @default []
+             */
+            shared?: string[];
+            /** @description A time, or its last day in UTC. By default it expires with the key that makes it. */
+            expires_at?: (string | Date) | null;
+        };
+        NewNamespace: {
+            /** @description Up to 64 letters, digits, dots, dashes and underscores. It never changes. */
+            name: string;
+            /**
+             * @description The fields that differ from the defaults.
+             * @default {
+             *       "memory": true,
+             *       "default_memory": true,
+             *       "default_learning": true,
+             *       "time_zone": "UTC",
+             *       "learning": "disabled",
+             *       "keep_conversations": false,
+             *       "keep_replies": false,
+             *       "builtin_activates": true,
+             *       "corrections": "automatic",
+             *       "review_topics": [],
+             *       "model_calls_per_day": 10000,
+             *       "source_days": 30,
+             *       "candidate_days": 30,
+             *       "merging": "propose",
+             *       "summary_episodes": 20,
+             *       "fade_days": null,
+             *       "max_memories": null,
+             *       "delete_days": null,
+             *       "max_age_days": {},
+             *       "vectors": "encrypted",
+             *       "research_kinds": [
+             *         "preference",
+             *         "response_constraint",
+             *         "fact",
+             *         "episode",
+             *         "summary"
+             *       ],
+             *       "direct_kinds": [
+             *         "response_constraint",
+             *         "preference",
+             *         "fact"
+             *       ],
+             *       "context_budget": 4000,
+             *       "max_context_budget": 32000,
+             *       "context_fill": true,
+             *       "profile_preferences": 12,
+             *       "search_results": 10,
+             *       "min_score": 0.18,
+             *       "tool_writes": "quote",
+             *       "quoted_commits": 3,
+             *       "run_seconds": 3600,
+             *       "token_seconds": 900,
+             *       "application_name": "",
+             *       "application_url": "",
+             *       "self_erasure": true,
+             *       "mcp_links": true,
+             *       "portal_link_seconds": 900
+             *     }
+             */
+            policy?: components["schemas"]["Policy"];
+        };
+        NewSearch: {
+            /** @description A name or an identifier, such as an email address or a phone number. */
+            text: string;
+        };
         NewSource: {
             messages: components["schemas"]["Message"][];
             /** @description When it was said, against which "next Friday" is read. By default, now. A message may have its own. */
@@ -959,7 +1309,10 @@ export interface components {
             events?: components["schemas"]["EventType"][];
         };
         Note: {
-            target: string;
+            /** @description Left out for a memory of a shared account, which a model cannot change. */
+            target?: string | null;
+            /** @description Only for a memory of a shared account. */
+            account?: string | null;
             text: string;
             kind: components["schemas"]["Kind"];
             trust: components["schemas"]["Trust"];
@@ -1007,6 +1360,16 @@ export interface components {
             labels?: string[] | null;
             /** @description The run reads only memories that have all of these. */
             read_labels?: string[] | null;
+            /**
+             * @description With `read_labels`: it also reads the memories that have no label at all.
+             * @default false
+             */
+            read_unlabelled?: boolean;
+            /**
+             * @description Shared accounts to read as well. The run never writes to them.
+             * @default []
+             */
+            shared?: string[];
         };
         /** @description One revision of a memory that another was derived from. */
         Part: {
@@ -1095,6 +1458,13 @@ export interface components {
             /** @description A memory is deleted once it has been faded or expired for this long. */
             delete_days: number | null;
             /**
+             * @description By kind, such as `{"episode": 30}`: a memory is deleted this long after it was said or stored, used or not.
+             * @default {}
+             */
+            max_age_days: {
+                [key: string]: number;
+            };
+            /**
              * @description `encrypted` vectors are shredded with their text. `masked` ones stay in backups, and pgvector can search them.
              * @default encrypted
              * @enum {string}
@@ -1194,6 +1564,14 @@ export interface components {
             /** @description Says so if `learning` is `automatic` and nothing can be activated. */
             warnings: string[];
         };
+        PatchedNamespaceChange: {
+            /** @description The fields to set. The others are kept. */
+            policy: components["schemas"]["Policy"];
+        };
+        PatchedNewRole: {
+            /** @enum {string} */
+            role: "viewer" | "reviewer" | "privacy" | "admin";
+        };
         PatchedPolicy: {
             /**
              * @description False denies memory to every run.
@@ -1274,6 +1652,13 @@ export interface components {
             max_memories?: number | null;
             /** @description A memory is deleted once it has been faded or expired for this long. */
             delete_days?: number | null;
+            /**
+             * @description By kind, such as `{"episode": 30}`: a memory is deleted this long after it was said or stored, used or not.
+             * @default {}
+             */
+            max_age_days?: {
+                [key: string]: number;
+            };
             /**
              * @description `encrypted` vectors are shredded with their text. `masked` ones stay in backups, and pgvector can search them.
              * @default encrypted
@@ -1383,6 +1768,8 @@ export interface components {
             learning?: boolean | null;
             /** @description An IANA name. Null returns to the policy's. */
             time_zone?: string | null;
+            /** @description It holds knowledge, not a person, and may be read beside other accounts. Needs the scope `govern`. */
+            shared?: boolean | null;
         };
         PatchedWebhookChange: {
             url?: string | null;
@@ -1407,6 +1794,190 @@ export interface components {
             about: string;
             /** @default 100 */
             limit?: number;
+        };
+        Policy: {
+            /**
+             * @description False denies memory to every run.
+             * @default true
+             */
+            memory?: boolean;
+            /**
+             * @description The `memory` switch of a person who has not set it.
+             * @default true
+             */
+            default_memory?: boolean;
+            /**
+             * @description The `learning` switch of a person who has not set it.
+             * @default true
+             */
+            default_learning?: boolean;
+            /**
+             * @description The time zone of a person who has not set one, as an IANA name.
+             * @default UTC
+             * @example Europe/Lisbon
+             */
+            time_zone?: string;
+            /**
+             * @description `shadow` only makes candidates. `automatic` also activates what passes every check.
+             * @default disabled
+             * @enum {string}
+             */
+            learning?: "disabled" | "shadow" | "automatic";
+            /**
+             * @description In the mode `automatic`, each of the person's messages also becomes an episode.
+             * @default false
+             */
+            keep_conversations?: boolean;
+            /**
+             * @description So does each of the assistant's, and a language model is shown the one that a message answers.
+             * @default false
+             */
+            keep_replies?: boolean;
+            /**
+             * @description In the mode `automatic`, the built-in proposer activates what it is sure of.
+             * @default true
+             */
+            builtin_activates?: boolean;
+            /**
+             * @description In the mode `automatic`, a learned change supersedes an `automatic` memory at once. With `review` it waits.
+             * @default automatic
+             * @enum {string}
+             */
+            corrections?: "automatic" | "review";
+            /**
+             * @description What learning may never activate, such as "health". It waits for a person instead.
+             * @default []
+             */
+            review_topics?: string[];
+            /**
+             * @description Once they are spent, learning waits for the next day in UTC.
+             * @default 10000
+             */
+            model_calls_per_day?: number;
+            /** @default 30 */
+            source_days?: number;
+            /** @default 30 */
+            candidate_days?: number;
+            /**
+             * @description `equal` merges memories that say the same. `propose` also makes candidates of those that nearly do.
+             * @default propose
+             * @enum {string}
+             */
+            merging?: "off" | "equal" | "propose";
+            /**
+             * @description A thread of this many episodes is summarised, if there is a model and `learning` is `automatic`. Null: never.
+             * @default 20
+             */
+            summary_episodes?: number | null;
+            /** @description A memory fades once it has not been written, said again or used for this long. */
+            fade_days?: number | null;
+            /** @description Past this many active memories in an account, those idle for longest fade. */
+            max_memories?: number | null;
+            /** @description A memory is deleted once it has been faded or expired for this long. */
+            delete_days?: number | null;
+            /**
+             * @description By kind, such as `{"episode": 30}`: a memory is deleted this long after it was said or stored, used or not.
+             * @default {}
+             */
+            max_age_days?: {
+                [key: string]: number;
+            };
+            /**
+             * @description `encrypted` vectors are shredded with their text. `masked` ones stay in backups, and pgvector can search them.
+             * @default encrypted
+             * @enum {string}
+             */
+            vectors?: "encrypted" | "masked";
+            /**
+             * @description What a research run may see.
+             * @default [
+             *       "preference",
+             *       "response_constraint",
+             *       "fact",
+             *       "episode",
+             *       "summary"
+             *     ]
+             */
+            research_kinds?: components["schemas"]["Kind"][];
+            /**
+             * @description What a direct run may see.
+             * @default [
+             *       "response_constraint",
+             *       "preference",
+             *       "fact"
+             *     ]
+             */
+            direct_kinds?: components["schemas"]["Kind"][];
+            /**
+             * @description The characters of a context whose request names no budget.
+             * @default 4000
+             */
+            context_budget?: number;
+            /**
+             * @description A larger budget is cut to this.
+             * @default 32000
+             */
+            max_context_budget?: number;
+            /**
+             * @description Room that is left goes to the next best memories, but for sensitive topics that the request does not touch.
+             * @default true
+             */
+            context_fill?: boolean;
+            /**
+             * @description The most preferences that a context carries whatever its query.
+             * @default 12
+             */
+            profile_preferences?: number;
+            /**
+             * @description The most memories that a query adds to a context, or that `search_memory` returns.
+             * @default 10
+             */
+            search_results?: number;
+            /**
+             * @description A memory that scores less for the query is left out of both. 0 keeps the nearest, related or not.
+             * @default 0.18
+             */
+            min_score?: number;
+            /**
+             * @description `intent` turns quotes off, for agents that read untrusted text.
+             * @default quote
+             * @enum {string}
+             */
+            tool_writes?: "quote" | "intent";
+            /**
+             * @description How many commits one run may make on the strength of a quote.
+             * @default 3
+             */
+            quoted_commits?: number;
+            /** @default 3600 */
+            run_seconds?: number;
+            /** @default 900 */
+            token_seconds?: number;
+            /**
+             * @description What the person's page calls the application.
+             * @default
+             */
+            application_name?: string;
+            /**
+             * @description Where the person's page leads back to: an http or https address.
+             * @default
+             */
+            application_url?: string;
+            /**
+             * @description False takes "Erase everything" off the person's page.
+             * @default true
+             */
+            self_erasure?: boolean;
+            /**
+             * @description False keeps links to the person's page from MCP clients and runs' tools, whose models could open them.
+             * @default true
+             */
+            mcp_links?: boolean;
+            /**
+             * @description How long a link to the person's page may wait to be opened.
+             * @default 900
+             */
+            portal_link_seconds?: number;
         };
         PortalLink: {
             /** @description Whoever opens it first can read, change and erase the account. Give it to the person alone. */
@@ -1526,6 +2097,8 @@ export interface components {
             /** Format: uuid */
             memory: string;
             revision: number;
+            /** @description Only in a run that reads shared accounts. */
+            account?: string | null;
             reason: components["schemas"]["Reason"];
             /** @description The reason in plain words. */
             why: string;
@@ -1546,6 +2119,11 @@ export interface components {
             kinds?: components["schemas"]["Kind"][] | null;
             /** @description All of these. */
             labels?: string[] | null;
+            /**
+             * @description With `labels`: also the memories that have no label at all.
+             * @default false
+             */
+            unlabelled?: boolean;
             /** @description Any of these. */
             topics?: components["schemas"]["Topic"][] | null;
             /** @description Search what was true then. By default, now. */
@@ -1562,11 +2140,20 @@ export interface components {
             mode?: "hybrid" | "keyword" | "vector";
             /** @default false */
             explain?: boolean;
+            /**
+             * @description Shared accounts to search as well, in one ranking and under the same filters.
+             * @default []
+             */
+            shared?: string[];
         };
         Recalled: {
             results: components["schemas"]["Result"][];
             freshness: components["schemas"]["Freshness"];
-            /** @description The channels that were skipped, such as `vector` when the embedder is down or would be late. */
+            /**
+             * @description The channels that were skipped, such as `vector` when the embedder is down or would be late.
+             *
+             *     `shared` means that a shared account could not be searched in full.
+             */
             degraded: string[];
         };
         /**
@@ -1676,6 +2263,12 @@ export interface components {
             /** Format: uuid */
             candidate: string;
         };
+        Removal: {
+            /** Format: uuid */
+            id: string;
+            /** @description False if there was none of that id, as when the request is a repeat. */
+            changed: boolean;
+        };
         /** @description The memory was wrong: change the fields that are named and keep the rest. Null clears an optional field. */
         Replace: {
             /**
@@ -1774,6 +2367,7 @@ export interface components {
         };
         /**
          * @example {
+         *       "account": "ada",
          *       "created_at": "2026-08-25T09:30:00Z",
          *       "depends_on": [],
          *       "disputed": false,
@@ -1837,6 +2431,8 @@ export interface components {
             last_used_at: string | null;
             /** @description The memory that stands for this one, if it is merged. */
             merged_into: string | null;
+            /** @description The one that was asked about, or a shared one. */
+            account: string;
             score: number;
             /** @description If asked for: `signals`, what each added to the score, and `path`, the steps (`memory`, `via`) to it. */
             explain?: {
@@ -2014,7 +2610,7 @@ export interface components {
             /** @description Of the commits that the run's model made, in order. */
             receipts: components["schemas"]["Receipt"][];
             /** @description The revisions that reached the model, less any that were forgotten since. */
-            dispatched: components["schemas"]["Part"][];
+            dispatched: components["schemas"]["NamedPart"][];
         };
         /** @description Remember something. Saying what an active memory already says answers with that memory. */
         Save: {
@@ -2086,9 +2682,46 @@ export interface components {
             /** @default preference */
             kind?: components["schemas"]["Kind"];
         };
+        /** @enum {string} */
+        Scope: "read" | "write" | "govern";
         Search: {
             query: string;
         };
+        SearchInfo: {
+            /** @description Pass it as `cursor` for the next page. */
+            next: string | null;
+            /** Format: uuid */
+            id: string;
+            /** @description `failed` while its job is dead. */
+            status: components["schemas"]["SearchStatus"];
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            expires_at: string;
+            accounts: number;
+            accounts_done: number;
+            /** @description What has been found so far, and is still held. A page may be short, or empty, and have a `next`. */
+            results: components["schemas"]["SearchResult"][];
+            /** @description The first 500 of the accounts that could not be read, in whole or in part. They may hold the words. */
+            not_searched: components["schemas"]["SkippedAccount"][];
+            not_searched_total: number;
+        };
+        SearchResult: {
+            /** @description Null if Keepwell holds no name for it, as after an erasure. */
+            account: string | null;
+            /** Format: uuid */
+            account_ref: string;
+            /** @description Its type in the account's export, such as `revision`, `candidate`, `source_message` or `account`. */
+            record: string;
+            /** @description Its `id` there. */
+            id: string;
+            memory: string | null;
+            revision: number | null;
+            /** @description Those that hold the words, such as `text`, `labels` or `metadata`. */
+            fields: string[];
+        };
+        /** @enum {string} */
+        SearchStatus: "running" | "done" | "failed";
         /** @description Give the model `status` and `results`. `context` and `items` are for the host to dispatch and project. */
         Searched: {
             /** @enum {string} */
@@ -2097,6 +2730,24 @@ export interface components {
             degraded: string[];
             context: string;
             items: components["schemas"]["Part"][];
+        };
+        SettledJob: {
+            /** Format: uuid */
+            id: string;
+            kind: string;
+            state: components["schemas"]["JobState"];
+            queue: string;
+            account_ref: string | null;
+            attempts: number;
+            /** @description Why it last stopped short. */
+            cause: string;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            due_at: string;
+            finished_at: string | null;
+            /** @description False if the job was not dead, as when the request is a repeat. */
+            changed: boolean;
         };
         ShreddedKeys: {
             /** @description The keys of this forget's rows that were read back as gone. A row in format 1 has none of its own. */
@@ -2130,6 +2781,13 @@ export interface components {
             /** @description Pass it as `cursor` for the next page. */
             next: string | null;
             results: components["schemas"]["SigningKey"][];
+        };
+        /** @enum {string} */
+        SkipReason: "fenced" | "erasing" | "unreadable";
+        SkippedAccount: {
+            /** Format: uuid */
+            account_ref: string;
+            reason: components["schemas"]["SkipReason"];
         };
         Source: {
             /** Format: uuid */
@@ -2275,6 +2933,7 @@ export interface components {
             learning: boolean;
             /** @description The person's own, or else the policy's. */
             time_zone: string;
+            shared: boolean;
         };
         Tool: {
             name: string;
@@ -2393,6 +3052,42 @@ export interface components {
                 input: components["schemas"]["PatchedSwitchChange"];
                 answer: components["schemas"]["Switches"];
             };
+            list_accounts: {
+                input: {
+                    /** @description The `next` of the page before. */
+                    cursor?: string;
+                    /** @default 100 */
+                    limit?: number;
+                    /** @description Only the shared accounts, or only the others. */
+                    shared?: boolean;
+                };
+                answer: components["schemas"]["AccountsPage"];
+            };
+            list_audit_events: {
+                input: {
+                    /** @example ada */
+                    account?: string;
+                    /** @description The whole reference, or its last 8 characters. */
+                    account_ref?: string;
+                    action?: string;
+                    /** @description One that ends in a colon, such as `key:` or `staff:`, stands for all that start so. */
+                    actor?: string;
+                    /** @description The `next` of the page before. */
+                    cursor?: string;
+                    /** @default 100 */
+                    limit?: number;
+                    /** Format: date-time or date */
+                    since?: string | Date;
+                    /** @description The id of a memory, key, job or the like, or its last 8 characters. */
+                    subject?: string;
+                    /**
+                     * Format: date-time or date
+                     * @description A time, which is left out, or a last day in UTC.
+                     */
+                    until?: string | Date;
+                };
+                answer: components["schemas"]["AuditPage"];
+            };
             list_candidates: {
                 input: {
                     /**
@@ -2422,6 +3117,18 @@ export interface components {
                 };
                 answer: components["schemas"]["Certificate"];
             };
+            get_certificate_by_id: {
+                input: {
+                    /**
+                     * @description The account, compared exactly.
+                     * @example ada
+                     */
+                    account: string;
+                    /** Format: uuid */
+                    id: string;
+                };
+                answer: components["schemas"]["Certificate"];
+            };
             commit: {
                 input: components["schemas"]["Commit"];
                 answer: components["schemas"]["Receipt"];
@@ -2433,10 +3140,10 @@ export interface components {
             list_erasures: {
                 input: {
                     /**
-                     * @description The account, compared exactly.
+                     * @description Without it, those of every account that the key reaches.
                      * @example ada
                      */
-                    account: string;
+                    account?: string;
                     /** @description The `next` of the page before. */
                     cursor?: string;
                     /** @default 100 */
@@ -2484,6 +3191,85 @@ export interface components {
                     limit?: number;
                 };
                 answer: components["schemas"]["ForgetPlan"];
+            };
+            list_forgets: {
+                input: {
+                    /**
+                     * @description The account, compared exactly.
+                     * @example ada
+                     */
+                    account: string;
+                    /** @description The `next` of the page before. */
+                    cursor?: string;
+                    /** @default 100 */
+                    limit?: number;
+                };
+                answer: components["schemas"]["ForgetPage"];
+            };
+            list_invitations: {
+                input: {
+                    /** @description The `next` of the page before. */
+                    cursor?: string;
+                    /** @default 100 */
+                    limit?: number;
+                };
+                answer: components["schemas"]["InvitationPage"];
+            };
+            invite_staff: {
+                input: components["schemas"]["NewInvitation"];
+                answer: components["schemas"]["InvitationLink"];
+            };
+            cancel_invitation: {
+                input: {
+                    /** Format: uuid */
+                    id: string;
+                };
+                answer: components["schemas"]["Removal"];
+            };
+            list_jobs: {
+                input: {
+                    /** @description The `next` of the page before. */
+                    cursor?: string;
+                    /** @default 100 */
+                    limit?: number;
+                    /** @enum {string} */
+                    state?: "queued" | "running" | "done" | "dead" | "cancelled";
+                };
+                answer: components["schemas"]["JobPage"];
+            };
+            discard_job: {
+                input: {
+                    /** Format: uuid */
+                    id: string;
+                };
+                answer: components["schemas"]["SettledJob"];
+            };
+            retry_job: {
+                input: {
+                    /** Format: uuid */
+                    id: string;
+                };
+                answer: components["schemas"]["SettledJob"];
+            };
+            list_keys: {
+                input: {
+                    /** @description The `next` of the page before. */
+                    cursor?: string;
+                    /** @default 100 */
+                    limit?: number;
+                };
+                answer: components["schemas"]["KeyPage"];
+            };
+            create_key: {
+                input: components["schemas"]["NewKey"];
+                answer: components["schemas"]["KeyWithSecret"];
+            };
+            revoke_key: {
+                input: {
+                    /** Format: uuid */
+                    id: string;
+                };
+                answer: components["schemas"]["KeyInfo"];
             };
             get_learning: {
                 input: {
@@ -2538,6 +3324,11 @@ export interface components {
                      * @default []
                      */
                     topic?: ("identity" | "home" | "family" | "friends" | "work" | "education" | "money" | "health" | "food" | "fitness" | "travel" | "transport" | "pets" | "hobbies" | "entertainment" | "shopping" | "appearance" | "technology" | "schedule" | "communication" | "beliefs" | "sexuality" | "legal")[];
+                    /**
+                     * @description With `label`: also the memories that have no label at all.
+                     * @default false
+                     */
+                    unlabelled?: boolean;
                     /**
                      * Format: date-time or date
                      * @description What was true then. By default `known_at`, or now.
@@ -2604,6 +3395,93 @@ export interface components {
                 input: components["schemas"]["PatchedPolicy"];
                 answer: components["schemas"]["PatchedNamedPolicy"];
             };
+            list_namespaces: {
+                input: {
+                    /** @description The `next` of the page before. */
+                    cursor?: string;
+                    /** @default 100 */
+                    limit?: number;
+                };
+                answer: components["schemas"]["NamespacePage"];
+            };
+            create_namespace: {
+                input: components["schemas"]["NewNamespace"];
+                answer: components["schemas"]["NamespaceDetail"] | components["schemas"]["NamespaceDetail"];
+            };
+            describe_namespace: {
+                input: {
+                    name: string;
+                };
+                answer: components["schemas"]["NamespaceDetail"];
+            };
+            configure_namespace: {
+                input: components["schemas"]["PatchedNamespaceChange"] & {
+                    name: string;
+                };
+                answer: components["schemas"]["NamespaceDetail"];
+            };
+            list_namespace_audit_events: {
+                input: {
+                    /** @example ada */
+                    account?: string;
+                    /** @description The whole reference, or its last 8 characters. */
+                    account_ref?: string;
+                    action?: string;
+                    /** @description One that ends in a colon, such as `key:` or `staff:`, stands for all that start so. */
+                    actor?: string;
+                    /** @description The `next` of the page before. */
+                    cursor?: string;
+                    /** @default 100 */
+                    limit?: number;
+                    name: string;
+                    /** Format: date-time or date */
+                    since?: string | Date;
+                    /** @description The id of a memory, key, job or the like, or its last 8 characters. */
+                    subject?: string;
+                    /**
+                     * Format: date-time or date
+                     * @description A time, which is left out, or a last day in UTC.
+                     */
+                    until?: string | Date;
+                };
+                answer: components["schemas"]["AuditPage"];
+            };
+            get_namespace_erasure: {
+                input: {
+                    name: string;
+                };
+                answer: components["schemas"]["NamespaceReport"];
+            };
+            erase_namespace: {
+                input: components["schemas"]["NamespaceErasureRequest"] & {
+                    name: string;
+                };
+                answer: components["schemas"]["NamespaceReportOrPreview"] | components["schemas"]["NamespaceReport"];
+            };
+            list_namespace_keys: {
+                input: {
+                    /** @description The `next` of the page before. */
+                    cursor?: string;
+                    /** @default 100 */
+                    limit?: number;
+                    name: string;
+                };
+                answer: components["schemas"]["KeyPage"];
+            };
+            create_namespace_key: {
+                input: components["schemas"]["NewKey"] & {
+                    name: string;
+                };
+                answer: components["schemas"]["KeyWithSecret"];
+            };
+            revoke_namespace_key: {
+                input: {
+                    /** Format: uuid */
+                    id: string;
+                    name: string;
+                };
+                answer: components["schemas"]["KeyInfo"];
+            };
             create_portal_link: {
                 input: components["schemas"]["ForAccount"];
                 answer: components["schemas"]["PortalLink"];
@@ -2669,6 +3547,28 @@ export interface components {
                 };
                 answer: components["schemas"]["Projected"];
             };
+            create_search: {
+                input: components["schemas"]["NewSearch"];
+                answer: components["schemas"]["SearchInfo"];
+            };
+            get_search: {
+                input: {
+                    /** @description The `next` of the page before. */
+                    cursor?: string;
+                    /** Format: uuid */
+                    id: string;
+                    /** @default 100 */
+                    limit?: number;
+                };
+                answer: components["schemas"]["SearchInfo"];
+            };
+            delete_search: {
+                input: {
+                    /** Format: uuid */
+                    id: string;
+                };
+                answer: components["schemas"]["DeletedSearch"];
+            };
             list_signing_keys: {
                 input: Record<string, unknown>;
                 answer: components["schemas"]["SigningKeyPage"];
@@ -2714,6 +3614,29 @@ export interface components {
                     id: string;
                 };
                 answer: components["schemas"]["Source"];
+            };
+            list_staff: {
+                input: {
+                    /** @description The `next` of the page before. */
+                    cursor?: string;
+                    /** @default 100 */
+                    limit?: number;
+                };
+                answer: components["schemas"]["MemberPage"];
+            };
+            change_role: {
+                input: components["schemas"]["PatchedNewRole"] & {
+                    /** Format: uuid */
+                    id: string;
+                };
+                answer: components["schemas"]["MemberInfo"];
+            };
+            remove_member: {
+                input: {
+                    /** Format: uuid */
+                    id: string;
+                };
+                answer: components["schemas"]["Removal"];
             };
             list_tools: {
                 input: {
@@ -2785,6 +3708,13 @@ export interface components {
                     id: string;
                 };
                 answer: components["schemas"]["WebhookWithSecret"];
+            };
+            test_webhook: {
+                input: {
+                    /** Format: uuid */
+                    id: string;
+                };
+                answer: components["schemas"]["WebhookInfo"];
             };
         };
     };

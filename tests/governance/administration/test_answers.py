@@ -6,12 +6,12 @@ from tests.scenarios.test_schema import CHECKS, schema  # noqa: F401
 
 def test_the_answers_to_a_spanning_key_are_as_described(schema, agent, operator, left_to_a_worker):  # noqa: F811
     def checked(method, path, **body):
-        response = operator.request(method, path.format(name=agent.namespace), json=body)
+        response = operator.request(method, path.format(namespace=agent.namespace), json=body)
         schema[f"/api/v1{path}"][method].Case().validate_response(response, checks=CHECKS)
         return response.status_code
 
     agent.save("keeps bees")
-    one = "/namespaces/{name}"
+    one = "/namespaces/{namespace}"
 
     assert {checked("GET", path) for path in ("/namespaces", one, f"{one}/keys", f"{one}/audit")} == {200}
     assert checked("POST", f"{one}/keys") == checked("POST", f"{one}/erasure", dry_run=True) == 200

@@ -59,9 +59,15 @@ ALLOWED = {
     **only(MANAGE, "POST /webhooks, GET /webhooks, PATCH /webhooks/{id}, DELETE /webhooks/{id}"),
     **only(MANAGE, "POST /webhooks/{id}/secret, POST /webhooks/{id}/resend, POST /webhooks/{id}/test"),
     **only(MANAGE, "GET /webhooks/{id}/deliveries"),
-    **only(SPANNING, "POST /namespaces, GET /namespaces, GET /namespaces/{name}, PATCH /namespaces/{name}"),
-    **only(SPANNING, "POST /namespaces/{name}/erasure, GET /namespaces/{name}/erasure, GET /namespaces/{name}/audit"),
-    **only(SPANNING, "POST /namespaces/{name}/keys, GET /namespaces/{name}/keys, DELETE /namespaces/{name}/keys/{id}"),
+    **only(SPANNING, "POST /namespaces, GET /namespaces, GET /namespaces/{namespace}, PATCH /namespaces/{namespace}"),
+    **only(
+        SPANNING,
+        "POST /namespaces/{namespace}/erasure, GET /namespaces/{namespace}/erasure, GET /namespaces/{namespace}/audit",
+    ),
+    **only(
+        SPANNING,
+        "POST /namespaces/{namespace}/keys, GET /namespaces/{namespace}/keys, DELETE /namespaces/{namespace}/keys/{id}",
+    ),
 }
 # They say nothing of any account, so a key that is bound to another may call them too.
 IMPERSONAL = {"GET /tools", "GET /signing-keys", "GET /namespace", "GET /keys"}
@@ -134,17 +140,17 @@ def send(world, caller, route):
     examples = described.get("requestBody", {}).get("content", {}).get("application/json", {}).get("examples")
     body = examples and next(iter(examples.values()))["value"] | {
         "POST /erasures": {"dry_run": True},
-        "POST /namespaces/{name}/erasure": {"dry_run": True},
+        "POST /namespaces/{namespace}/erasure": {"dry_run": True},
         "POST /namespaces": {"name": new_name()},
-        "PATCH /namespaces/{name}": {"policy": {}},
+        "PATCH /namespaces/{namespace}": {"policy": {}},
         "PATCH /account": {"memory": True},
         "POST /keys": {"account": "ada", "scopes": ["govern"]},
         "POST /invitations": {"role": "viewer"},
         "POST /webhooks": {"url": world.url},
     }.get(route, {})
-    name = (world.gone if route == "GET /namespaces/{name}/erasure" else world.agent).namespace
+    name = (world.gone if route == "GET /namespaces/{namespace}/erasure" else world.agent).namespace
     ids = {"id": world.ids["/" + path.split("/")[1]]} if "{id}" in path else {}
-    return caller.request(method, path.format(name=name, **ids), uuid.uuid4().hex, params=query, json=body)
+    return caller.request(method, path.format(namespace=name, **ids), uuid.uuid4().hex, params=query, json=body)
 
 
 def events(world):

@@ -10,6 +10,8 @@ from memory.access.sharing import find_shared
 from memory.base import sql
 from memory.models import CatalogueEntry, Deployment, Memory
 from memory.models.catalogue import code
+from memory.recall import shared
+from memory.recall.catalogue import Census
 from memory.recall.deadline import Deadline
 from memory.recall.requests import answer_recall
 from memory.upkeep import sharing
@@ -151,3 +153,14 @@ def test_a_large_account_has_an_index_of_its_own_and_no_filter_loses_results(ind
     ok(large.post("/erasures", key="e", sealed=False), 202)
     tend()
     assert indexes_of(large) == []
+
+
+def test_an_identifier_is_found_behind_a_word_that_has_become_common_since_the_census(agent, handbook, monkeypatch):
+    monkeypatch.setattr(shared, "READ_ALONE", 1)
+    monkeypatch.setattr(Census, "_still_tells", lambda *_: True)
+    assert found(agent, "Zephyr E4711", "handbook", mode="keyword") == []
+    handbook.save_all(
+        [*(f"Zephyr comes in {colour}" for colour in ["red", "blue", "green", "grey", "pink"]), "Zephyr: E4711"]
+    )
+
+    assert found(agent, "Zephyr E4711", "handbook", mode="keyword", limit=1) == [("handbook", "Zephyr: E4711")]

@@ -138,10 +138,12 @@ def test_marking_needs_an_unbound_key_that_governs_and_is_audited(agent):
     assert [(event.action, event.actor[:4]) for event in events] == [("share", "key:"), ("unshare", "key:")]
 
 
-@pytest.mark.parametrize("past", ["a run", "a source", "a run that was cleared", "a run before an erasure"])
+@pytest.mark.parametrize("past", ["a run", "a source", "a page", "a run that was cleared", "a run before an erasure"])
 def test_an_account_that_was_a_persons_cannot_be_shared(agent, past):
     if past == "a source":
         ok(agent.post("/sources", "k", messages=MESSAGES), 202)
+    elif past == "a page":
+        ok(agent.post("/portal-links"))
     else:
         open_run(agent)
     if past == "a run that was cleared":

@@ -10,6 +10,8 @@ from memory.language.terms import analyser, terms
 from memory.models import Account, CatalogueEntry, Memory, Revision, Vector
 from memory.models.catalogue import PINNED, UNLABELLED, code, mask_of
 
+WITHOUT_A_VECTOR: Sequence[None] = [None]
+
 
 def enter(account: LockedAccount, memories: Sequence[tuple[Memory, Revision, Iterable[NDArray[np.float32]]]]) -> None:
     """Each with its current revision and the vectors of its present space, in place of the entries that it has."""
@@ -23,7 +25,7 @@ def enter(account: LockedAccount, memories: Sequence[tuple[Memory, Revision, Ite
         words = content.terms if content.analyser == analyser() else terms(content.text)
         # In the order of the codes, which tells nothing of the order of the words.
         codes = sorted({*marks, *(code(row, "term", word) for word in set(words))})
-        for masked in list(map(mask.apply, vectors)) or [None]:
+        for masked in [*map(mask.apply, vectors)] or WITHOUT_A_VECTOR:
             entry = {"position": memory.position, "space": memory.space, "vector": masked, "codes": codes}
             account.pending.add(CatalogueEntry, memory_id=memory.id, **entry)
             codes = marks

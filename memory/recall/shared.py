@@ -150,7 +150,7 @@ def _open(
 def _entry(held: Held, name: str) -> Entry:
     """Without its thread, parts and links, which lead to memories that were not read."""
     memory, revision, content = held.memory, held.revision, held.revision.content
-    starts, ends = (each and each.timestamp() for each in (revision.valid_from, ends_at(revision)))
+    starts, ends = (each.timestamp() if each else None for each in (revision.valid_from, ends_at(revision)))
     return Entry(
         content.text,
         content.terms if content.analyser == analyser() else terms(content.text),

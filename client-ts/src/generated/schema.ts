@@ -3410,13 +3410,13 @@ export interface components {
             };
             describe_namespace: {
                 input: {
-                    name: string;
+                    namespace: string;
                 };
                 answer: components["schemas"]["NamespaceDetail"];
             };
             configure_namespace: {
                 input: components["schemas"]["PatchedNamespaceChange"] & {
-                    name: string;
+                    namespace: string;
                 };
                 answer: components["schemas"]["NamespaceDetail"];
             };
@@ -3433,7 +3433,7 @@ export interface components {
                     cursor?: string;
                     /** @default 100 */
                     limit?: number;
-                    name: string;
+                    namespace: string;
                     /** Format: date-time or date */
                     since?: string | Date;
                     /** @description The id of a memory, key, job or the like, or its last 8 characters. */
@@ -3448,13 +3448,13 @@ export interface components {
             };
             get_namespace_erasure: {
                 input: {
-                    name: string;
+                    namespace: string;
                 };
                 answer: components["schemas"]["NamespaceReport"];
             };
             erase_namespace: {
                 input: components["schemas"]["NamespaceErasureRequest"] & {
-                    name: string;
+                    namespace: string;
                 };
                 answer: components["schemas"]["NamespaceReportOrPreview"] | components["schemas"]["NamespaceReport"];
             };
@@ -3464,13 +3464,13 @@ export interface components {
                     cursor?: string;
                     /** @default 100 */
                     limit?: number;
-                    name: string;
+                    namespace: string;
                 };
                 answer: components["schemas"]["KeyPage"];
             };
             create_namespace_key: {
                 input: components["schemas"]["NewKey"] & {
-                    name: string;
+                    namespace: string;
                 };
                 answer: components["schemas"]["KeyWithSecret"];
             };
@@ -3478,7 +3478,7 @@ export interface components {
                 input: {
                     /** Format: uuid */
                     id: string;
-                    name: string;
+                    namespace: string;
                 };
                 answer: components["schemas"]["KeyInfo"];
             };

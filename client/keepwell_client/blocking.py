@@ -50,8 +50,10 @@ class Turn(TurnState):
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         complete(self._inner.__aexit__(kind))
 
+    for_responses = _blocking(AsyncTurn.for_responses)
     for_openai = _blocking(AsyncTurn.for_openai)
     for_anthropic = _blocking(AsyncTurn.for_anthropic)
+    execute_responses = _blocking(AsyncTurn.execute_responses)
     execute_openai = _blocking(AsyncTurn.execute_openai)
     execute_anthropic = _blocking(AsyncTurn.execute_anthropic)
     allow = _blocking(AsyncTurn.allow)

@@ -11,7 +11,7 @@ from memory.api import answers, rate_limits, reading, run_answers
 from memory.api.endpoints import IDEMPOTENCY_KEY, TIMEOUT, Endpoint, KeyAuthentication, answer, bearer_token, documented
 from memory.base.values import Shape, validated
 from memory.runs import tokens, tools
-from memory.runs.descriptions import COMMIT_MEMORY, FORGET_ABOUT, SEARCH_MEMORY
+from memory.runs.descriptions import COMMIT_MEMORY, FORGET_ABOUT, SEARCH_MEMORY, Schemas, with_schema
 from memory.runs.turns import Turn
 
 
@@ -42,6 +42,8 @@ class ToolEndpoint(Endpoint):
 class ToolQuery(Shape):
     include: Literal["forget_about"] | None = None
     """A host asks for this tool once it can carry out its calls."""
+    schemas: Schemas | None = None
+    """`strict` for OpenAI's strict mode, or `gemini` for Gemini's `parameters`. The default is `plain` JSON Schema."""
 
 
 class Tools(Endpoint):
@@ -53,10 +55,10 @@ class Tools(Endpoint):
     def get(self, request: Request) -> HttpResponse:
         """With a key or a run's token."""
         # Other parameters are ignored, as they have been since the first release.
-        asked = validated(ToolQuery.model_validate, {"include": request.query_params.get("include")})
-        return answer(
-            {"results": [SEARCH_MEMORY, COMMIT_MEMORY, *([FORGET_ABOUT] if asked.include else [])], "next": None}
-        )
+        known = {name: request.query_params.get(name) for name in ToolQuery.model_fields}
+        asked = validated(ToolQuery.model_validate, known)
+        offered = [SEARCH_MEMORY, COMMIT_MEMORY, *([FORGET_ABOUT] if asked.include else [])]
+        return answer({"results": [with_schema(tool, asked.schemas) for tool in offered], "next": None})
 
 
 class SearchMemory(ToolEndpoint):

@@ -1,8 +1,10 @@
 """What a model is told about its tools."""
 
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from memory.runs.permits import Action
+
+Schemas = Literal["plain", "strict", "gemini"]
 
 SEARCH_MEMORY: dict[str, Any] = {
     "name": "search_memory",
@@ -114,3 +116,22 @@ FORGET_ABOUT: dict[str, Any] = {
         "additionalProperties": False,
     },
 }
+
+
+def with_schema(tool: dict[str, Any], form: Schemas | None) -> dict[str, Any]:
+    schema = tool["parameters"]
+    if form == "strict":
+        # OpenAI's strict mode wants every argument required, so the optional ones take null, which means absent.
+        properties = {
+            name: field if name in schema["required"] else _or_null(field)
+            for name, field in schema["properties"].items()
+        }
+        schema = schema | {"properties": properties, "required": list(properties)}
+    elif form == "gemini":
+        # Its subset of OpenAPI has no additionalProperties.
+        schema = {name: value for name, value in schema.items() if name != "additionalProperties" and value}
+    return tool | {"parameters": schema}
+
+
+def _or_null(field: dict[str, Any]) -> dict[str, Any]:
+    return field | {"type": [field["type"], "null"]} | ({"enum": [*field["enum"], None]} if "enum" in field else {})

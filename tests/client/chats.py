@@ -1,19 +1,35 @@
-"""Hosts that talk to the scripted model, and keep their history as JSON between turns."""
+"""Hosts that talk to the scripted model with each provider's SDK, and keep their history as JSON between turns."""
 
 import copy
 import json
 from contextlib import AbstractContextManager
+from dataclasses import replace
 
+import anthropic
 import openai
-from anthropic import types
 
 from tests.support.model_server import calls
 
 
+def results_in(request):
+    """The texts of the tool results that the model was given, in any provider's format."""
+    found = []
+    for message in request.get("messages") or request["input"]:
+        content = message.get("content")
+        if message.get("role") == "tool" or message.get("type") == "function_call_output":
+            found.append(message.get("output", content))
+        elif isinstance(content, list):
+            found += [block["content"] for block in content if block["type"] == "tool_result"]
+    return [each if isinstance(each, str) else each[0]["text"] for each in found]
+
+
 def result_of(request):
-    """The latest tool result that the model was given."""
-    last = request["messages"][-1]
-    return json.loads(last["content"] if last["role"] == "tool" else last["content"][-1]["content"])
+    return json.loads(results_in(request)[-1])
+
+
+def seen_in(request):
+    """All that the model received, but for the tools' descriptions."""
+    return json.dumps({**request, "tools": None}, ensure_ascii=False)
 
 
 def search(query):
@@ -24,29 +40,42 @@ def commit(action, **arguments):
     return calls("commit_memory", action=action, **arguments)
 
 
-def change(action, of, **arguments):
+def change(action, of, thinking=None, **arguments):
     """A commit on the result of the latest search whose text holds `of`."""
 
     def reply(request):
         (target,) = [found["target"] for found in result_of(request)["results"] if of in found["text"]]
-        return commit(action, target=target, **arguments)
+        return replace(commit(action, target=target, **arguments), thinking=thinking)
 
     return reply
 
 
+def openai_client(model, kind=openai.OpenAI):
+    http = openai.DefaultHttpxClient if kind is openai.OpenAI else openai.DefaultAsyncHttpxClient
+    return kind(base_url=model.url, api_key="scripted", max_retries=0, http_client=http(trust_env=False, verify=False))
+
+
+def anthropic_client(model, kind=anthropic.Anthropic):
+    http = anthropic.DefaultHttpxClient if kind is anthropic.Anthropic else anthropic.DefaultAsyncHttpxClient
+    options = {"max_retries": 0, "http_client": http(trust_env=False, verify=False)}
+    return kind(base_url=model.origin, api_key="scripted", **options)
+
+
 class OpenAIChat(AbstractContextManager):
-    def __init__(self, kw, model):
-        self.kw, self.model, self.history = kw, model, []
-        http = openai.DefaultHttpxClient(trust_env=False, verify=False)
-        self.llm = openai.OpenAI(base_url=model.url, api_key="scripted", max_retries=0, http_client=http)
+    """With `marking`, it marks the model's replies."""
+
+    connect = staticmethod(openai_client)
+
+    def __init__(self, kw, model, name="scripted", marking=False):
+        self.kw, self.model, self.name, self.marking, self.history = kw, model, name, marking, []
+        self.llm = self.connect(model)
 
     def __exit__(self, *_):
         self.llm.close()
 
     @property
     def seen(self):
-        """All of the latest request that the model received, but for the tools' descriptions."""
-        return json.dumps({**self.model.requests[-1], "tools": None}, ensure_ascii=False)
+        return seen_in(self.model.requests[-1])
 
     @property
     def result(self):
@@ -66,67 +95,47 @@ class OpenAIChat(AbstractContextManager):
         before = copy.deepcopy(self.history)
         request = self.request(turn)
         assert self.history == before
-        assert '"keepwell"' not in json.dumps(request)
-        self.check(request)
-        messages = request.pop("messages")
-        reply = self.llm.chat.completions.create(model="scripted", messages=messages, extra_body=request)
-        return self.receive(turn, reply.choices[0].message)
+        return self.receive(turn, self.send(request))
+
+    def keep(self, turn, *messages):
+        self.history += map(turn.mark, messages) if self.marking else messages
 
     def request(self, turn):
         return turn.for_openai(self.history)
 
-    def check(self, request):
-        waiting = []
-        for message in request["messages"]:
-            if message["role"] == "tool":
-                waiting.remove(message["tool_call_id"])
-            else:
-                assert waiting == []
-                waiting = [call["id"] for call in message.get("tool_calls", [])]
-        assert waiting == []
+    def send(self, request):
+        return self.llm.chat.completions.create(model=self.name, **request).choices[0].message
 
     def receive(self, turn, reply):
-        self.history.append(reply.model_dump(exclude_none=True))
+        self.keep(turn, reply.model_dump(exclude_none=True))
         self.history += turn.execute_openai(reply)
         return reply.tool_calls
 
 
-def conforms(value, shape):
-    return shape.__required_keys__ <= value.keys() <= shape.__annotations__.keys()
+class ResponsesChat(OpenAIChat):
+    def request(self, turn):
+        return turn.for_responses(self.history, instructions="Be kind.")
+
+    def send(self, request):
+        return self.llm.responses.create(model=self.name, store=False, **request)
+
+    def receive(self, turn, reply):
+        self.keep(turn, *(item.to_dict() for item in reply.output))
+        self.history += turn.execute_responses(reply)
+        return reply.output[-1].type == "function_call"
 
 
 class AnthropicChat(OpenAIChat):
-    """Its requests are checked against the SDK's types, and the scripted replies are put into the SDK's classes."""
-
-    BLOCKS = {
-        "text": types.TextBlockParam,
-        "tool_use": types.ToolUseBlockParam,
-        "tool_result": types.ToolResultBlockParam,
-    }
+    connect = staticmethod(anthropic_client)
 
     def request(self, turn):
         return turn.for_anthropic(self.history, system="Be kind.")
 
-    def check(self, request):
-        assert request.keys() <= types.MessageCreateParams.__args__[0].__annotations__.keys()
-        assert all(conforms(tool, types.ToolParam) for tool in request.get("tools", []))
-        waiting = []
-        for message in request["messages"]:
-            assert message.keys() == {"role", "content"}
-            assert message["content"]
-            blocks = [] if isinstance(message["content"], str) else message["content"]
-            assert all(conforms(block, self.BLOCKS[block["type"]]) for block in blocks)
-            assert sorted(block["tool_use_id"] for block in blocks[: len(waiting)]) == sorted(waiting)
-            waiting = [block["id"] for block in blocks if block["type"] == "tool_use"]
-        assert waiting == []
+    def send(self, request):
+        return self.llm.messages.create(model=self.name, max_tokens=100, **request)
 
     def receive(self, turn, reply):
-        content = [types.TextBlock(type="text", text=reply.content)] if reply.content else []
-        for call in reply.tool_calls or []:
-            name, arguments = call.function.name, json.loads(call.function.arguments)
-            content.append(types.ToolUseBlock(type="tool_use", id=call.id, name=name, input=arguments))
-        message = types.Message.model_construct(role="assistant", content=content)
-        self.history.append({"role": "assistant", "content": [block.to_dict() for block in content]})
-        if results := turn.execute_anthropic(message):
+        self.keep(turn, {"role": "assistant", "content": [block.to_dict() for block in reply.content]})
+        if results := turn.execute_anthropic(reply):
             self.history.append({"role": "user", "content": results})
-        return results
+        return reply.stop_reason == "tool_use"

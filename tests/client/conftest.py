@@ -3,9 +3,9 @@ import pytest
 from django.conf import settings
 from keepwell_client import Keepwell
 
-from tests.client.chats import AnthropicChat, OpenAIChat
+from tests.client.chats import AnthropicChat, OpenAIChat, ResponsesChat
 from tests.client.proxy import Proxy
-from tests.support.model_server import ModelServer
+from tests.support.providers import ProviderServer
 from tests.support.servers import Service
 
 
@@ -42,11 +42,11 @@ def flaky(connect, proxy):
 
 @pytest.fixture
 def model():
-    with ModelServer(default="Very well.") as model:
+    with ProviderServer(default="Very well.") as model:
         yield model
 
 
-@pytest.fixture(params=[OpenAIChat, AnthropicChat], ids=["openai", "anthropic"])
+@pytest.fixture(params=[ResponsesChat, OpenAIChat, AnthropicChat], ids=["responses", "openai", "anthropic"])
 def chat(request, kw, model):
     with request.param(kw, model) as chat:
         yield chat

@@ -2,8 +2,11 @@ import json
 
 import pytest
 from keepwell_client import Conflict, Part
+from keepwell_client.turns.blanking import WITHHELD
 
-from tests.client.chats import change, commit, result_of, search
+from memory.jobs.running import drain
+from tests.client.chats import ResponsesChat, change, commit, result_of, search
+from tests.memory.helpers import ref_of
 from tests.support.model_server import Reply, calls, tool_call
 
 WISH = "Remember where I live."
@@ -110,17 +113,48 @@ def test_a_call_that_the_host_never_answered_gets_a_result(chat):
     assert ("no_result" in chat.seen, "Porto" in chat.seen, "nothing_found" in chat.seen) == (True, True, True)
 
 
-def test_thinking_goes_with_a_blanked_call_unless_that_call_is_being_answered(kw):
-    thinking = {"type": "thinking", "thinking": "They keep bees.", "signature": "s"}
-    call = {"type": "tool_use", "id": "toolu_1", "name": "search_memory", "input": {"query": "bees"}}
-    saved = kw.save("ada", "Keeps bees")
-    history = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": [thinking, call]}]
-    with kw.turn("ada") as turn:
-        history.append({"role": "user", "content": turn.execute_anthropic(history[1])})
-        kw.forget("ada", saved.memory)
+def test_the_persons_message_goes_with_what_was_learned_from_it(kw, chat, agent):
+    kw.change_namespace(learning="automatic")
+    chat.marking = True
+    chat.say("I am allergic to peanuts.", "No satay, then.")
+    chat.say("I live in Leeds. Can you find a plumber?", "There are many in Leeds.")
+    drain(account_id=ref_of(agent), handler="learn")
+    chat.say("Hello", query=None, budget=0)
+    assert chat.seen.count("Leeds") == 2
 
-        assert turn.for_anthropic(history)["messages"][1]["content"][0] == thinking
-        assert "bees" not in str(turn.for_anthropic([*history, {"role": "assistant", "content": "Hi"}]))
+    (learned,) = [memory for memory in kw.list_memories("ada") if "Leeds" in memory.text]
+    kw.forget("ada", learned.id)
+    chat.say("Hello", "Good day.", query=None, budget=0)
+    chat.say("Hello", query=None, budget=0)
+
+    assert [word for word in ("Leeds", "peanuts", "satay", "Good day") if word in chat.seen] == [
+        *("peanuts", "satay", "Good day")
+    ]
+
+
+def test_the_person_may_say_a_forgotten_thing_again_and_its_echo_goes_after_the_turn(kw, model):
+    wish = "I live in Leeds."
+    with ResponsesChat(kw, model, marking=True) as chat:
+        kw.forget("ada", chat.say(wish, commit("save", text="Lives in Leeds", quote=wish)).receipts[0].memory)
+
+        chat.say(wish, "Leeds is lovely.")
+        assert chat.seen.count("Leeds") == 1
+
+        chat.say("Hello")
+        assert "Leeds" not in chat.seen
+
+
+def test_a_long_history_of_odd_messages_is_checked_in_batches(kw):
+    wish = "I live in Leeds."
+    with kw.turn("ada", wish) as turn:
+        turn.execute_openai({"tool_calls": commit("save", text="Lives in Leeds", quote=wish).calls})
+    kw.forget("ada", turn.receipts[0].memory)
+    odd = ["half \ud83d a pair", "a \x00 byte", " ", *(letter * 250_000 for letter in "abcd")]
+
+    with kw.turn("ada", "Hello") as turn:
+        request = turn.for_responses([{"role": "user", "content": text} for text in [*odd, wish, "Hello"]])
+
+    assert ([item["content"] for item in request["input"]], turn.problem) == ([*odd, WITHHELD, "Hello"], None)
 
 
 def test_a_plan_reaches_the_model_only_in_its_own_turn_and_until_it_is_carried_out(kw, chat):

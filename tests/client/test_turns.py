@@ -2,6 +2,7 @@ import asyncio
 import json
 from datetime import UTC, datetime
 
+import anthropic
 import httpx
 import openai
 import pytest
@@ -121,7 +122,7 @@ def test_an_expired_token_is_renewed(kw):
 def test_a_forget_before_a_failed_answer_is_in_the_receipts_and_is_not_repeated(kw, chat):
     saved, _ = kw.save("ada", "Keeps bees"), kw.save("ada", "Likes jazz")
     wish = "Forget about my hobby."
-    with pytest.raises(openai.InternalServerError):
+    with pytest.raises((openai.InternalServerError, anthropic.InternalServerError)):
         chat.say(wish, search("bees"), change("forget", "bees", quote=wish), Reply(status=500), key="message-7")
     failed = chat.turn
     assert [(receipt.outcome, receipt.memory) for receipt in failed.receipts] == [("forgotten", saved.memory)]

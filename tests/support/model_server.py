@@ -27,6 +27,8 @@ class Reply:
     # In tokens. As Ollama does, it counts no more than it kept of a longer prompt, and answers all the same.
     context: int | None = None
     kept: int | None = None
+    # Only a ProviderServer gives it out.
+    thinking: str | None = None
 
     def encode(self, request):
         if isinstance(self.body, bytes | str):
@@ -79,8 +81,8 @@ class ModelServer(LoopbackServer):
     arrived and `headers` their headers. `asked` is set when one arrives. It serves only `route`.
     """
 
-    def __init__(self, default=None):
-        super().__init__(Handler)
+    def __init__(self, default=None, handler=None):
+        super().__init__(handler or Handler)
         self.url = f"{self.origin}/v1"
         self.route = "/v1/chat/completions"
         self.default = default
@@ -133,13 +135,11 @@ class Handler(BaseHTTPRequestHandler):
             reply = self.server.reply_to(request, self.headers)
         else:
             reply = Reply(status=404, body={"error": {"message": "No such route"}})
-        body = reply.encode(request)
-        self.send_response(reply.status)
-        for name, value in {
-            "Content-Type": "application/json",
-            "Content-Length": len(body),
-            **reply.headers,
-        }.items():
+        self.answer(reply.status, reply.encode(request), reply.headers)
+
+    def answer(self, status, body, headers):
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(body), **headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)

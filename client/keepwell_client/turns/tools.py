@@ -10,8 +10,7 @@ from typing import NamedTuple, TypeVar
 from keepwell_client.errors import Conflict, OutcomeUnknown, Refused, Unavailable
 from keepwell_client.results import Json, OpenedRun, Part, Receipt
 from keepwell_client.routes.runs import Renew, Runs
-from keepwell_client.turns.formats import ToolCall
-from keepwell_client.turns.history import arguments_of
+from keepwell_client.turns.entries import ToolCall
 from keepwell_client.turns.marks import FORGET, SEARCH, Mark
 
 T = TypeVar("T")
@@ -56,7 +55,7 @@ class Toolbox:
     _token: str | None = field(default=None, repr=False)
 
     async def execute(self, call: ToolCall) -> Answer:
-        if (arguments := arguments_of(call)) is None:
+        if (arguments := call.fields) is None:
             return failure(call, self.run.id, "invalid", NOT_AN_OBJECT)
         try:
             if call.name == FORGET:

@@ -7,10 +7,15 @@ from keepwell_client.calls import Id
 from keepwell_client.errors import KeepwellError, Unavailable
 from keepwell_client.results import Context, Intent, Json, OpenedRun, Part, Receipt
 from keepwell_client.turns import tools
-from keepwell_client.turns.formats import Anthropic, Format, OpenAI, ToolCall, blocks
-from keepwell_client.turns.history import History, action_of
-from keepwell_client.turns.marks import COMMIT, FORGET, TOOLS, Mark, copied
-from keepwell_client.turns.session import Session
+from keepwell_client.turns.blanking import Blanking, action_of
+from keepwell_client.turns.entries import Entry, Format, ToolCall, UnknownHistory, copied, joined
+from keepwell_client.turns.formats.anthropic import Anthropic, result_block, with_results_together
+from keepwell_client.turns.formats.chat import Chat
+from keepwell_client.turns.formats.responses import Responses
+from keepwell_client.turns.history import History, is_the_persons
+from keepwell_client.turns.marks import COMMIT, FORGET, TOOLS, Mark
+from keepwell_client.turns.session import Place, Session
+from keepwell_client.turns.writing import write
 
 DOWN = (
     "Long-term memory cannot be read or changed right now. Answer without it. If that matters, say so: do not claim "
@@ -18,6 +23,10 @@ DOWN = (
 )
 PARTIAL = "Long-term memory could be searched only in part, so a note that matters may be missing."
 DONE = "An earlier attempt to answer the current message already made these changes to memory. Do not repeat them: "
+CHAINED = (
+    "history: it has a tool's result without the call. Send the whole history: with previous_response_id or a "
+    "conversation, OpenAI gives the model its own copy, which no forget reaches."
+)
 
 
 class TurnState:
@@ -46,8 +55,12 @@ class TurnState:
         return list(self._session.receipts.values())
 
     @property
+    def responses_tools(self) -> list[Json]:
+        return self._tools(Responses())
+
+    @property
     def openai_tools(self) -> list[Json]:
-        return self._tools(OpenAI())
+        return self._tools(Chat())
 
     @property
     def anthropic_tools(self) -> list[Json]:
@@ -58,15 +71,20 @@ class TurnState:
 
         By default they are all that the turn has read, which suits an answer or a summary.
         """
+        if depends_on is not None:
+            return _marked(message, Mark(tuple(depends_on)))
+        made = [receipt for receipt in self.receipts if receipt.outcome != "conflict"]
+        written = {Part(memory=r.memory, revision=r.revision) for r in made if r.memory and r.revision}
         read = self._session.shown | set(self.context.items if self.context else ())
-        if depends_on is None:
-            made = [receipt for receipt in self.receipts if receipt.outcome != "conflict"]
-            depends_on = read | {Part(memory=r.memory, revision=r.revision) for r in made if r.memory and r.revision}
-        return Mark(tuple(depends_on)).on(copied(message))
+        return _marked(message, Mark(tuple(read | written), without=self._session.reply_mark.without))
 
-    def _tools(self, format: Format) -> list[Json]:
-        offered = self.run and self.run.tools and self.context
-        return [copied(format.tool(tool)) for tool in self._session.schemas] if offered else []
+    def mark(self, reply: Any) -> Json:
+        """A copy of the model's latest reply, or of one item of it, that is blanked once what it saw is outdated."""
+        return _marked(reply, self._session.reply_mark)
+
+    def _tools(self, format: Responses | Chat | Anthropic) -> list[Json]:
+        strict = self._session.options.get("tool_schemas") == "strict"
+        return [copied(format.tool(tool, strict)) for tool in self._session.schemas]
 
     def _briefing(self) -> str:
         context = self.context
@@ -100,31 +118,52 @@ class AsyncTurn(TurnState):
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
         await self._session.finish("failed" if kind or self._failed else "answered", self._messages)
 
+    async def for_responses(self, items: Iterable[Any], instructions: str = "", tools: Sequence[Json] = ()) -> Json:
+        """The `instructions`, `input` and `tools` of one call to `responses.create`. Ask again before every call."""
+        history = self._read(items, format := Responses())
+        if any(result.call is None for entry in history.entries for result in entry.results):
+            raise UnknownHistory(CHAINED)
+        shown, briefing = await self._project(history, format, [instructions, tools], "message")
+        return {"input": shown} | _given(
+            instructions=joined(instructions, briefing), tools=[*tools, *self.responses_tools]
+        )
+
     async def for_openai(self, messages: Iterable[Any], tools: Sequence[Json] = ()) -> Json:
         """The `messages` and `tools` of one call to `chat.completions.create`. Ask again before every call."""
-        shown = await self._project(messages, OpenAI())
-        if briefing := self._briefing():
+        shown, briefing = await self._project(self._read(messages, Chat()), Chat(), tools, "system")
+        if briefing:
             # Many chat templates take one system message, and only as the first.
-            if shown and shown[0].get("role") in ("system", "developer"):
-                shown[0]["content"] = _joined(shown[0]["content"], briefing)
+            if shown and shown[0]["role"] in ("system", "developer"):
+                shown[0]["content"] = joined(shown[0].get("content") or "", briefing)
             else:
                 shown.insert(0, {"role": "system", "content": briefing})
-        return _request(shown, tools=[*tools, *self.openai_tools])
+        return {"messages": shown} | _given(tools=[*tools, *self.openai_tools])
 
     async def for_anthropic(
         self, messages: Iterable[Any], system: str | Sequence[Json] = "", tools: Sequence[Json] = ()
     ) -> Json:
         """The `system`, `messages` and `tools` of one call to `messages.create`. Ask again before every call."""
-        shown = await self._project(messages, Anthropic())
-        return _request(shown, system=_joined(system, self._briefing()), tools=[*tools, *self.anthropic_tools])
+        history = self._read(messages, Anthropic())
+        shown, briefing = await self._project(history, Anthropic(), [system, tools], "system")
+        return {"messages": with_results_together(shown)} | _given(
+            system=joined(system, briefing), tools=[*tools, *self.anthropic_tools]
+        )
+
+    async def execute_responses(self, response: Any) -> list[Json]:
+        """The items that answer the calls to memory in a response, or in its `output`. Others are left to the host."""
+        output, format = copied(response), Responses()
+        answers = await self._execute(format.read(output.get("output") if isinstance(output, dict) else output))
+        return [answer.mark.on(format.result(call, answer.content, answer.failed)) for call, answer in answers]
 
     async def execute_openai(self, message: Any) -> list[Json]:
         """The tool messages that answer an assistant message's calls to memory. Other calls are left to the host."""
-        return await self._execute(message, OpenAI())
+        answers = await self._execute(Chat().read([_as_reply(message)]))
+        return [answer.mark.on(Chat().result(call, answer.content, answer.failed)) for call, answer in answers]
 
     async def execute_anthropic(self, message: Any) -> list[Json]:
         """The `tool_result` blocks that answer a message's calls to memory, for the next user message."""
-        return await self._execute(message, Anthropic())
+        answers = await self._execute(Anthropic().read([_as_reply(message)]))
+        return [answer.mark.on(result_block(call, answer.content, answer.failed)) for call, answer in answers]
 
     async def allow(
         self, action: str, *, text: str | None = None, memory: Id | None = None, revision: int | None = None
@@ -142,30 +181,50 @@ class AsyncTurn(TurnState):
         """What an answered turn hands to learning, in place of the user's message alone."""
         self._messages = copied(messages)
 
-    async def _project(self, messages: Iterable[Any], format: Format) -> list[Json]:
-        history = History(messages, format)
-        current = await self._session.clear(history)
-        return history.project(current, self.run.id if self.run and self.context else None, self._recover)
+    def _read(self, messages: Any, format: Format) -> History:
+        session = self._session
+        return History(format.read(messages), self.run.id if self.run else None, session.user_message, session.tools)
 
-    async def _execute(self, message: Any, format: Format) -> list[Json]:
-        results, toolbox = [], self._session.toolbox
-        for call in format.calls(copied(message)):
-            if call.name in TOOLS:
-                answer = (
-                    await toolbox.execute(call) if toolbox else tools.failure(call, None, "unavailable", tools.DOWN)
-                )
-                results.append(answer.mark.on(format.result(call.id, answer.content, answer.failed)))
-                if toolbox and toolbox.problem:
-                    self._session.problem, toolbox.problem = toolbox.problem, None
-        return results
+    async def _project(self, history: History, format: Format, head: Any, place: Place) -> tuple[list[Any], str]:
+        """The messages of one request, and the briefing if it belongs in the system prompt."""
+        session = self._session
+        verdict = await session.clear(history)
+        without = Blanking(history, verdict, history.run if self.context else None, self.receipts).apply()
+        seen = {*verdict.current, *(self.context.items if self.context else ())}
+        session.reply_mark = Mark(tuple(seen), history.run, without=without)
+        briefing = self._briefing()
+        latest = history.live or next(filter(is_the_persons, reversed(history.entries)), None)
+        if latest and session.options.get("context_in", place) == "message":
+            latest.briefing, briefing = briefing, ""
+        head = [head, briefing, bool(session.schemas)]
+        return write(history.entries, format, head, session.sent, self._recover), briefing
+
+    async def _execute(self, entries: list[Entry]) -> list[tuple[ToolCall, tools.Answer]]:
+        return [(call, await self._answer(call)) for entry in entries for call in entry.calls if call.name in TOOLS]
+
+    async def _answer(self, call: ToolCall) -> tools.Answer:
+        if (toolbox := self._session.toolbox) is None:
+            return tools.failure(call, None, "unavailable", tools.DOWN)
+        answer = await toolbox.execute(call)
+        if problem := toolbox.problem:
+            self._session.problem, toolbox.problem = problem, None
+        return answer
 
 
-def _joined(content: str | Sequence[Json], text: str) -> str | list[Json]:
-    if isinstance(content, str):
-        return "\n\n".join(filter(None, [content, text]))
-    return [*content, *blocks({"content": text})]
+def _one(message: Any) -> Json:
+    if not isinstance(copy := copied(message), dict):
+        raise UnknownHistory(f"message: must be a dictionary or an SDK's message, not {type(message).__name__}.")
+    return copy
 
 
-def _request(messages: list[Json], **optional: Any) -> Json:
+def _marked(message: Any, mark: Mark) -> Json:
+    return mark.on(_one(message))
+
+
+def _as_reply(message: Any) -> Json:
+    return {"role": "assistant"} | _one(message)
+
+
+def _given(**optional: Any) -> Json:
     """Providers refuse an empty list of tools."""
-    return {"messages": messages} | {name: value for name, value in optional.items() if value}
+    return {name: value for name, value in optional.items() if value}

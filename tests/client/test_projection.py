@@ -144,6 +144,22 @@ def test_the_person_may_say_a_forgotten_thing_again_and_its_echo_goes_after_the_
         assert "Leeds" not in chat.seen
 
 
+def test_a_forgotten_sentence_drops_only_its_own_accounts_messages_that_hold_it(kw):
+    wish = "I live in Leeds."
+    with kw.turn("ada", f"{wish} I like jazz.") as turn:
+        turn.execute_openai({"tool_calls": commit("save", text="Lives in Leeds", quote=wish).calls})
+    said = {"same": "Hi! i live in leeds", "other": "I like jazz."}
+
+    def dropped(account):
+        return kw.project(kw.open_run(account).id, {}, said=said).drop
+
+    assert dropped("ada") == []
+    kw.forget("ada", turn.receipts[0].memory)
+    kw.forget("bob", kw.save("bob", "Keeps bees").memory)
+
+    assert (dropped("ada"), dropped("bob")) == (["same"], [])
+
+
 def test_a_long_history_of_odd_messages_is_checked_in_batches(kw):
     wish = "I live in Leeds."
     with kw.turn("ada", wish) as turn:

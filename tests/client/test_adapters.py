@@ -49,8 +49,7 @@ def slow(*values):
     ("kind", "api", "how"),
     [
         *((kind, "responses", "ask") for kind in APPS),
-        *((kind, "responses", "stream") for kind in (AgentsSessionApp, PydanticApp)),
-        *(slow(kind, "responses", "stream") for kind in (LangChainApp, ClaudeApp)),
+        *(slow(kind, "responses", "stream") for kind in [AgentsSessionApp, *APPS[1:]]),
         *(slow(kind, "responses", "aask") for kind in [AgentsSessionApp, *APPS]),
         *(slow(AgentsApp, api, how) for api, how in [("responses", "stream"), ("deepseek", "ask")]),
         *(slow(PydanticApp, api, "ask") for api in ("claude", "deepseek")),

@@ -160,6 +160,7 @@ def test_a_forgotten_sentence_drops_only_its_own_accounts_messages_that_hold_it(
     assert (dropped("ada"), dropped("bob")) == (["same"], [])
 
 
+@pytest.mark.long
 def test_a_long_history_of_odd_messages_is_checked_in_batches(kw):
     wish = "I live in Leeds."
     with kw.turn("ada", wish) as turn:

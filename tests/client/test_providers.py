@@ -62,7 +62,7 @@ def test_marked_reasoning_outlives_its_turn_where_the_provider_allows(kw, model)
     assert THOUGHT in chat.seen
 
 
-@pytest.mark.parametrize("place", ["system", "message"])
+@pytest.mark.parametrize("place", ["system", pytest.param("message", marks=pytest.mark.long)])
 def test_claude_gets_only_thinking_whose_prefix_is_unchanged(kw, model, place):
     with AnthropicChat(kw, model) as chat:
         saved = kw.save("ada", "Likes jazz")

@@ -19,6 +19,7 @@ from keepwell_client.errors import (
     ValueForgotten,
 )
 from keepwell_client.results import Memory, Part, Receipt
+from keepwell_client.turns.entries import UnknownHistory
 from keepwell_client.turns.turn import AsyncTurn
 
 __all__ = [
@@ -42,5 +43,6 @@ __all__ = [
     "Turn",
     "Unauthenticated",
     "Unavailable",
+    "UnknownHistory",
     "ValueForgotten",
 ]

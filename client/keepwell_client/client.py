@@ -25,7 +25,7 @@ TIMEOUT, RETRIES, MAX_WAIT = 10.0, 3, 30.0
 class Api(Commits, Reading, Runs, Learning, Governance, Searches, Webhooks, Administration, Namespaces):
     def __init__(self, courier: Courier, owns_http: bool) -> None:
         self._courier, self._owns_http = courier, owns_http
-        self._schemas: list[Tool] = []
+        self._schemas: dict[str, list[Tool]] = {}
 
     def turn(self, account: str, user_message: str | None = None, **options: Unpack[TurnOptions]) -> AsyncTurn:
         """One turn of an agent. Give it a `key`, such as the message's id, if the turn may be tried again."""

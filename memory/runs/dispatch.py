@@ -11,7 +11,9 @@ from memory.base.errors import ContextStale, NotFound
 from memory.base.values import IdempotencyKey, Shape
 from memory.commits.commands import Part, Parts, Write
 from memory.commits.receipts import Once
+from memory.language.transcripts import MESSAGE_CHARACTERS
 from memory.models import Memory, SharedUse, Use
+from memory.runs.earlier_messages import with_forgotten_words
 from memory.runs.turns import Turn
 
 ContextId = Annotated[str, Field(strict=True, max_length=32_000)]
@@ -30,6 +32,8 @@ class ProjectedItem(Shape):
     id: IdempotencyKey
     """The host's own name for a message or a part of one."""
     depends_on: Parts
+    said: Annotated[str, Field(strict=True, max_length=MESSAGE_CHARACTERS)] | None = None
+    """The text of an earlier message of the person's. It is dropped if a forget took one of its sentences."""
 
 
 class Projection(Shape):
@@ -90,5 +94,7 @@ def _parts(turn: Turn, ids: list[str]) -> list[Part]:
 def project(turn: Turn, request: Projection) -> dict[str, list[str]]:
     good = turn.owners({part for item in request.items for part in item.depends_on})
     dropped = {item.id for item in request.items if any(part not in good for part in item.depends_on)}
+    forgotten = with_forgotten_words(turn.account, {item.said for item in request.items if item.said})
+    dropped |= {item.id for item in request.items if item.said in forgotten}
     ids = list(dict.fromkeys(item.id for item in request.items))
     return {"keep": [id for id in ids if id not in dropped], "drop": [id for id in ids if id in dropped]}

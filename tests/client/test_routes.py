@@ -126,7 +126,8 @@ def test_the_client_reaches_every_operation_of_the_schema(flaky, proxy, connect)
 
 @pytest.mark.parametrize(("blocking", "asynchronous"), [(Keepwell, AsyncKeepwell), (Turn, AsyncTurn)])
 def test_both_clients_have_the_same_methods_and_the_docs_name_them(blocking, asynchronous):
-    page = (Path(__file__).parents[2] / "docs/reference/client.md").read_text()
+    docs = Path(__file__).parents[2] / "docs"
+    page = (docs / "reference/client.md").read_text() + (docs / "guides/turns.md").read_text()
 
     assert public(blocking) == public(asynchronous)
     assert not any(inspect.iscoroutinefunction(getattr(blocking, name)) for name in public(blocking))

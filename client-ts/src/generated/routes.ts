@@ -66,7 +66,7 @@ export const ROUTES = {
   list_staff: {"method":"GET","path":"/staff","inPath":{},"inQuery":["cursor","limit"],"hasBody":false,"takesKey":false,"takesIssuedAt":false,"answerHas":["next","results"]},
   change_role: {"method":"PATCH","path":"/staff/{id}","inPath":{"id":"uuid"},"inQuery":[],"hasBody":true,"takesKey":false,"takesIssuedAt":false,"answerHas":["id","username"]},
   remove_member: {"method":"DELETE","path":"/staff/{id}","inPath":{"id":"uuid"},"inQuery":[],"hasBody":false,"takesKey":false,"takesIssuedAt":false,"answerHas":["id","changed"]},
-  list_tools: {"method":"GET","path":"/tools","inPath":{},"inQuery":["include"],"hasBody":false,"takesKey":false,"takesIssuedAt":false,"answerHas":["next","results"]},
+  list_tools: {"method":"GET","path":"/tools","inPath":{},"inQuery":["include","schemas"],"hasBody":false,"takesKey":false,"takesIssuedAt":false,"answerHas":["next","results"]},
   commit_memory: {"method":"POST","path":"/tools/commit_memory","inPath":{},"inQuery":[],"hasBody":true,"takesKey":true,"takesIssuedAt":false,"answerHas":["key","account_ref"]},
   forget_about: {"method":"POST","path":"/tools/forget_about","inPath":{},"inQuery":[],"hasBody":true,"takesKey":true,"takesIssuedAt":false,"answerHas":["status"]},
   search_memory: {"method":"POST","path":"/tools/search_memory","inPath":{},"inQuery":[],"hasBody":true,"takesKey":false,"takesIssuedAt":false,"answerHas":["status","results"]},

@@ -2014,6 +2014,8 @@ export interface components {
             /** @description The host's own name for a message or a part of one. */
             id: string;
             depends_on: components["schemas"]["Part"][];
+            /** @description The text of an earlier message of the person's. It is dropped if a forget took one of its sentences. */
+            said?: string | null;
         };
         Projection: {
             items: components["schemas"]["ProjectedItem"][];
@@ -3645,6 +3647,11 @@ export interface components {
                      * @constant
                      */
                     include?: "forget_about";
+                    /**
+                     * @description `strict` for OpenAI's strict mode, or `gemini` for Gemini's `parameters`. The default is `plain` JSON Schema.
+                     * @enum {string}
+                     */
+                    schemas?: "plain" | "strict" | "gemini";
                 };
                 answer: components["schemas"]["ToolPage"];
             };

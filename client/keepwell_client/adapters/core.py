@@ -92,7 +92,7 @@ class DrivenTurn(AsyncTurn):
     @property
     def _reach(self) -> list[Any]:
         """What one turn may read would count as outdated in a turn of another reach."""
-        return [self.account, *map(self._session.options.get, ("mode", "read_labels", "shared"))]
+        return [self.account, *map(self._session.options.get, ("mode", "read_labels", "read_unlabelled", "shared"))]
 
     def new_mark(self) -> Json:
         """For the reply to the latest request."""

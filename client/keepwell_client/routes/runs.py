@@ -22,6 +22,7 @@ from keepwell_client.results import (
 from keepwell_client.routes.commits import Time
 
 Mode = Literal["research", "direct", "temporary"]
+ToolSchemas = Literal["plain", "strict", "gemini"]
 Renew = Callable[[], Awaitable[str]]
 
 
@@ -81,9 +82,12 @@ class Runs:
         body = given(action=action, text=text, memory=memory, revision=revision)
         return await self._courier.deliver(write(f"/runs/{segment(run)}/intents", body, key), Intent.of)
 
-    async def project(self, run: Id, items: Mapping[str, Sequence[Part | Json]]) -> Projected:
-        """`items` maps the host's own ids to the revisions that each depends on."""
+    async def project(
+        self, run: Id, items: Mapping[str, Sequence[Part | Json]], *, said: Mapping[str, str] | None = None
+    ) -> Projected:
+        """`items` maps the host's own ids to the revisions that each depends on, and `said` to the person's words."""
         body = {"items": [{"id": id, "depends_on": parts} for id, parts in items.items()]}
+        body["items"] += [{"id": id, "depends_on": [], "said": text} for id, text in (said or {}).items()]
         return await self._courier.deliver(Call("POST", f"/runs/{segment(run)}/projection", body), Projected.of)
 
     async def finish_run(
@@ -92,8 +96,10 @@ class Runs:
         call = Call("POST", f"/runs/{segment(run)}/finish", given(outcome=outcome, messages=messages), writes=True)
         return await self._courier.deliver(call, RunRecord.of)
 
-    def list_tools(self, *, include: Literal["forget_about"] | None = None) -> AsyncIterator[Tool]:
-        return self._courier.pages("/tools", given(include=include), Tool.of)
+    def list_tools(
+        self, *, include: Literal["forget_about"] | None = None, schemas: ToolSchemas | None = None
+    ) -> AsyncIterator[Tool]:
+        return self._courier.pages("/tools", given(include=include, schemas=schemas), Tool.of)
 
     async def search_memory(
         self, token: str, arguments: Json, *, deadline_ms: int | None = None, _renew: Renew | None = None

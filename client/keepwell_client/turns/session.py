@@ -29,6 +29,7 @@ class TurnOptions(TypedDict, total=False):
     thread: str | None
     labels: Sequence[str] | None
     read_labels: Sequence[str] | None
+    read_unlabelled: bool | None
     shared: Sequence[str] | None
     query: str | None
     budget: int | None
@@ -156,6 +157,7 @@ class Session:
             thread=self.options.get("thread"),
             labels=self.options.get("labels"),
             read_labels=self.options.get("read_labels"),
+            read_unlabelled=self.options.get("read_unlabelled"),
             shared=self.options.get("shared"),
             key=key,
         )

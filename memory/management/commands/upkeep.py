@@ -40,7 +40,7 @@ class Command(BaseCommand):
             Visit.objects.filter(**own).delete()
         chores = Job.objects.filter(**own, handler__in=[CONSOLIDATE.name, SUMMARISE.name, RETAIN.name])
         chores.filter(state=JobState.QUEUED, due_at__gt=Now()).update(due_at=Now())
-        this = Job.objects.get(id=enqueue(UPKEEP, None, waking=options["no_wait"], **pointer))
+        this = Job.objects.get(id=enqueue(UPKEEP, None, waking=options["no_wait"], queue=None, **pointer))
         if options["no_wait"]:
             self.stdout.write("A pass is queued.")
             return

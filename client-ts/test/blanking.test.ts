@@ -57,6 +57,26 @@ test("a sentence that two memories quote goes with either, in any script, and no
   chat.model.saw(["天气很好。", "See you!", "爵士乐", "my shoe size"], ["柏林"]);
 });
 
+for (const [name, host] of Object.entries({ responses, claude, generateText })) {
+  test(`${name}: a message goes with a memory that was learned from it, and so does its answer`, async (t) => {
+    const [chat, quote] = [await Chat.start(t, host), "I have kept bees for years."];
+    const { account } = chat;
+    await chat.say(`Good day. ${quote}`, { text: "Honey is lovely." });
+    await chat.say("I row.", { text: "On which river?" });
+    await kw.changeNamespace({ learning: "shadow" });
+    const proposals = [{ decision: "save" as const, text: "Is an apiarist", quote }];
+    const source = await kw.propose({ account, messages: [{ role: "user", content: quote }], proposals });
+    const { memory } = await kw.confirm({ account, candidate: source.outcomes[0]?.candidate });
+    await chat.say("Hello");
+    chat.model.saw(["kept bees", "Honey"]);
+
+    await kw.forget({ account, memory: memory ?? "" });
+    await chat.say("Hello");
+
+    chat.model.saw(["I row.", "which river"], ["bees", "Honey", "apiarist"]);
+  });
+}
+
 test("a note is blanked with the revisions that it names, and a message that is no note stays", async (t) => {
   const chat = await Chat.start(t, responses);
   const [home, music] = [await save(chat.account, "Lives in Berlin"), await save(chat.account, "Likes jazz")];

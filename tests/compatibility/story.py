@@ -13,7 +13,7 @@ from governance.access.provider_settings import StaffProvider
 from governance.access.staff import change_role, invite
 from governance.job_kinds import ANNOUNCE, SHRED
 from governance.metrics.sharing import share
-from governance.models import Membership
+from governance.models import Membership, Search, SkippedAccount
 from memory.access import credentials
 from memory.access.accounts import Address
 from memory.commits.actors import Actor
@@ -26,12 +26,13 @@ from memory.ledger.revocations import revoke_key
 from memory.models import ApiKey, Deployment, Namespace
 from memory.models.handling import FIRST_RELEASE
 from tests.governance.portal.people import Person, link
-from tests.memory.helpers import part
+from tests.memory.helpers import part, ref_of
 from tests.memory.shared.helpers import shared_account
 from tests.memory.upkeep.helpers import duplicate, fade, upkeep, withdraw
 from tests.support.agents import Agent, in_process, ok
 from tests.support.installation import command
 from tests.support.model_server import ModelServer
+from tests.support.operators import erase_namespace, operator_for
 from tests.support.runs import open_run, set_policy, switch
 
 PASSWORD = "only for this test"
@@ -100,6 +101,8 @@ def play(folder):
     ada.on("erased").save("Starts afresh")
     (folder / "export.json").write_bytes(ada.get("/export").raise_for_status().content)
     _share(ada)
+    _search(ada)
+    _offboard(ada)
     _shred(ada, folder)
     enqueue_recurring()
     share()
@@ -135,6 +138,19 @@ def _share(ada):
     switch(ada.on("old notes"), shared=False)
     run = open_run(ada.on("customer"), shared=["handbook"])
     assert ok(run.dispatch(run.context(query="refunds").id)).counted == 1
+
+
+def _search(ada):
+    """One account is passed over, as if it were fenced."""
+    search = Search.objects.get(id=ok(ada.request("POST", "/searches", json={"text": "violin"}), 202).id)
+    drain(id=search.job_id)
+    SkippedAccount.objects.create(search=search, account_id=ref_of(ada.on("quiet")), generation=1, reason="fenced")
+
+
+def _offboard(ada):
+    tenant = Agent.of_namespace(ada.http, "former-tenant")
+    tenant.save("Rides a unicycle")
+    assert erase_namespace(operator_for(tenant)).status == "verified"
 
 
 def _shred(ada, folder):

@@ -3,7 +3,7 @@
 import { copied, isJson, type Json, objectIn } from "../json.js";
 import { type Call, type Entry, type Format, REMOVED, type Result, unknownShape } from "./formats/format.js";
 import type { Mark, Parts } from "./marks.js";
-import { isQuoted, removeQuoted } from "./quotes.js";
+import { isQuoted, removeQuoted, removeWords, wordsOf } from "./quotes.js";
 import { COMMIT, FORGET, SEARCH, type ToolAnswer, type ToolCall, TOOLS } from "./tools.js";
 
 const REMOVED_RESULT = { status: "removed", detail: `${REMOVED} Call the tool again if you need it.` };
@@ -38,8 +38,12 @@ export class History {
     return this.entries.findLastIndex((entry) => this.#blanked.has(entry)) + 1;
   }
 
-  /** Blanks what depends on anything but the `current` revisions. */
-  blank(current: Parts, run: string | undefined): void {
+  /** Blanks what depends on anything but the `current` revisions, and the messages that hold a forgotten sentence. */
+  async blank(
+    current: Parts,
+    run: string | undefined,
+    forgottenAmong: (said: string[]) => Promise<Set<string>>,
+  ): Promise<void> {
     const isOfRun = (mark: Mark) => run !== undefined && mark.run === run;
     // A model needs to see its refused commit to mend it, but the text may be what its run went on to withdraw.
     const withdrew = this.marks.some((mark) => isOfRun(mark) && mark.depends_on && !current.uphold(mark));
@@ -51,11 +55,12 @@ export class History {
     };
     const withdrawn = new Set(this.entries.flatMap((entry) => entry.calls.filter((call) => !holds(call))));
     this.#blankQuotes(withdrawn);
+    const answers = await this.#blankForgotten(forgottenAmong);
 
     this.entries.forEach((entry, position) => {
       const isAtWork = (mark: Mark) =>
         entry.calls.length && isOfRun(mark) && current.uphold({ depends_on: mark.in_run });
-      const isOutdated = !entry.marks.every((mark) => current.uphold(mark) || isAtWork(mark));
+      const isOutdated = answers.has(entry) || !entry.marks.every((mark) => current.uphold(mark) || isAtWork(mark));
       const calls = entry.calls.filter((call) => isOutdated || withdrawn.has(call));
       for (const call of calls) {
         call.replace(blankArguments(call));
@@ -122,6 +127,22 @@ export class History {
       removeQuoted(message, quotes, REMOVED);
       for (const [call, quote] of calls) if (!isQuoted(message, quote)) withdrawn.add(call);
     }
+  }
+
+  /** No call shows that learning made a memory of a message, so the service is asked. Returns the replies to those. */
+  async #blankForgotten(forgottenAmong: (said: string[]) => Promise<Set<string>>): Promise<Set<Entry>> {
+    const past = this.entries.slice(0, Math.max(this.#turnStart, 0));
+    const wordsIn = (entry: Entry) => wordsOf(entry.items[0] as Json);
+    const forgotten = await forgottenAmong(past.filter((entry) => entry.speaker === "person").map(wordsIn));
+    const answers = new Set<Entry>();
+    let isGone = false;
+    for (const entry of past) {
+      if (entry.speaker === "person" && (isGone = forgotten.has(wordsIn(entry)))) {
+        removeWords(entry.items[0] as Json, REMOVED);
+        this.#blanked.add(entry);
+      } else if (isGone && entry.speaker === "model") answers.add(entry);
+    }
+    return answers;
   }
 
   #mayHaveCommitted(call: Call): boolean {

@@ -22,6 +22,10 @@ export function wordsOf(message: Json): string {
     .join("\n");
 }
 
+export function removeWords(message: Json, replacement: string): void {
+  for (const [place, field] of texts(message)) place[field] = replacement;
+}
+
 export function isQuoted(message: Json, quote: string): boolean {
   return letters(wordsOf(message)).includes(letters(quote));
 }

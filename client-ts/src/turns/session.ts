@@ -8,6 +8,9 @@ import { type Mark, Parts } from "./marks.js";
 
 const QUERY_CHARACTERS = 32_000;
 const PROJECTED_AT_ONCE = 10_000;
+const MESSAGE_CHARACTERS = 200_000;
+// Escaped, these still fit a request's body.
+const CHARACTERS_AT_ONCE = 600_000;
 const DISPATCHED_AT_ONCE = 200;
 const DISPATCH_ROUNDS = 5;
 
@@ -102,6 +105,25 @@ export class Session {
       this.#goWithout(error);
       return new Parts();
     }
+  }
+
+  /** Those of the person's messages of which a forget took a sentence. */
+  async forgottenAmong(messages: string[]): Promise<Set<string>> {
+    const forgotten = new Set<string>();
+    if (!this.run || !this.context) return forgotten;
+    try {
+      for (const some of byLength([...new Set(messages.filter(Boolean))])) {
+        const items = some.map((text, number) => ({ id: String(number), depends_on: [], said: askable(text) }));
+        const { drop } = await this.api.project({ id: this.run.id, items }, { signal: this.signal });
+        for (const number of drop) forgotten.add(some[Number(number)] ?? "");
+      }
+    } catch (error) {
+      if (error instanceof Invalid || !(error instanceof KeepwellError)) throw error;
+      // The context has been dispatched, and is still good.
+      this.problem = error;
+      if (this.options.required) throw error;
+    }
+    return forgotten;
   }
 
   async allow(approval: Schemas["Approval"]): Promise<Schemas["Intent"]> {
@@ -202,6 +224,25 @@ export class Session {
 /** Never to half a character, which the service would refuse. */
 export function shortened(text: string, length: number): string {
   return text.length > length ? text.slice(0, length).replace(/[\ud800-\udbff]$/, "") : text;
+}
+
+/** The service takes neither more of a message nor half of a character. */
+function askable(text: string): string {
+  return shortened(text, MESSAGE_CHARACTERS).replace(/\p{Surrogate}/gu, "?");
+}
+
+function* byLength(texts: string[]): Generator<string[]> {
+  let [some, length]: [string[], number] = [[], 0];
+  for (const text of texts) {
+    const added = Math.min(text.length, MESSAGE_CHARACTERS);
+    if (some.length === PROJECTED_AT_ONCE || length + added > CHARACTERS_AT_ONCE) {
+      yield some;
+      [some, length] = [[], 0];
+    }
+    some.push(text);
+    length += added;
+  }
+  if (some.length) yield some;
 }
 
 function* batches<T>(items: T[], size: number): Generator<T[]> {

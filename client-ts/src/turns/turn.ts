@@ -132,7 +132,7 @@ export class Turn {
     const fields = request as Json;
     const history = new History(format.historyOf(fields), format);
     const current = await this.#session.clear(history.marks);
-    history.blank(current, this.context && this.run?.id);
+    await history.blank(current, this.context && this.run?.id, (said) => this.#session.forgottenAmong(said));
     history.answerEveryCall((call) => recover(this.receipts, call));
 
     const briefing = this.#briefing();

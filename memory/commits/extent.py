@@ -95,6 +95,10 @@ class Extent:
                 own += own_sentences(self.account.key, text) if is_own else ()
             rows = self.account.rows(Trace).filter(memory_id__in=ids)
             traces = [Forgotten(id=row.memory_id, revision=0, digests=[*row.digests]) for row in rows]
+            # An imported note has one while it is held.
+            traced = {each.id: each.digests for each in traces}
+            for each in held:
+                each.digests.extend(set(traced.get(each.id, ())) - set(each.digests))
         self.held += held
         self.traces += traces
         self.forms.update(forms)

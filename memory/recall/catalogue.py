@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
@@ -23,9 +23,15 @@ from memory.recall.vectors import literal
 Scored = list[tuple[Held, float]]
 
 OWNED = "account_id = %(account)s AND generation = %(generation)s"
-NEAREST = """
-    SELECT memory_id, -min(distance) AS score FROM (
-        SELECT memory_id, {distance} AS distance FROM memory_catalogueentry WHERE {which} {first}) chunks
+RARITY = """coalesce((
+    SELECT sum(weight) FROM unnest(%(codes)s::int[], %(weights)s::float8[]) AS asked(code, weight)
+    WHERE code = ANY(codes)), 0)"""
+# Words count here too, about as much as in ranking, so that fewer nominees need be decrypted.
+NEAREST = f"""
+    SELECT memory_id, 0.14 * max(rarity) / greatest(max(max(rarity)) OVER (), 1) - min(distance) AS score FROM (
+        SELECT memory_id, distance, {RARITY} AS rarity FROM (
+            SELECT memory_id, codes, {{distance}} AS distance FROM memory_catalogueentry WHERE {{which}} {{first}}
+        ) near OFFSET 0) chunks
     GROUP BY memory_id"""
 FIRST = "ORDER BY distance LIMIT (SELECT %(breadth)s::int)"
 EXACTLY = "vector <#> (SELECT %(vector)s::vector)"
@@ -33,9 +39,7 @@ EXACTLY = "vector <#> (SELECT %(vector)s::vector)"
 ROUGHLY = "{} <#> (SELECT %(vector)s::halfvec FROM set_config('hnsw.ef_search', %(breadth)s::text, true))"
 # `IS TRUE` hides the account's own index from the planner, which would read the whole account by it.
 HOLDING = f"""
-    SELECT memory_id, max((
-        SELECT sum(weight) FROM unnest(%(codes)s::int[], %(weights)s::float8[]) AS asked(code, weight)
-        WHERE code = ANY(codes)) - cardinality(codes) * 1e-4) AS score
+    SELECT memory_id, max({RARITY} - cardinality(codes) * 1e-4::float8) AS score
     FROM (SELECT memory_id, codes FROM memory_catalogueentry
         WHERE ({{}}) AND ({OWNED}) IS TRUE {{}} LIMIT %(most)s) found
     GROUP BY memory_id"""
@@ -81,28 +85,12 @@ class ApproximateIndex:
             USING hnsw ({self.column} halfvec_ip_ops) WHERE {self.condition}"""
 
 
-def nearest(selection: Selection, embedding: Embedding, count: int, indexes: Sequence[str] = ()) -> Scored:
-    """With their cosines. Fewer than `count` only if no more are eligible."""
-    account, found = selection.account, Scored()
-    index = ApproximateIndex(account, embedding.space)
-    narrowing, parameters = _narrowing(selection)
-    parameters |= {"vector": literal(mask_of(account).apply(embedding.vectors)), "space": embedding.space}
-    exact = {"distance": EXACTLY, "which": f"{OWNED} AND space = %(space)s {narrowing}"}
-    way = {"distance": ROUGHLY.format(index.column), "which": index.condition} if index.name in indexes else exact
-    breadth = max(BREADTH, 2 * count)
-    while breadth <= WIDEST and breadth < account.size:
-        found = selection.read_best(NEAREST.format(**way, first=FIRST), parameters | {"breadth": breadth}, count)
-        if len(found) == count:
-            return found
-        # Twice what would be enough, if as few pass the filters further out.
-        breadth = 2 * breadth * count // max(len(found), 1)
-    return selection.read_best(NEAREST.format(**exact, first=""), parameters, count)
-
-
 class Word(NamedTuple):
+    # Of its forms, the commonest first.
     codes: list[int]
     # An estimate. 0 for one that is too rare to show in the sample.
     holders: float
+    rarity: float
 
 
 class Census:
@@ -143,28 +131,47 @@ class Census:
 
     def words(self, account: Account, terms: Sequence[str]) -> dict[str, Word]:
         coded = {term: [code(account, "term", form) for form in forms(term)] for term in terms[:MOST_WORDS]}
-        return {
-            term: Word(codes, max(self.counts.get(each, 0) for each in codes) * self._share)
-            for term, codes in coded.items()
-        }
+        return {term: self._word(codes) for term, codes in coded.items()}
 
-    def rarity(self, word: Word) -> float:
-        return math.log(1 + self.size / max(word.holders, self._share / 2))
+    def _word(self, codes: list[int]) -> Word:
+        codes = sorted(codes, key=lambda each: -self.counts.get(each, 0))
+        holders = self.counts.get(codes[0], 0) * self._share
+        return Word(codes, holders, math.log(1 + self.size / max(holders, self._share / 2, 1)))
 
 
 # At about 100 bytes a word.
 _censuses: IdleCache[Census] = IdleCache(500_000, lambda census: 100 + len(census.counts))
 
 
-def holding(selection: Selection, census: Census, words: Sequence[Word], count: int, most: int) -> Scored:
+def nearest(
+    selection: Selection, embedding: Embedding, words: Sequence[Word], count: int, indexes: Sequence[str]
+) -> Scored:
+    """Fewer than `count` only if no more are eligible."""
+    account, found = selection.account, Scored()
+    index = ApproximateIndex(account, embedding.space)
+    narrowing, parameters = _narrowing(selection)
+    parameters |= _weights(words)
+    parameters |= {"vector": literal(mask_of(account).apply(embedding.vectors)), "space": embedding.space}
+    exact = {"distance": EXACTLY, "which": f"{OWNED} AND space = %(space)s {narrowing}"}
+    way = {"distance": ROUGHLY.format(index.column), "which": index.condition} if index.name in indexes else exact
+    breadth = max(BREADTH, 2 * count)
+    while breadth <= WIDEST and breadth < account.size:
+        found = selection.read_best(NEAREST.format(**way, first=FIRST), parameters | {"breadth": breadth}, count)
+        if len(found) == count:
+            return found
+        # Twice what would be enough, if as few pass the filters further out.
+        breadth = 2 * breadth * count // max(len(found), 1)
+    return selection.read_best(NEAREST.format(**exact, first=""), parameters, count)
+
+
+def holding(selection: Selection, words: Sequence[Word], count: int, most: int) -> Scored:
     """Those with most of these words, by their rarity. About `most` entries are read, of the rarest words."""
     ordered = sorted(words, key=lambda word: word.holders)
     totals = accumulate(word.holders for word in ordered)
     rare = [word for word, total in zip(ordered, totals, strict=True) if total <= most]
-    weighed = {each: census.rarity(word) for word in ordered for each in word.codes}
-    parameters = {"codes": _array(weighed), "weights": _array(weighed.values()), "most": 4 * most}
+    parameters = _weights(words) | {"most": 4 * most}
 
-    def having(condition: str, wanted: Iterator[int]) -> Scored:
+    def having(condition: str, wanted: Iterable[int]) -> Scored:
         narrowing, filters = _narrowing(selection)
         statement = HOLDING.format(condition.format("wanted"), narrowing)
         return selection.read_best(statement, parameters | filters | {"wanted": _array(wanted)}, count)
@@ -173,7 +180,7 @@ def holding(selection: Selection, census: Census, words: Sequence[Word], count: 
     # A word that is too common to look for alone still narrows the search beside the others.
     common = ordered[len(rare) :]
     while common and not found:
-        found = having(ALL_OF, (max(word.codes, key=lambda each: census.counts.get(each, 0)) for word in common))
+        found = having(ALL_OF, (word.codes[0] for word in common))
         common = common[: len(common) // 2]
     return found
 
@@ -186,6 +193,11 @@ def standing(selection: Selection, count: int) -> list[Held]:
         SELECT DISTINCT memory_id, position AS score FROM memory_catalogueentry
         WHERE {ANY_OF.format("wanted")} AND ({OWNED}) IS TRUE"""
     return [held for held, _ in selection.read_best(statement, {"wanted": codes}, count)]
+
+
+def _weights(words: Sequence[Word]) -> dict[str, Any]:
+    weighed = {each: word.rarity for word in words for each in word.codes}
+    return {"codes": _array(weighed), "weights": _array(weighed.values())}
 
 
 def _narrowing(selection: Selection) -> tuple[str, dict[str, Any]]:
@@ -201,5 +213,5 @@ def _narrowing(selection: Selection) -> tuple[str, dict[str, Any]]:
     return conditions, parameters
 
 
-def _array(numbers: Any) -> str:
+def _array(numbers: Iterable[float]) -> str:
     return sql.array(map(str, numbers))

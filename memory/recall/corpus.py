@@ -183,7 +183,8 @@ class Corpus:
             entry.pinned,
             entry.role == Role.ASSISTANT,
             topics.is_read(entry.text),
-            topics.is_understood(entry.text),
+            # It decides only what may fill spare room, which nothing shared does.
+            not entry.shared_in and topics.is_understood(entry.text),
             len(quoted(entry.text)),
             len(quoted(entry.shared_in)) if entry.shared_in else 0,
             bool(entry.labels),

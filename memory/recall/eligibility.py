@@ -1,6 +1,6 @@
 """The one definition of eligible, and the one query that reads memories through it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -77,6 +77,7 @@ FILTERS = {
     "labels": "r.label_digests @> %(labels)s",
     "labels_or_none": "(r.label_digests @> %(labels_or_none)s OR cardinality(r.label_digests) = 0)",
     "ids": "m.id = ANY(%(ids)s::uuid[])",
+    "nominated": "m.id = n.memory_id",
     "value_digest": "r.account_id = a.id AND r.value_digest = %(value_digest)s",
     "windowed": "coalesce(r.valid_from, r.valid_until) IS NOT NULL",
     "before": "m.position < %(before)s",
@@ -149,9 +150,12 @@ class Selection:
     def read_best(self, nominees: str, parameters: dict[str, Any], limit: int) -> list[tuple[Held, float]]:
         """Of those that a statement names in `memory_id`, the ones with the highest `score`, and that score."""
         held = f"{sql.columns(Memory, 'm', self.only)}, {sql.columns(Revision, 'r', self.only)}"
-        read = self._query(
-            f"{held}, {{status}}, n.score", "ORDER BY n.score DESC LIMIT %(limit)s", limit, nominees, parameters
-        )
+        one, own = self._statement(f"{held}, {{status}}", nominated=True)
+        # OFFSET has each nominee looked up in turn until there are enough. A join might read every memory.
+        statement = f"""
+            SELECT held.*, n.score FROM ({nominees} ORDER BY score DESC) n, LATERAL ({one} OFFSET 0) held
+            ORDER BY n.score DESC LIMIT %(limit)s"""
+        read = sql.query(statement, parameters | own | {"limit": limit})
         rows = (sql.instances(row, Memory, Revision, only=self.only) for row in read)
         return [(Held(memory, revision, Status(status)), score) for memory, revision, status, score in rows]
 
@@ -166,41 +170,36 @@ class Selection:
     def count(self) -> int:
         return int(self._query("count(*)")[0][0])
 
-    def _query(
-        self,
-        columns: str,
-        order: str = "",
-        limit: int | None = None,
-        nominees: str = "",
-        theirs: Mapping[str, Any] = {},
-    ) -> list[tuple[Any, ...]]:
+    def _query(self, columns: str, order: str = "", limit: int | None = None) -> list[tuple[Any, ...]]:
+        statement, parameters = self._statement(columns, order)
+        return sql.query(statement, parameters | {"limit": limit})
+
+    def _statement(self, columns: str, order: str = "", nominated: bool = False) -> tuple[str, dict[str, Any]]:
         labels = [self.account.key.digest("label", label) for label in self.labels]
         filters = {
             "statuses": sql.array(map(Status, self.statuses)) if self.statuses else None,
             "kinds": sql.array(map(Kind, self.kinds)) if self.kinds else None,
             "labels_or_none" if self.or_unlabelled else "labels": labels or None,
             "ids": None if self.ids is None else sql.array(id.hex for id in self.ids),
+            "nominated": nominated or None,
             "value_digest": self.value_digest,
             "windowed": self.windowed or None,
             "before" if self.newest_first else "after": self.after,
         }
         given = {name: value for name, value in filters.items() if value is not None}
         scope = {"account": self.account.id, "generation": self.account.generation}
-        statement = _statement(columns, tuple(given), self.known_at is not None, order, nominees)
-        return sql.query(
-            statement, {**theirs, **given, **scope, "at": self.at, "known_at": self.known_at, "limit": limit}
-        )
+        statement = _statement(columns, tuple(given), self.known_at is not None, order)
+        return statement, given | scope | {"at": self.at, "known_at": self.known_at}
 
 
 @cache
-def _statement(columns: str, filters: tuple[str, ...], looks_back: bool, order: str, nominees: str) -> str:
+def _statement(columns: str, filters: tuple[str, ...], looks_back: bool, order: str) -> str:
     conditions = "".join(f" AND {FILTERS[name]}" for name in filters)
     # Where most accounts are small, a kept plan would find ids by reading the whole account, a large one too.
-    owned = f"({OF_THIS_GENERATION}) IS TRUE" if "ids" in filters or nominees else OF_THIS_GENERATION
-    named = f"JOIN ({nominees}) n ON n.memory_id = m.id" if nominees else ""
+    owned = f"({OF_THIS_GENERATION}) IS TRUE" if {"ids", "nominated"} & {*filters} else OF_THIS_GENERATION
     return f"""
         SELECT {columns} FROM memory_account a
-        JOIN memory_memory m ON {owned} {named}
+        JOIN memory_memory m ON {owned}
         JOIN memory_revision r ON {CURRENT_THEN if looks_back else CURRENT}
         WHERE a.id = %(account)s AND a.generation = %(generation)s{conditions} {order}""".format(
         status=status_at(STATE_THEN) if looks_back else status_at()

@@ -181,8 +181,10 @@ def _match(
     if query.words:
         cosines = np.where(corpus["read"], cosines, np.float32(np.nan))
     agreement = _agreement(corpus, query) * (1 - floor) * _either(episodes, weights.topic_in_episodes, weights.topic)
-    by_meaning, nearest, span = _scaled(cosines + agreement, eligible, by_words, floor if corpus.unseen else 1.0)
     chance = floor + (1 - floor) * CHANCE * math.log10(max((np.count_nonzero(eligible) + corpus.unseen) / FEW, 1))
+    # By chance, the furthest of many lies as far below the floor as the nearest does above it.
+    furthest = 2 * floor - chance if corpus.unseen else 1.0
+    by_meaning, nearest, span = _scaled(cosines + agreement, eligible, by_words, furthest)
     nearest = min(max((nearest - chance) / (1 - chance), 0.0), 1.0)
     # A word in common adds to a likeness of meaning, and stands in for it where there is no vector to go by.
     owed = (np.isnan(cosines) & (by_words > 0)).any()

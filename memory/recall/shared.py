@@ -18,11 +18,12 @@ from memory.recall.eligibility import Held, Selection, ends_at
 from memory.recall.index import index_of
 from memory.recall.queries import Query
 from memory.recall.vectors import Scores, stored
+from memory.vault.account_keys import AccountKey
 
-# Beyond the results that are wanted. Ranking weighs meaning, words and topics together, and so reorders them.
-SPARE_BY_MEANING, SPARE_BY_WORDS = 20, 5
+# Beyond the results that are wanted, since ranking also weighs topics and so reorders them.
+SPARE = 20
 # The entries that a search by words may read: beside one by meaning, and alone.
-READ_BESIDE, READ_ALONE = 300, 20_000
+READ_BESIDE, READ_ALONE = 100, 20_000
 MOST_STANDING = 100
 FIELDS = rendering.FIELDS | {"space", "supported_until"}
 
@@ -77,33 +78,35 @@ def nominate(
     if not shared:
         return NO_NOMINEES
     readable = {each.row.id: each for each in shared if each.may_be_read and each.row.id != like.account.id}
-    is_whole = not any(each.is_fenced for each in shared) and not any(
-        _is_behind(e, embedding) for e in readable.values()
-    )
+    is_whole = not any(each.is_fenced or (each.may_be_read and _is_behind(each, embedding)) for each in shared)
     nominees = Nominees(names={ref: each.name for ref, each in readable.items()}, is_whole=is_whole)
     by_meaning, by_words, by_identifier, always = Scored(), Scored(), Scored(), []
     # A query in a script that the embedder cannot read goes by its words.
     meant = embedding if query.is_read else None
+    most, worded = (READ_BESIDE, count) if meant else (READ_ALONE, count + SPARE)
     for each in readable.values():
-        selection, census = _about(replace(like, account=each.row, only=FIELDS), topics), Census.of(each.row)
-        share = census.share_under(selection)
+        selection = _about(replace(like, account=each.row, only=FIELDS), topics)
+        always += catalogue.standing(selection, MOST_STANDING) if standing else ()
+        if not count:
+            continue
+        census = Census.of(each.row)
+        words, share = census.words(each.row, list(dict.fromkeys(query.words))), census.share_under(selection)
         nominees.size += round(share * census.size)
-        if meant and count:
-            by_meaning += catalogue.nearest(selection, meant, count + SPARE_BY_MEANING, each.approximate_indexes)
-        if (words := census.words(each.row, list(dict.fromkeys(query.words)))) and count:
-            nominees.holders.update({term: round(share * word.holders) for term, word in words.items()})
-            most = READ_BESIDE if meant else READ_ALONE
-            by_words += catalogue.holding(selection, census, list(words.values()), count + SPARE_BY_WORDS, most)
-            # By themselves too, or the holders of a word that has become common since the census might hide them.
-            if len(words) > 1 and (exact := [words[term] for whole in query.wholes for term in whole if term in words]):
-                by_identifier += catalogue.holding(selection, census, exact, count, most)
-        if standing:
-            always += catalogue.standing(selection, MOST_STANDING)
-    best = [*_best(by_meaning, count + SPARE_BY_MEANING), *_best(by_words, count + SPARE_BY_WORDS)]
-    best += [*_best(by_identifier, count), *always]
+        nominees.holders.update({term: round(share * word.holders) for term, word in words.items()})
+        if meant:
+            by_meaning += catalogue.nearest(
+                selection, meant, [*words.values()], count + SPARE, each.approximate_indexes
+            )
+        by_words += catalogue.holding(selection, [*words.values()], worded, most)
+        # By themselves too, or the holders of a word that has become common since the census might hide them.
+        if len(words) > 1:
+            exact = [words[term] for whole in query.wholes for term in whole if term in words]
+            by_identifier += catalogue.holding(selection, exact, count, most)
+    best = [*_best(by_meaning, count + SPARE), *_best(by_words, worded), *_best(by_identifier, count), *always]
     # The oldest first, as in an account's own index.
     found = sorted({held.memory.id: held for held in best}.values(), key=lambda held: held.memory.id)
-    _open(nominees, [held for held in found if not _is_shredded(held)], readable, embedding)
+    keys = {ref: each.row.key for ref, each in readable.items()}
+    _open(nominees, [held for held in found if _opens(held, keys[held.memory.account_id])], readable, embedding)
     return nominees
 
 
@@ -125,10 +128,11 @@ def _best(scored: Scored, count: int) -> list[Held]:
     return [held for held, _ in sorted(scored, key=lambda each: -each[1])[:count]]
 
 
-def _is_shredded(held: Held) -> bool:
+def _opens(held: Held, key: AccountKey) -> bool:
     """A forget in a shared account may overtake this request, and must not make it fail."""
-    leaf = held.revision.leaf
-    return leaf is not None and not held.revision.account_key.holds(leaf)
+    revision = held.revision
+    revision.snapshot_key = key
+    return revision.leaf is None or key.holds(revision.leaf)
 
 
 def _open(

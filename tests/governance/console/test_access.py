@@ -71,7 +71,8 @@ def furnish(agent, count=1):
         person = agent.on(f"{MARKUP} {uuid.uuid4().hex[:6]}")
         base = agent.save(f"{MARKUP} {n} {uuid.uuid4()}", labels=[MARKUP], valid_from="2020-01-01", thread=MARKUP)
         for _ in range(n + 1):
-            base = agent.replace(base, f"{MARKUP} again {uuid.uuid4()}", metadata={MARKUP: MARKUP})
+            # Pinned, so that the run below always uses it.
+            base = agent.replace(base, f"{MARKUP} again {uuid.uuid4()}", metadata={MARKUP: MARKUP}, pinned=True)
         agent.save_all([f"derived {MARKUP} {uuid.uuid4()}" for _ in range(n + 1)], depends_on=[part(base)])
         propose(person, f"{MARKUP} proposed {n}")
         propose(agent, f"{MARKUP} corrected {uuid.uuid4()}", replaces=part(base))

@@ -19,7 +19,7 @@ from benchmarks.harness import Client, print_machine, print_table, require, temp
 from benchmarks.timing import WARM_UP, interleave
 from tests.support.servers import Service, wait_until
 
-OWN, CALLS, TOP = 1000, 200, 10
+OWN, CALLS, EARLIER, TOP = 1000, 200, 280, 10
 PERSON, NOBODY, HANDBOOK = "ada", "nobody", "handbook"
 
 
@@ -50,6 +50,9 @@ def report_speed(client: Client, questions: list[str]) -> None:
 
         return get
 
+    # Other queries first, so that PostgreSQL has the index in its buffers, as one in use would.
+    for turn in range(WARM_UP + CALLS, len(questions)):
+        client.recall(PERSON, questions[turn], shared=[HANDBOOK])
     times = interleave({"The person alone": context([]), "With the shared account": context([HANDBOOK])}, CALLS)
     alone = median(times["The person alone"])
     rows = [
@@ -88,7 +91,7 @@ def main() -> None:
     with temporary_folder() as new, Service(options.home or new) as service:
         os.environ.update(service.env, DJANGO_SETTINGS_MODULE="config.settings")
         django.setup()
-        sizes = options.memories, OWN, WARM_UP + CALLS
+        sizes = options.memories, OWN, WARM_UP + CALLS + EARLIER
         texts = (
             shared_texts.from_chats(options.longmemeval, *sizes)
             if options.longmemeval

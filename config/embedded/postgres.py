@@ -35,6 +35,8 @@ SETTINGS = {
     "fsync": "on",
     "synchronous_commit": "on",
     "full_page_writes": "on",
+    # Room for a large shared account's index, which each search reads all over. Only pages that are used take memory.
+    "shared_buffers": "512MB",
     # An ERROR's own message can quote a parameter. LOG ranks above ERROR here, and keeps FATAL and PANIC.
     "log_min_messages": "log",
     "log_min_error_statement": "panic",

@@ -103,8 +103,8 @@ class ToolPage(Page):
 
 
 class Note(Described):
-    target: str | None = None
-    """Left out for a memory of a shared account, which a model cannot change."""
+    target: str
+    """For a memory of a shared account it is `read-only`, which no commit takes."""
     account: str | None = None
     """Only for a memory of a shared account."""
     text: str

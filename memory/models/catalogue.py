@@ -16,6 +16,10 @@ from memory.vault.masking import Mask
 
 # Beside those of its words, an entry has the codes of its kind and its labels, and of these if they are true of it.
 PINNED, UNLABELLED = "pinned", "unlabelled"
+# Words can bring it into a ranking by themselves: it is an episode, or has no vector that means anything.
+BY_WORDS = "by words"
+# It also has a code for each of its topics, with the square root of that topic's chance in this many steps.
+TOPIC_STEPS = 4
 
 
 def code(account: Account, family: str, text: str = "") -> int:

@@ -3,9 +3,9 @@
 import hashlib
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain
+from itertools import accumulate, chain, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,38 +16,43 @@ from memory.base.caches import IdleCache
 from memory.language.embedding import Embedding, dimension_of
 from memory.language.spelling import forms
 from memory.models import Account, Kind
-from memory.models.catalogue import PINNED, UNLABELLED, code, mask_of
+from memory.models.catalogue import BY_WORDS, PINNED, TOPIC_STEPS, UNLABELLED, code, mask_of
 from memory.recall.eligibility import Held, Selection
+from memory.recall.queries import Query
 from memory.recall.vectors import literal
+from memory.recall.weights import WEIGHTS
 
 Scored = list[tuple[Held, float]]
 
 OWNED = "account_id = %(account)s AND generation = %(generation)s"
-RARITY = """coalesce((
-    SELECT sum(weight) FROM unnest(%(codes)s::int[], %(weights)s::float8[]) AS asked(code, weight)
-    WHERE code = ANY(codes)), 0)"""
-# Words count here too, about as much as in ranking, so that fewer nominees need be decrypted.
+# What an entry's words and topics are worth for the query.
+WORTH = """LATERAL (
+    SELECT coalesce(sum(rarity), 0) AS rarity, coalesce(sum(agreement), 0) AS agreement
+    FROM unnest(%(codes)s::int[], %(rarities)s::float8[], %(agreements)s::float8[]) AS asked(code, rarity, agreement)
+    WHERE code = ANY(codes)) worth"""
+# It follows the ranking roughly, so that few nominees need be decrypted.
 NEAREST = f"""
-    SELECT memory_id, 0.14 * max(rarity) / greatest(max(max(rarity)) OVER (), 1) - min(distance) AS score FROM (
-        SELECT memory_id, distance, {RARITY} AS rarity FROM (
-            SELECT memory_id, codes, {{distance}} AS distance FROM memory_catalogueentry WHERE {{which}} {{first}}
-        ) near OFFSET 0) chunks
+    SELECT memory_id, max(agreement - distance)
+        + {WEIGHTS.keyword_in_others} * max(rarity) / greatest(max(max(rarity)) OVER (), 1) AS score
+    FROM (SELECT memory_id, codes, {{distance}} AS distance FROM memory_catalogueentry WHERE {{which}} {{first}}) near,
+        {WORTH}
     GROUP BY memory_id"""
-FIRST = "ORDER BY distance LIMIT (SELECT %(breadth)s::int)"
 EXACTLY = "vector <#> (SELECT %(vector)s::vector)"
 # The setting is made as the scan begins, and holds for this statement alone.
-ROUGHLY = "{} <#> (SELECT %(vector)s::halfvec FROM set_config('hnsw.ef_search', %(breadth)s::text, true))"
+ROUGHLY = "{} <#> (SELECT %(vector)s::halfvec FROM set_config('hnsw.ef_search', %(breadth)s, true))"
 # `IS TRUE` hides the account's own index from the planner, which would read the whole account by it.
 HOLDING = f"""
-    SELECT memory_id, max({RARITY} - cardinality(codes) * 1e-4::float8) AS score
+    SELECT memory_id, max(rarity - cardinality(codes) * 1e-4::float8) AS score
     FROM (SELECT memory_id, codes FROM memory_catalogueentry
-        WHERE ({{}}) AND ({OWNED}) IS TRUE {{}} LIMIT %(most)s) found
+        WHERE ({{}}) AND ({OWNED}) IS TRUE {{}} LIMIT %(most)s) found, {WORTH}
     GROUP BY memory_id"""
 ANY_OF, ALL_OF = "codes && (SELECT %({})s::int[])", "codes @> (SELECT %({})s::int[])"
 SAMPLE = f"SELECT position, codes FROM memory_catalogueentry WHERE {OWNED} AND position = ANY(%(positions)s::int[])"
 
-# How many neighbours an approximate search keeps in view, at least and at most. pgvector allows no more.
-BREADTH, WIDEST = 100, 1000
+# How many neighbours a search keeps in view. pgvector allows no more.
+BREADTHS = (100, 300, 1000)
+# About how many entries a search by words reads: beside one by meaning, and alone.
+READ_BESIDE, READ_ALONE = 500, 5000
 SAMPLED = 1000
 MOST_WORDS = 100
 
@@ -88,7 +93,7 @@ class ApproximateIndex:
 class Word(NamedTuple):
     # Of its forms, the commonest first.
     codes: list[int]
-    # An estimate. 0 for one that is too rare to show in the sample.
+    # An estimate.
     holders: float
     rarity: float
 
@@ -104,8 +109,7 @@ class Census:
         self._share = account.size / max(len(positions), 1)
         # Without those that were forgotten.
         self.size = round(len({position for position, _ in rows}) * self._share)
-        counts = Counter(chain.from_iterable(codes for _, codes in rows))
-        self.counts = {each: count for each, count in counts.items() if count > 1}
+        self.counts = Counter(chain.from_iterable(codes for _, codes in rows))
 
     @classmethod
     def of(cls, account: Account) -> "Census":
@@ -123,7 +127,7 @@ class Census:
         """About how much of the account passes the filters of kinds and labels."""
 
         def share(family: str, text: str = "") -> float:
-            return self.counts.get(code(selection.account, family, text), 0) * self._share / max(self.size, 1)
+            return self.counts[code(selection.account, family, text)] * self._share / max(self.size, 1)
 
         labelled = min((share("label", label) for label in selection.labels), default=1.0)
         of_the_kinds = sum(share("kind", kind) for kind in selection.kinds) if selection.kinds else 1.0
@@ -134,51 +138,60 @@ class Census:
         return {term: self._word(codes) for term, codes in coded.items()}
 
     def _word(self, codes: list[int]) -> Word:
-        codes = sorted(codes, key=lambda each: -self.counts.get(each, 0))
-        holders = self.counts.get(codes[0], 0) * self._share
-        return Word(codes, holders, math.log(1 + self.size / max(holders, self._share / 2, 1)))
+        codes = sorted(codes, key=lambda each: -self.counts[each])
+        # Even a word that the sample lacks may be in some of the rest.
+        holders = self.counts[codes[0]] * self._share or (self._share - 1) / 2
+        return Word(codes, holders, math.log(1 + self.size / max(holders, 1)))
 
 
 # At about 100 bytes a word.
-_censuses: IdleCache[Census] = IdleCache(500_000, lambda census: 100 + len(census.counts))
+_censuses: IdleCache[Census] = IdleCache(1_000_000, lambda census: 100 + len(census.counts))
 
 
 def nearest(
-    selection: Selection, embedding: Embedding, words: Sequence[Word], count: int, indexes: Sequence[str]
+    selection: Selection, query: Query, embedding: Embedding, words: Sequence[Word], count: int, indexes: Sequence[str]
 ) -> Scored:
     """Fewer than `count` only if no more are eligible."""
-    account, found = selection.account, Scored()
+    account = selection.account
     index = ApproximateIndex(account, embedding.space)
     narrowing, parameters = _narrowing(selection)
-    parameters |= _weights(words)
+    parameters |= _worth(account, words, query.topic_shares)
     parameters |= {"vector": literal(mask_of(account).apply(embedding.vectors)), "space": embedding.space}
     exact = {"distance": EXACTLY, "which": f"{OWNED} AND space = %(space)s {narrowing}"}
     way = {"distance": ROUGHLY.format(index.column), "which": index.condition} if index.name in indexes else exact
-    breadth = max(BREADTH, 2 * count)
-    while breadth <= WIDEST and breadth < account.size:
-        found = selection.read_best(NEAREST.format(**way, first=FIRST), parameters | {"breadth": breadth}, count)
-        if len(found) == count:
-            return found
-        # Twice what would be enough, if as few pass the filters further out.
-        breadth = 2 * breadth * count // max(len(found), 1)
+    needed = 2 * count
+    for breadth in BREADTHS:
+        if needed <= breadth < account.size:
+            # A limit that the planner can see, or it would prefer to read every entry.
+            statement = NEAREST.format(**way, first=f"ORDER BY distance LIMIT {breadth}")
+            found = selection.read_best(statement, parameters | {"breadth": str(breadth)}, count)
+            if len(found) == count:
+                return found
+            # Twice what would be enough, if as few pass the filters further out.
+            needed = 2 * breadth * count // max(len(found), 1)
     return selection.read_best(NEAREST.format(**exact, first=""), parameters, count)
 
 
-def holding(selection: Selection, words: Sequence[Word], count: int, most: int) -> Scored:
-    """Those with most of these words, by their rarity. About `most` entries are read, of the rarest words."""
-    ordered = sorted(words, key=lambda word: word.holders)
+def holding(selection: Selection, words: Sequence[Word], count: int, beside_meaning: bool = False) -> Scored:
+    """Those with most of these words, by their rarity. It reads a bounded number of entries, of the rarest words.
+
+    Beside a search by meaning it leaves out those for which words count too little to make up for a poor cosine.
+    """
+    ordered, most = sorted(words, key=lambda word: word.holders), READ_BESIDE if beside_meaning else READ_ALONE
     totals = accumulate(word.holders for word in ordered)
     rare = [word for word, total in zip(ordered, totals, strict=True) if total <= most]
-    parameters = _weights(words) | {"most": 4 * most}
 
     def having(condition: str, wanted: Iterable[int]) -> Scored:
-        narrowing, filters = _narrowing(selection)
-        statement = HOLDING.format(condition.format("wanted"), narrowing)
-        return selection.read_best(statement, parameters | filters | {"wanted": _array(wanted)}, count)
+        narrowing, parameters = _narrowing(selection)
+        parameters |= _worth(selection.account, words, {}) | {"wanted": _array(wanted), "most": 4 * most}
+        if beside_meaning:
+            narrowing += f" AND {ALL_OF.format('by_words')}"
+            parameters["by_words"] = _array([code(selection.account, BY_WORDS)])
+        return selection.read_best(HOLDING.format(condition.format("wanted"), narrowing), parameters, count)
 
     found = having(ANY_OF, (each for word in rare for each in word.codes)) if rare else []
     # A word that is too common to look for alone still narrows the search beside the others.
-    common = ordered[len(rare) :]
+    common = [] if beside_meaning else ordered[len(rare) :]
     while common and not found:
         found = having(ALL_OF, (word.codes[0] for word in common))
         common = common[: len(common) // 2]
@@ -195,9 +208,13 @@ def standing(selection: Selection, count: int) -> list[Held]:
     return [held for held, _ in selection.read_best(statement, {"wanted": codes}, count)]
 
 
-def _weights(words: Sequence[Word]) -> dict[str, Any]:
-    weighed = {each: word.rarity for word in words for each in word.codes}
-    return {"codes": _array(weighed), "weights": _array(weighed.values())}
+def _worth(account: Account, words: Sequence[Word], topic_shares: Mapping[str, float]) -> dict[str, Any]:
+    """The parameters of WORTH."""
+    worth = {each: (word.rarity, 0.0) for word in words for each in word.codes}
+    for (topic, share), step in product(topic_shares.items(), range(1, TOPIC_STEPS + 1)):
+        worth[code(account, "topic", f"{topic} {step}")] = 0.0, WEIGHTS.topic * share * step / TOPIC_STEPS
+    rarities, agreements = (_array(each[n] for each in worth.values()) for n in (0, 1))
+    return {"codes": _array(worth), "rarities": rarities, "agreements": agreements}
 
 
 def _narrowing(selection: Selection) -> tuple[str, dict[str, Any]]:

@@ -1,5 +1,6 @@
 """What ranking reads in a query."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,8 @@ from memory.language.periods import Period, periods
 from memory.language.terms import query_terms
 
 MOST_IDENTIFIERS = 20
+# A topic of the query that is less likely than this, in per cent, is not worth the time.
+SLIGHT = 5
 # It asks after something that the assistant said.
 ASKS_FOR_A_REPLY = re.compile(
     r"\b(?:you(?:'ve|'d| have| had)? (?:\w+ )?(?:said|told|gave|wrote|sent|made|came|\w{2,}ed)|did you|your \w+)\b",
@@ -36,6 +39,13 @@ class Query:
     # Whether its vector means anything.
     is_read: bool = True
     chances: topics.Chances = field(default_factory=lambda: np.zeros(len(topics.LABELS), np.uint8))
+
+    @property
+    def topic_shares(self) -> dict[str, float]:
+        """They sum to 1 at most. Square roots, so that a topic which is merely possible counts for something."""
+        chances = zip(topics.TOPICS, self.chances.tolist(), strict=False)
+        roots = {topic: math.sqrt(chance / 100) for topic, chance in chances if chance >= SLIGHT}
+        return {topic: root / max(sum(roots.values()), 1) for topic, root in roots.items()}
 
     @classmethod
     def of_words(cls, text: str) -> Self:

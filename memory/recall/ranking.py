@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from memory.language.topics import TOPICS
 from memory.models import Kind
 from memory.recall import timing
 from memory.recall.associations import Reach, Scores, Step, Surroundings, best, spread, surroundings
@@ -35,8 +34,6 @@ FEW = 5
 CHANCE = 0.05
 # The least that the best match scores if it holds the query's identifier, or its only word.
 EXACT_RELEVANCE = 0.6
-# A topic of the query that is less likely than this, in per cent, is not worth the time.
-SLIGHT = 5
 # What a shared account's memory loses: more than rounding can give it, so that the person's own comes first in a tie.
 SHARED = 0.01
 
@@ -199,12 +196,9 @@ def _match(
 
 def _agreement(corpus: Corpus, query: Query) -> Scores:
     """From 0 to 1: how much of what the query is about, each memory is about too."""
-    chances = zip(TOPICS, query.chances.tolist(), strict=False)
-    shares = {topic: math.sqrt(chance / 100) for topic, chance in chances if chance >= SLIGHT}
-    # Square roots, so that a topic which is merely possible counts for something.
-    agreement, whole = np.zeros(corpus.size, np.float32), 10 * max(sum(shares.values()), 1)
-    for topic, share in shares.items():
-        agreement += np.sqrt(corpus.chance(topic), dtype=np.float32) * (share / whole)
+    agreement = np.zeros(corpus.size, np.float32)
+    for topic, share in query.topic_shares.items():
+        agreement += np.sqrt(corpus.chance(topic), dtype=np.float32) * (share / 10)
     return agreement
 
 

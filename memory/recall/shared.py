@@ -20,10 +20,8 @@ from memory.recall.queries import Query
 from memory.recall.vectors import Scores, stored
 from memory.vault.account_keys import AccountKey
 
-# Beyond the results that are wanted, since ranking also weighs topics and so reorders them.
-SPARE = 20
-# The entries that a search by words may read: beside one by meaning, and alone.
-READ_BESIDE, READ_ALONE = 100, 20_000
+# Beyond the results that are wanted, since the catalogue follows the ranking only roughly.
+SPARE = 12
 MOST_STANDING = 100
 FIELDS = rendering.FIELDS | {"space", "supported_until"}
 
@@ -83,7 +81,7 @@ def nominate(
     by_meaning, by_words, by_identifier, always = Scored(), Scored(), Scored(), []
     # A query in a script that the embedder cannot read goes by its words.
     meant = embedding if query.is_read else None
-    most, worded = (READ_BESIDE, count) if meant else (READ_ALONE, count + SPARE)
+    worded = count if meant else count + SPARE
     for each in readable.values():
         selection = _about(replace(like, account=each.row, only=FIELDS), topics)
         always += catalogue.standing(selection, MOST_STANDING) if standing else ()
@@ -95,13 +93,12 @@ def nominate(
         nominees.holders.update({term: round(share * word.holders) for term, word in words.items()})
         if meant:
             by_meaning += catalogue.nearest(
-                selection, meant, [*words.values()], count + SPARE, each.approximate_indexes
+                selection, query, meant, [*words.values()], count + SPARE, each.approximate_indexes
             )
-        by_words += catalogue.holding(selection, [*words.values()], worded, most)
-        # By themselves too, or the holders of a word that has become common since the census might hide them.
-        if len(words) > 1:
-            exact = [words[term] for whole in query.wholes for term in whole if term in words]
-            by_identifier += catalogue.holding(selection, exact, count, most)
+        by_words += catalogue.holding(selection, [*words.values()], worded, beside_meaning=bool(meant))
+        # Whatever has an identifier, or the query's only word, comes first.
+        exact = [words[term] for whole in query.wholes for term in whole if term in words]
+        by_identifier += catalogue.holding(selection, exact, count)
     best = [*_best(by_meaning, count + SPARE), *_best(by_words, worded), *_best(by_identifier, count), *always]
     # The oldest first, as in an account's own index.
     found = sorted({held.memory.id: held for held in best}.values(), key=lambda held: held.memory.id)

@@ -23,6 +23,9 @@ from memory.runs.handles import Handles
 from memory.runs.permits import WITH_TEXT, Action, ToolPermit
 from memory.runs.turns import Turn
 
+# In place of the target of a shared account's memory.
+READ_ONLY = "read-only"
+
 
 class Search(Shape):
     query: Text
@@ -57,6 +60,8 @@ class Change(Shape):
             fields |= self.model_dump(include={"text", "kind", "valid_until"}, exclude_none=True)
         if self.kind == "episode" and self.action == "save":
             fields["thread"] = thread
+        if self.target == READ_ONLY:
+            raise Forbidden("Nothing was changed: that is shared knowledge, which only the application may change.")
         if self.target:
             part = handles.read_target(self.target)
             if part is None:
@@ -101,10 +106,9 @@ def search(
 
 
 def _for_the_model(hit: Hit, handles: Handles) -> dict[str, Any]:
-    """Without a target, a memory of a shared account cannot be changed."""
     revision = hit.held.revision
     return {
-        **({"account": hit.shared_in} if hit.shared_in else {"target": handles.target(hit.held)}),
+        **({"target": READ_ONLY, "account": hit.shared_in} if hit.shared_in else {"target": handles.target(hit.held)}),
         "text": revision.content.text,
         "kind": revision.kind,
         "trust": revision.trust,

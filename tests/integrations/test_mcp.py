@@ -372,7 +372,7 @@ def test_a_model_reads_its_keys_shared_accounts_and_writes_to_none(connect, agen
     newcomer, librarian = connect(agent, key=agent.with_key(account="ada", shared=["handbook"]).key), connect(handbook)
 
     (found,) = newcomer.search(QUESTION).results
-    assert (found.text, found.account, "target" in found) == (REFUNDS, "handbook", False)
+    assert (found.text, found.account, found.target) == (REFUNDS, "handbook", "read-only")
     assert 'from "handbook"] "Always give' in newcomer.profile()
     assert librarian.commit("save", text="Refunds are instant").code == "forbidden"
     assert librarian.commit("forget", target=librarian.target(REFUNDS)).code == "forbidden"

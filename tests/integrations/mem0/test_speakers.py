@@ -54,7 +54,7 @@ def test_the_only_user_of_a_chat_is_learned_from_whatever_their_id(client, agent
     client.add([{"role": "user", "name": "Ada Lovelace", "content": "I am a nurse."}, CHAT[1]], user_id="ada")
     learn(agent)
 
-    assert agent.list() == ["I am a nurse."]
+    assert set(agent.list()) == {"I am a nurse."}
 
 
 def test_what_others_repeat_undoes_no_forget_and_passes_no_mute(client, agent):

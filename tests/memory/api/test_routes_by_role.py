@@ -206,4 +206,6 @@ def test_each_key_reaches_the_routes_that_are_for_it(world):
     for route in sorted(ALLOWED, key=lambda route: route.startswith("DELETE") or route.endswith("finish")):
         for name in sorted(ALLOWED[route]):
             answer = send(world, world.callers[name], route)
-            assert answer.is_success or (route in unfurnished and answer.status_code == 404), (route, name, answer.text)
+            # The first key deletes the search.
+            is_gone = route in unfurnished or (route, name) == ("DELETE /searches/{id}", "govern")
+            assert answer.is_success or (is_gone and answer.status_code == 404), (route, name, answer.text)

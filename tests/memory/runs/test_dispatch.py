@@ -89,16 +89,16 @@ def test_a_dispatch_that_races_a_forget_comes_before_it_or_is_refused(agent):
 
 def test_a_forget_waits_for_a_dispatch_that_has_passed_its_check(agent):
     saved, run = agent.save("likes tea"), open_run(agent)
-    context, outdated, forgets = run.context(), Turn.outdated, []
+    context, owners, forgets = run.context(), Turn.owners, []
     blocked_by_me = "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
 
     def then_forget(turn, parts):
-        stale = outdated(turn, parts)
+        good = owners(turn, parts)
         forgets.append(in_thread(lambda: agent.forget(saved.memory)))
         wait_until(lambda: sql.query(blocked_by_me, []))
-        return stale
+        return good
 
-    with patch.object(Turn, "outdated", then_forget):
+    with patch.object(Turn, "owners", then_forget):
         assert ok(run.dispatch(context.id)).counted == 1
 
     assert forgets[0].result(30).outcome == "forgotten"

@@ -10,7 +10,7 @@ from memory.access.sharing import find_shared
 from memory.base import sql
 from memory.models import CatalogueEntry, Deployment, Memory
 from memory.models.catalogue import code
-from memory.recall import shared
+from memory.recall import catalogue
 from memory.recall.catalogue import Census
 from memory.recall.deadline import Deadline
 from memory.recall.requests import answer_recall
@@ -143,6 +143,8 @@ def test_a_large_account_has_an_index_of_its_own_and_no_filter_loses_results(ind
 
     scans = "SELECT pg_stat_get_xact_numscans(%s::regclass)"
     with transaction.atomic():
+        # At this size the planner would rightly not bother.
+        sql.query("SELECT set_config('enable_seqscan', 'off', true)")
         before = sql.query(scans, [name])
         answer_recall(authenticate(ada.key), {"account": "ada", "query": "piano", "shared": ["large"]}, Deadline())
         assert sql.query(scans, [name]) > before
@@ -156,7 +158,7 @@ def test_a_large_account_has_an_index_of_its_own_and_no_filter_loses_results(ind
 
 
 def test_an_identifier_is_found_behind_a_word_that_has_become_common_since_the_census(agent, handbook, monkeypatch):
-    monkeypatch.setattr(shared, "READ_ALONE", 1)
+    monkeypatch.setattr(catalogue, "READ_ALONE", 1)
     monkeypatch.setattr(Census, "_still_tells", lambda *_: True)
     assert found(agent, "Zephyr E4711", "handbook", mode="keyword") == []
     handbook.save_all(

@@ -70,8 +70,9 @@ def test_a_model_cannot_name_a_shared_memory_to_change_it(agent, handbook):
     run = open_run(agent, message, shared=["handbook"])
     searched = run.search(QUESTION)
     (rule,) = searched["items"]
-    assert (searched.results[0].account, "target" in searched.results[0]) == ("handbook", False)
+    assert (searched.results[0].account, searched.results[0].target) == ("handbook", "read-only")
 
+    refused(run.commit("forget", target="read-only", quote=message), 403, "forbidden")
     for target in (searched.context, f"t{searched.context[1:]}"):
         refused(run.commit("forget", target=target, quote=message), 404, "not_found")
     refused(run.post("intents", action="forget", **rule), 404, "not_found")

@@ -18,8 +18,9 @@ from tests.support.packages import NODE, NODE_20
 from tests.support.servers import Service
 
 SUITES = sorted(file.name.removesuffix(".test.ts") for file in (PROJECT / "test").glob("*.test.ts"))
+SLOW = ("delivery", "turns")
 RUNS = [
-    *(pytest.param(suite, NODE, id=suite) for suite in SUITES),
+    *(pytest.param(each, NODE, id=each, marks=[pytest.mark.long] * (each in SLOW)) for each in SUITES),
     # The packed example is run as TypeScript, which Node 20 cannot do.
     *(pytest.param(each, NODE_20, id=f"{each}-20", marks=pytest.mark.long) for each in SUITES if each != "package"),
 ]

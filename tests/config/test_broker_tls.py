@@ -30,6 +30,8 @@ WRONG = {
 }
 WAKE_TWICE = "from memory.jobs.waking import wake; wake('default'); input(); wake('urgent'); input()"
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def valkey(tmp_path_factory):

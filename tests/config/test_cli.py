@@ -54,6 +54,7 @@ def test_an_unreachable_database_gets_one_sentence_without_its_password(idle):
     assert "hunter2" not in said
 
 
+@pytest.mark.long
 def test_commands_racing_on_a_new_home_all_work_and_leave_nothing_running(idle):
     barrier = threading.Barrier(3)
 
@@ -68,6 +69,7 @@ def test_commands_racing_on_a_new_home_all_work_and_leave_nothing_running(idle):
     assert not Postgres(Home(idle.home)).is_alive()
 
 
+@pytest.mark.long
 def test_an_external_database_needs_no_download_and_no_local_server(idle, empty_database, tmp_path):
     idle.env |= {"DATABASE_URL": empty_database, "KEEPWELL_CACHE": str(tmp_path / "cache")}
 

@@ -47,6 +47,7 @@ def test_the_demo_plays_its_story_and_revokes_its_key(service):
     assert key_statuses(service, done.stdout) == ["revoked"]
 
 
+@pytest.mark.long
 def test_the_demo_fails_on_a_claim_that_is_false_and_still_revokes_its_key(service):
     broken = Service(service.home, service.env, command=(sys.executable, "-c", FORGETS_NOTHING))
 

@@ -114,6 +114,7 @@ def test_it_fails_if_tombstones_are_lost(only, monkeypatch):
     check_are(drill(), "failed", "send again: MCP.* It is recalled", "jobs: .* canary of: MCP")
 
 
+@pytest.mark.long
 def test_it_fails_if_a_verified_erasure_left_rows_and_the_key(installation, only, monkeypatch):
     only("candidates")
     whole = stores.tables()
@@ -185,6 +186,7 @@ def test_an_interrupted_drill_leaves_nothing(only, monkeypatch):
     check_nothing_is_left()
 
 
+@pytest.mark.long
 def test_the_language_model_is_called_only_when_asked(only):
     only("sources", "candidates")
     with ModelServer({"proposals": []}) as model, override_settings(**model.settings()):

@@ -20,6 +20,8 @@ from tests.support.hosts import filled_in
 from tests.support.installation import command
 from tests.support.servers import url_of
 
+pytestmark = pytest.mark.long
+
 
 def sql(url, statement):
     with psycopg.connect(url, autocommit=True) as session:

@@ -78,6 +78,7 @@ def test_a_killed_database_is_started_again(service):
     assert recall(service, service.key, "oboe")[0] == "Plays the oboe"
 
 
+@pytest.mark.long
 def test_a_start_follows_a_kill_and_sigterm_then_stops_everything(service):
     save(service, service.key, "Grows quinces")
     service.kill()
@@ -121,6 +122,7 @@ def test_a_wrong_vault_gets_one_sentence(idle, database_url):
     assert "vault" in sentence(idle.run("serve", env={"DATABASE_URL": database_url}))
 
 
+@pytest.mark.long
 def test_the_web_role_serves_alone_and_prints_no_key(database_url, server_url, tmp_path):
     with migrated_database(server_url) as url, Service(tmp_path, database_url=url, role="web") as web:
         save(web, web.create_key("shop"), "Keeps bees")

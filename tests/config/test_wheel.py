@@ -52,6 +52,7 @@ def test_the_metadata_describes_the_package_and_gives_each_dependency_a_floor(di
     assert [each for each in metadata.get_all("Requires-Dist") if ">=" not in each] == []
 
 
+@pytest.mark.long
 def test_the_built_wheel_serves_from_a_fresh_environment(dist, tmp_path):
     environment, locked = tmp_path / "environment", tmp_path / "requirements.txt"
     uv("export", "--frozen", "--no-dev", "--no-emit-project", "--no-hashes", "--output-file", locked)

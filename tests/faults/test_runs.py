@@ -32,6 +32,7 @@ def harness(folder, *options, faults=()):
     return done, history.read(folder / "history.jsonl")
 
 
+@pytest.mark.long
 def test_every_property_holds_through_a_short_run(tmp_path):
     done, events = harness(tmp_path, "--operations=1200", faults=SHORT)
 

@@ -131,6 +131,7 @@ def test_counts_outlast_a_database_that_is_away(http, monkeypatch):
     assert growth(http, before)["replays_total", "save"] == 1
 
 
+@pytest.mark.long
 def test_any_process_reports_what_all_have_counted(installation):
     env = {"KEEPWELL_METRICS_KEY": KEY, "KEEPWELL_METRICS_SECONDS": "0.2"}
     agent = installation.agent()

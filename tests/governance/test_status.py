@@ -87,6 +87,7 @@ def test_heal_finds_an_erasure_that_lost_its_job(agent, monkeypatch):
     assert finish(agent, began).status == "verified"
 
 
+@pytest.mark.long
 def test_heal_drives_waiting_and_hung_jobs_and_dead_ones_only_with_force(server_url, tmp_path):
     with fresh_database(server_url) as url, psycopg.connect(url, autocommit=True) as sql:
         service = Service(tmp_path, database_url=url)

@@ -324,6 +324,7 @@ def test_the_sdk_is_not_loaded_until_a_client_calls():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "{'config.urls'}"
 
 
+@pytest.mark.long
 def test_the_printed_settings_work_with_nothing_else_started_and_a_signal_leaves_nothing_running(tmp_path):
     desktop = Service(tmp_path / "home")
     server = json.loads(desktop.run("mcp", "--setup").stdout)["mcpServers"]["keepwell"]

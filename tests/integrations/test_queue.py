@@ -302,6 +302,7 @@ def test_a_write_waits_for_the_vault_and_holds_up_no_other(listening, sender, ag
     assert reply.get("results", [reply])[0].outcome == "forgotten"
 
 
+@pytest.mark.long
 def test_a_message_waits_for_the_database_and_sees_the_ledger_applied_after_a_restore(
     installation, listening, broker, server_url, tmp_path, caplog
 ):

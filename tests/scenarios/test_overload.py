@@ -103,6 +103,7 @@ def head(agent, length, path="/api/v1/commits"):
     return f"POST {path} HTTP/1.1\r\n{headers}\r\n\r\n".encode()
 
 
+@pytest.mark.long
 def test_a_dozen_writes_to_one_account_at_once_all_succeed(service, agent):
     agent = agent.through(service)
 
@@ -156,6 +157,7 @@ def test_a_full_process_refuses_in_each_doors_own_form_and_stays_alive(service, 
     assert "more requests than it can take" in service.log
 
 
+@pytest.mark.long
 def test_a_wait_for_a_thread_runs_out_and_nothing_is_written(impatient, agent, held_up):
     agent = agent.through(impatient)
 

@@ -134,6 +134,7 @@ def test_a_dump_from_before_an_erasure_opens_only_for_the_neighbour(installation
         _ = row.content
 
 
+@pytest.mark.long
 def test_the_embedded_database_is_restored_after_it_is_lost(tmp_path):
     service, backup = Service(tmp_path / "home"), tmp_path / "backup"
     with Postgres(Home(service.home)).held():

@@ -190,6 +190,7 @@ def test_forgetting_an_earlier_revision_leaves_the_current_one_and_its_vector(ad
     assert ada.recall("who to call", mode="vector") == ["Emergency contact is a neighbour"]
 
 
+@pytest.mark.long
 def test_a_backup_in_which_a_forgotten_revision_is_current_takes_no_other_from_later_ones(ada, back_up):
     saved = ada.replace(ada.save("Has no emergency contact"), "Emergency contact is Samira")
     monday = back_up("monday")
@@ -312,6 +313,7 @@ def test_a_forget_that_came_to_nothing_shreds_nothing_through_an_older_backup(ad
     assert ada.history(bees.memory) == ["keeps bees", "keeps wasps"]
 
 
+@pytest.mark.long
 def test_an_operators_delete_does_not_reach_the_backups(ada, back_up):
     bees, hens = ada.save("keeps bees"), ada.save("keeps hens")
     restore = back_up()
@@ -385,6 +387,7 @@ def test_a_recall_that_a_forget_overtakes_is_answered(ada):
 
 @pytest.mark.parametrize("lost", ["keys/parts/", "remainders/"])
 @pytest.mark.parametrize("harm", ["missing", "damaged"])
+@pytest.mark.long
 def test_a_keyring_that_is_missing_or_damaged_drops_nothing(ada, installation, tmp_path, lost, harm):
     bees = keep_a_conversation(ada)
     ada.on("bob").save("plays chess")

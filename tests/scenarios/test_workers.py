@@ -23,6 +23,7 @@ def stack(tmp_path_factory):
 
 
 @pytest.mark.parametrize("part", ["broker", "worker"])
+@pytest.mark.long
 def test_serve_replaces_a_killed_part_and_the_work_gets_done(stack, part):
     agent = stack.new_agent()
     stack.owe_a_vector(agent, "keeps bees")
@@ -90,6 +91,7 @@ def test_no_process_goes_on_using_a_key_that_another_destroyed(stack):
     assert stack.service.run("shell", "-v0", "-c", code).stdout == "['plays the oboe']\n"
 
 
+@pytest.mark.long
 def test_serve_stops_every_part_quietly_and_reindexes_for_a_new_model_at_its_next_start(stack):
     stack.embedder.mode = "working"
     agent, sealed = stack.new_agent(), stack.new_agent()

@@ -1309,8 +1309,8 @@ export interface components {
             events?: components["schemas"]["EventType"][];
         };
         Note: {
-            /** @description Left out for a memory of a shared account, which a model cannot change. */
-            target?: string | null;
+            /** @description For a memory of a shared account it is `read-only`, which no commit takes. */
+            target: string;
             /** @description Only for a memory of a shared account. */
             account?: string | null;
             text: string;

@@ -140,6 +140,7 @@ def test_an_admin_sees_to_jobs_keys_staff_policy_and_the_log(agent, admin, page)
 @pytest.mark.parametrize(
     "viewport", [pytest.param(DESKTOP, id="desktop", marks=pytest.mark.long), pytest.param(PHONE, id="phone")]
 )
+@pytest.mark.long
 def test_every_page_is_accessible_in_both_themes(http, outsider, new_page, viewport):
     namespace = seed()
     dragon, admin = Agent.of_namespace(http, namespace.name).on(DRAGON), Staff.of(namespace.name, "admin")

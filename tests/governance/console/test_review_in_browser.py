@@ -19,6 +19,8 @@ TEXTS = [
 ]
 PAST_THE_UNDO = 7000
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def queue(agent, reviewer, page):

@@ -14,6 +14,8 @@ from tests.governance.console.test_journeys import go, press, says
 from tests.support.browser import FLAGS, find_chromium
 from tests.support.hosts import NAME, ProxyHost
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def proxy(new_replica, tmp_path):

@@ -12,6 +12,8 @@ from tests.support.browser import assert_accessible
 ARABIC = "العربيّة"
 BEES = [f"Keeps bees in hive {n}" for n in range(4)]
 
+pytestmark = pytest.mark.long
+
 
 def islands(agent, count):
     return agent.save_all([f"Visited island number {n}" for n in range(count)])

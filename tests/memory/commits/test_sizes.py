@@ -64,6 +64,7 @@ def test_a_correction_makes_any_number_of_dependents_stale(agent, count):
     assert Memory.objects.filter(account=ref_of(agent), state="stale").count() == count
 
 
+@pytest.mark.long
 def test_a_list_of_any_length_and_type_can_be_looked_for(agent):
     saved = agent.save("keeps bees", labels=["pets"])
     agent.save("keeps hens")

@@ -154,6 +154,7 @@ def test_a_source_stops_at_its_most_proposals_says_so_and_goes_on_when_sent_agai
     assert waiting(agent) == said
 
 
+@pytest.mark.long
 def test_a_real_worker_that_is_killed_in_a_call_loses_and_doubles_nothing(installation):
     agent = installation.agent()
     set_policy(agent, learning="automatic")

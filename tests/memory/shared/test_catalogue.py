@@ -141,10 +141,11 @@ def test_a_large_account_has_an_index_of_its_own_and_no_filter_loses_results(ind
             agreeing += len({*near} & {*large.recall(question, mode="vector", limit=12, **filters)})
         assert agreeing >= 0.95 * 120
 
-    scans = "SELECT pg_stat_get_xact_numscans(%s::regclass)"
+    scans = "SELECT pg_stat_get_xact_tuples_returned(%s::regclass)"
     with transaction.atomic():
         # At this size the planner would rightly not bother.
         sql.query("SELECT set_config('enable_seqscan', 'off', true)")
+        connection.cursor().execute("DISCARD PLANS")
         before = sql.query(scans, [name])
         answer_recall(authenticate(ada.key), {"account": "ada", "query": "piano", "shared": ["large"]}, Deadline())
         assert sql.query(scans, [name]) > before

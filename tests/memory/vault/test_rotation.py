@@ -135,6 +135,7 @@ def test_a_damaged_key_stops_a_rotation_before_the_old_master_key_is_dropped(vau
     assert old in key_file()
 
 
+@pytest.mark.long
 def test_a_master_key_in_the_environment_is_rotated_through_a_list(buckets, tmp_path):
     old, new, url = new_master_key(), new_master_key(), buckets.new_url(versioned=True)
     with own_vault(tmp_path, VAULT_URL=url, VAULT_ENDPOINT=buckets.endpoint, MASTER_KEY=old) as home:

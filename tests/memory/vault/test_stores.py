@@ -186,6 +186,7 @@ def test_no_master_key_is_generated_for_a_bucket(proxied, tmp_path):
     assert list(proxied.list("")) == []
 
 
+@pytest.mark.long
 def test_a_bucket_that_ignores_a_condition_is_refused_at_start(on_a_bucket, proxy):
     for header in ("if-none-match", "if-match"):
         proxy.stripped = {header}
@@ -205,6 +206,7 @@ def refuse_replacing(folder):
     return lambda request: next(refusals, None) if "If-Match" in request.headers and folder in request.path else None
 
 
+@pytest.mark.long
 def test_a_bucket_that_takes_only_a_bare_etag_is_rotated_and_copied_to(on_a_bucket, proxy, buckets, settings):
     proxy.fault = refuse_quoted_etags
     on_a_bucket.agent().save("keeps bees")
@@ -235,6 +237,7 @@ def test_a_bare_etag_is_not_used_where_it_would_be_ignored(proxied, proxy):
         proxied.check_conditional_writes()
 
 
+@pytest.mark.long
 def test_a_rotation_and_a_copy_give_up_on_a_key_that_cannot_be_replaced(on_a_bucket, proxy, buckets, settings):
     copy = buckets.new_url()
     command("vault", "copy", copy)

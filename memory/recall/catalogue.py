@@ -1,22 +1,17 @@
 """Searching one shared account's catalogue in the database, for memories that are eligible."""
 
 import hashlib
-import math
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, product
-from typing import Any, NamedTuple
-
-import numpy as np
+from itertools import accumulate, product
+from typing import Any
 
 from memory.access.sharing import INDEX_PREFIX
 from memory.base import sql
-from memory.base.caches import IdleCache
 from memory.language.embedding import Embedding, dimension_of
-from memory.language.spelling import forms
 from memory.models import Account, Kind
 from memory.models.catalogue import BY_WORDS, PINNED, TOPIC_STEPS, UNLABELLED, code, mask_of
+from memory.recall.census import Word
 from memory.recall.eligibility import Held, Selection
 from memory.recall.queries import Query
 from memory.recall.vectors import literal
@@ -47,14 +42,11 @@ HOLDING = f"""
         WHERE ({{}}) AND ({OWNED}) IS TRUE {{}} LIMIT %(most)s) found, {WORTH}
     GROUP BY memory_id"""
 ANY_OF, ALL_OF = "codes && (SELECT %({})s::int[])", "codes @> (SELECT %({})s::int[])"
-SAMPLE = f"SELECT position, codes FROM memory_catalogueentry WHERE {OWNED} AND position = ANY(%(positions)s::int[])"
 
 # How many neighbours a search keeps in view. pgvector allows no more.
 BREADTHS = (100, 300, 1000)
 # About how many entries a search by words reads: beside one by meaning, and alone.
 READ_BESIDE, READ_ALONE = 500, 5000
-SAMPLED = 1000
-MOST_WORDS = 100
 
 
 @dataclass(frozen=True)
@@ -88,64 +80,6 @@ class ApproximateIndex:
         return f"""
             CREATE INDEX CONCURRENTLY {self.name} ON memory_catalogueentry
             USING hnsw ({self.column} halfvec_ip_ops) WHERE {self.condition}"""
-
-
-class Word(NamedTuple):
-    # Of its forms, the commonest first.
-    codes: list[int]
-    # An estimate.
-    holders: float
-    rarity: float
-
-
-class Census:
-    """How common each word is in an account, going by a sample of its memories."""
-
-    def __init__(self, account: Account) -> None:
-        self._stamp = account.generation, account.catalogued, account.changes
-        positions = np.random.default_rng(0).choice(account.size, min(account.size, SAMPLED), replace=False)
-        owned = {"account": account.id, "generation": account.generation}
-        rows = sql.query(SAMPLE, owned | {"positions": sql.array(map(str, positions.tolist()))})
-        self._share = account.size / max(len(positions), 1)
-        # Without those that were forgotten.
-        self.size = round(len({position for position, _ in rows}) * self._share)
-        self.counts = Counter(chain.from_iterable(codes for _, codes in rows))
-
-    @classmethod
-    def of(cls, account: Account) -> "Census":
-        census = _censuses.get(account.id)
-        if census is None or not census._still_tells(account):
-            census = cls(account)
-        _censuses.keep(account.id, census)
-        return census
-
-    def _still_tells(self, account: Account) -> bool:
-        *made_in, changes = self._stamp
-        return made_in == [account.generation, account.catalogued] and abs(account.changes - changes) <= self.size // 20
-
-    def share_under(self, selection: Selection) -> float:
-        """About how much of the account passes the filters of kinds and labels."""
-
-        def share(family: str, text: str = "") -> float:
-            return self.counts[code(selection.account, family, text)] * self._share / max(self.size, 1)
-
-        labelled = min((share("label", label) for label in selection.labels), default=1.0)
-        of_the_kinds = sum(share("kind", kind) for kind in selection.kinds) if selection.kinds else 1.0
-        return min(of_the_kinds, labelled + selection.or_unlabelled * share(UNLABELLED), 1.0)
-
-    def words(self, account: Account, terms: Sequence[str]) -> dict[str, Word]:
-        coded = {term: [code(account, "term", form) for form in forms(term)] for term in terms[:MOST_WORDS]}
-        return {term: self._word(codes) for term, codes in coded.items()}
-
-    def _word(self, codes: list[int]) -> Word:
-        codes = sorted(codes, key=lambda each: -self.counts[each])
-        # Even a word that the sample lacks may be in some of the rest.
-        holders = self.counts[codes[0]] * self._share or (self._share - 1) / 2
-        return Word(codes, holders, math.log(1 + self.size / max(holders, 1)))
-
-
-# At about 100 bytes a word.
-_censuses: IdleCache[Census] = IdleCache(1_000_000, lambda census: 100 + len(census.counts))
 
 
 def nearest(
@@ -192,8 +126,9 @@ def holding(selection: Selection, words: Sequence[Word], count: int, beside_mean
     found = having(ANY_OF, (each for word in rare for each in word.codes)) if rare else []
     # A word that is too common to look for alone still narrows the search beside the others.
     common = [] if beside_meaning else ordered[len(rare) :]
-    while common and not found:
-        found = having(ALL_OF, (word.codes[0] for word in common))
+    while common and len(found) < count:
+        known = {held.memory.id for held, _ in found}
+        found += [each for each in having(ALL_OF, (w.codes[0] for w in common)) if each[0].memory.id not in known]
         common = common[: len(common) // 2]
     return found
 

@@ -12,7 +12,8 @@ from memory.language.embedding import Embedding
 from memory.language.terms import analyser, terms
 from memory.language.topics import has_any
 from memory.recall import catalogue, rendering
-from memory.recall.catalogue import Census, Scored
+from memory.recall.catalogue import Scored
+from memory.recall.census import Census
 from memory.recall.corpus import Corpus, Entry, Joined, Mask
 from memory.recall.eligibility import Held, Selection, ends_at
 from memory.recall.index import index_of

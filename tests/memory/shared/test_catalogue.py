@@ -11,7 +11,7 @@ from memory.base import sql
 from memory.models import CatalogueEntry, Deployment, Memory
 from memory.models.catalogue import code
 from memory.recall import catalogue
-from memory.recall.catalogue import Census
+from memory.recall.census import Census
 from memory.recall.deadline import Deadline
 from memory.recall.requests import answer_recall
 from memory.upkeep import sharing
@@ -167,3 +167,22 @@ def test_an_identifier_is_found_behind_a_word_that_has_become_common_since_the_c
     )
 
     assert found(agent, "Zephyr E4711", "handbook", mode="keyword", limit=1) == [("handbook", "Zephyr: E4711")]
+
+
+def test_common_words_fill_a_search_by_keyword_up(agent, monkeypatch):
+    monkeypatch.setattr(catalogue, "READ_ALONE", 3)
+    shared_account(agent, "handbook", [*(f"Kettles come in size {size}" for size in "SMLXYZ"), "Kettles rust"])
+
+    texts = [text for _, text in found(agent, "kettles rust", "handbook", mode="keyword", limit=5)]
+
+    assert (texts[0], len(set(texts))) == ("Kettles rust", 5)
+
+
+def test_beside_meaning_words_still_bring_an_episode_and_what_the_embedder_cannot_read(agent):
+    handbook = shared_account(agent, "handbook", [f"Refunds in region {n} are paid in a week." for n in range(30)])
+    handbook.save("We talked of sailing, gardens, opera and the weather, and Zephyr came up.", kind="episode")
+    handbook.save("风扇的保修期是两年，请保留发票以便维修 Zephyr")
+
+    texts = [text for _, text in found(agent, "When are refunds for the Zephyr paid?", "handbook", limit=5)]
+
+    assert sum("Zephyr" in text for text in texts) == 2

@@ -178,11 +178,9 @@ def test_common_words_fill_a_search_by_keyword_up(agent, monkeypatch):
     assert (texts[0], len(set(texts))) == ("Kettles rust", 5)
 
 
-def test_beside_meaning_words_still_bring_an_episode_and_what_the_embedder_cannot_read(agent):
+def test_beside_meaning_words_still_bring_what_the_embedder_cannot_read(agent):
     handbook = shared_account(agent, "handbook", [f"Refunds in region {n} are paid in a week." for n in range(30)])
-    handbook.save("We talked of sailing, gardens, opera and the weather, and Zephyr came up.", kind="episode")
-    handbook.save("风扇的保修期是两年，请保留发票以便维修 Zephyr")
+    handbook.save(thai := "พัดลม Zephyr รับประกันสองปี โปรดเก็บใบเสร็จไว้เพื่อการซ่อม")
+    question = "When are refunds for the Zephyr paid?"
 
-    texts = [text for _, text in found(agent, "When are refunds for the Zephyr paid?", "handbook", limit=5)]
-
-    assert sum("Zephyr" in text for text in texts) == 2
+    assert handbook.recall(question, limit=1) == agent.recall(question, shared=["handbook"], limit=1) == [thai]

@@ -127,7 +127,7 @@ def test_much_shared_knowledge_leaves_the_person_room(agent):
     shared_account(agent, "handbook", [f"Refunds in region {n} are paid within {n} days." for n in range(60)])
     agent.save("Has a green bicycle")
 
-    context = open_run(agent, shared=["handbook"]).context(query=QUESTION, budget=1400)
+    context = open_run(agent, shared=["handbook"]).context(query=QUESTION)
 
     assert "green bicycle" in context.text
     assert context.text.count("Refunds in region") == 10

@@ -169,7 +169,15 @@ class Subject:
         """The terms of any text that names it."""
         if self.identifiers and not self.is_statement:
             return self.identifiers
-        return query_terms(self.full_name[0]) if self.names else self.words
+        return [*query_terms(self.full_name[0]), *self.numbers] if self.names else self.words
+
+    @cached_property
+    def numbers(self) -> list[str]:
+        """They tell "Ticket 12" from the other tickets, however short they are."""
+        return [] if self.is_statement or self.identifiers else [word for word in self.words if word.isdigit()]
+
+    def is_numbered_otherwise(self, terms: Collection[str]) -> bool:
+        return any(number not in terms for number in self.numbers) and any(term.isdigit() for term in terms)
 
     @cached_property
     def full_name(self) -> list[str]:
@@ -251,7 +259,8 @@ class Subject:
         likeness = passage.cosine + shared
         # A text that names somebody else is not sure, however alike.
         least = SURE if self.is_statement or shared < WORDS else SURE_WITH_A_WORD
-        if likeness >= least and not self.names and not self.identifiers and len(self.words) > 1:
+        is_particular = self.names or self.identifiers or self.is_numbered_otherwise(passage.terms)
+        if likeness >= least and not is_particular and len(self.words) > 1:
             return Verdict(True, Why.MEANING, likeness)
         likeness += 0 if self.is_statement else TOPIC * self.agreement(passage.chances)
         return Verdict(False, Why.RELATED, likeness) if likeness >= self.least else None
@@ -269,7 +278,7 @@ class Cluster(NamedTuple):
         is_same_topic, is_essential = self._shared(passage) >= SAME_TOPIC, topics.is_essential(passage.chances)
         is_near = both >= (NEAR_BOTH if is_same_topic and not is_essential else NEAR_BOTH_IF_VITAL)
         may_be_sure = (is_same_topic or not is_essential) and not (
-            self.subject.may_be_a_name or self.subject.is_earlier
+            self.subject.may_be_a_name or self.subject.is_earlier or self.subject.is_numbered_otherwise(passage.terms)
         )
         if may_be_sure and is_near and passage.cosine >= NEAR_THE_SUBJECT:
             return Verdict(True, Why.ALIKE, both / 2)

@@ -29,6 +29,8 @@ OTHERS = ["Keeps bees", "Drives a tram", "Loves ramen", "Plays the cello"]
         ("Mark", "mark is moving away", "Has to mark essays on Sundays"),
         ("MY DIVORCE", "I'm getting divorced.", "Is getting a dog"),
         ("my ex-husband", "my ex wants the house", "My ex-boss wants a chat"),
+        ("Ticket 12", "Ticket 12 was about a late parcel", "Ticket 13 was about a late parcel"),
+        ("room 7", "Room 7 has a broken heater", "Room 4821 has a broken heater"),
         ("糖尿病", "我有糖尿病", "我喜欢喝茶"),
     ],
 )

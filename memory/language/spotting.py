@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from urllib.parse import unquote_plus
 
 from memory.language import identifiers
 from memory.language.identifiers import ADDRESS, ALNUM, AROUND_DIGITS, DASH, LETTER, PHONE_DIGITS, Identifier
@@ -30,6 +31,8 @@ class Sought:
         return bool(self._readings)
 
     def is_in(self, texts: Sequence[str]) -> bool:
+        # A link escapes the spaces and accents of a name.
+        texts = [*texts, *(unquote_plus(text) for text in texts if "%" in text)]
         plain = "\n".join(spelling for text in texts for spelling in _spellings(text))
         plain = plain if self._has_a_uuid else UUIDS.sub(";", plain)
         return any(reading.is_in(plain, texts) for reading in self._readings)

@@ -25,6 +25,7 @@ CASES = [
     ("Nguyen", ["Nguyễn Văn An"], []),
     ("Łukasz", ["lukasz"], []),
     ("Ann Lee", ["Lee, Ann", "Ann M. Lee", "annlee@example.org", "ann-lee"], ["Ann Smith", "Lee", "Ann sleeps"]),
+    ("Zoe Okafor", ["https://crm.example/?q=Zo%C3%AB%20Okafor", "q=Zo%C3%AB+Okafor"], ["Zoe is 100% sure"]),
     ("O'Brien", ["OBrien", "o\u2019brien's", "O Brien"], ["Brien"]),
     ("obrien", ["Mr O'Brien"], []),
     ("Anne-Marie", ["Anne Marie", "Annemarie"], ["Anne"]),

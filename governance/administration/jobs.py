@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet, TextField
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
-from governance.job_kinds import ERASE, ERASE_NAMESPACE
+from governance.job_kinds import ERASE, ERASE_NAMESPACE, SEARCH
 from governance.models import Erasure, ErasureStatus, NamespaceErasure
 from governance.status import revive
 from memory.access.accounts import Address
@@ -56,8 +56,9 @@ def as_settled(job: Job, changed: bool) -> SettledJob:
 def jobs_of(namespace: Namespace, with_the_deployments: bool = False) -> QuerySet[Job]:
     erasures = namespace.erasures.exclude(status=ErasureStatus.VERIFIED).values_list(Cast("id", TextField()))
     ours = Q(account__namespace=namespace) | Q(handler=ERASE.name, erasure__in=erasures)
+    ours |= Q(id__in=namespace.searches.values("job_id"))
     if with_the_deployments:
-        ours |= Q(account=None) & ~Q(handler=ERASE.name)
+        ours |= Q(account=None) & ~Q(handler__in=[ERASE.name, SEARCH.name])
     return Job.objects.alias(erasure=KT("pointer__erasure")).filter(ours)
 
 
@@ -65,6 +66,8 @@ def namespace_of(job: Job) -> Namespace | None:
     """None for a job of the deployment as a whole."""
     if job.handler in ERASURES:
         return ERASURES[job.handler].objects.get(id=job.pointer["erasure"]).namespace
+    if job.handler == SEARCH.name:
+        return Namespace.objects.filter(searches__job_id=job.id).first()
     return job.account.namespace if job.account else None
 
 

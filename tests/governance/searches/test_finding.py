@@ -6,6 +6,7 @@ from django.db import connection, models
 from django.test.utils import isolate_apps
 from keepwell_client import Keepwell
 
+from governance.administration.jobs import namespace_of
 from governance.export import records
 from governance.searches import lifecycle, reading, running
 from memory.access.accounts import Address
@@ -175,11 +176,14 @@ def test_a_request_that_is_sent_again_is_one_search_and_only_so_many_run(agent, 
     assert start(agent, "Bo").id != first.id
 
 
-def test_a_search_whose_job_is_dead_says_so(agent):
+def test_a_search_whose_job_is_dead_says_so_and_its_namespace_can_retry_it(agent):
     search = start(agent, "Ann")
-    Job.objects.filter(pointer__search=search.id).update(state="dead")
+    jobs = Job.objects.filter(pointer__search=search.id)
+    jobs.update(state="dead")
 
     assert read(agent, search).status == "failed"
+    assert namespace_of(jobs.get()).name == agent.namespace
+    assert ok(agent.post(f"/jobs/{jobs.get().id}/retry", {})).changed
 
 
 def test_the_command_prints_each_result_and_keeps_nothing(agent):

@@ -38,6 +38,8 @@ class MemberInfo(Described):
     """The `subject` of the audit events about this member."""
     username: str
     role: StaffRole
+    from_group: bool
+    """A group of the identity provider gives the role, so only there can it be changed or taken for good."""
     granted_at: datetime
 
     @classmethod

@@ -9,8 +9,9 @@ Schemas = Literal["plain", "strict", "gemini"]
 SEARCH_MEMORY: dict[str, Any] = {
     "name": "search_memory",
     "description": (
-        "Search what is remembered about this user from earlier conversations. Use it when the answer may depend on "
-        "something they told you before, and always before you correct or forget a memory: each result has the "
+        "Search what is remembered about this user from earlier conversations, and any shared notes that you were "
+        "given, such as a handbook. Use it when the answer may depend on those or on something the user told you "
+        "before, and always before you correct or forget a memory: each of the user's own results has the "
         "`target` that commit_memory needs. The best match comes first, and some results may be beside the point: "
         "read them first. Status `nothing_found` means that nothing remembered is related to those words; name the "
         'subject itself, not "everything" or "that". Status `partial`, or an error, means that memory could not be '

@@ -746,6 +746,8 @@ export interface components {
             username: string;
             /** @enum {string} */
             role: "viewer" | "reviewer" | "privacy" | "admin";
+            /** @description A group of the identity provider gives the role, so only there can it be changed or taken for good. */
+            from_group: boolean;
             /** Format: date-time */
             granted_at: string;
         };

@@ -68,7 +68,7 @@ class OneMember(Governed):
 
     @documented("remove_member", "Remove a member", tag=TAG, answers=Removal, problems=[404])
     def delete(self, request: Request, id: UUID) -> HttpResponse:
-        """They lose this namespace at once, and no restore gives it back. A group's role returns at the next sign-in."""
+        """They lose this namespace at once, and no restore gives it back. A group gives it again at sign-in."""
         return answer({"id": id, "changed": staff.set_role(self._named(id), None, self.caller.name) is not None})
 
     def _named(self, id: UUID) -> QuerySet[Membership]:

@@ -47,7 +47,7 @@ def prepare(memories: int, accounts: int) -> None:
 
     namespace = namespace_named(NAMESPACE)
     change_policy(namespace, {"learning": "shadow", "merging": "off"}, "benchmark")
-    fill(NAMESPACE, ACCOUNT, memories)
+    fill(NAMESPACE, ACCOUNT, sentences.memories(memories))
     for number in range(accounts - 1):
         address = Address.of(namespace, f"person-{number}")
         with lock_for_writing(address, generation=1) as account:

@@ -11,7 +11,6 @@ import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
-from functools import cache
 
 import django
 import numpy as np
@@ -33,13 +32,15 @@ AIM = 2
 def start_filler(env: dict[str, str]) -> None:
     os.environ.update(env, DJANGO_SETTINGS_MODULE="config.settings")
     django.setup()
-    # Making the texts takes longer than saving a small account's.
-    sentences.memories = cache(sentences.memories)
 
 
 def fill(service: Service, accounts: int, each: int) -> None:
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), start_filler, (service.env,)) as pool:
-        list(pool.map(filler.fill, ["bench"] * accounts, map(str, range(accounts)), [each] * accounts))
+        list(
+            pool.map(
+                filler.fill, ["bench"] * accounts, map(str, range(accounts)), [sentences.memories(each)] * accounts
+            )
+        )
     with psycopg.connect(Home(service.home).database_url, autocommit=True) as sql:
         sql.execute("VACUUM ANALYZE")
         sql.execute("CHECKPOINT")

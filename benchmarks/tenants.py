@@ -26,10 +26,11 @@ FILL = f"""
 import sys, django
 django.setup()
 from benchmarks.filler import fill
+from benchmarks.sentences import memories
 for number in range(int(sys.argv[1])):
-    fill("leaving", f"person {{number}}", int(sys.argv[2]))
+    fill("leaving", f"person {{number}}", memories(int(sys.argv[2])))
 for name in ("alone", "beside"):
-    fill("staying", name, {SMALLEST})"""
+    fill("staying", name, memories({SMALLEST}))"""
 
 
 def ask(client: Client, method: str) -> Json:

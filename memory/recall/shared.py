@@ -79,7 +79,8 @@ def nominate(
     readable = {each.row.id: each for each in shared if each.may_be_read and each.row.id != like.account.id}
     is_whole = not any(each.is_fenced or (each.may_be_read and _is_behind(each, embedding)) for each in shared)
     nominees = Nominees(names={ref: each.name for ref, each in readable.items()}, is_whole=is_whole)
-    by_meaning, by_words, by_identifier, always = Scored(), Scored(), Scored(), []
+    by_meaning, by_words, by_identifier = Scored(), Scored(), Scored()
+    always: list[Held] = []
     # A query in a script that the embedder cannot read goes by its words.
     meant = embedding if query.is_read else None
     worded = count if meant else count + SPARE

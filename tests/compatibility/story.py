@@ -92,6 +92,7 @@ def play(folder):
     ok(ada.request("DELETE", f"/webhooks/{dropped}"))
     revoke_key(ApiKey.objects.get(digest=credentials.hash_secret(revoked)), "test")
     change_role(staff, Namespace.objects.get(), "viewer", "test")
+    _sign_in(set())
     switch(ada.on("paused"), memory=False)
     report = ada.on("sealed").post("/erasures", "erase", sealed=True, reference="REQUEST-1")
     (folder / "report.json").write_bytes(report.raise_for_status().content)
@@ -266,12 +267,13 @@ def _hire(ada):
     namespace, staff = Namespace.objects.get(), User.objects.create_user("reviewer", password=PASSWORD)
     Membership.objects.create(user=staff, namespace=namespace, role="admin")
     invite(namespace, "viewer", "test")
-    provider = StaffProvider("https://id.example.com", "keepwell", "", "openid", "groups", {}, "owners", 3600)
-    for groups in ({"owners"}, set()):
-        identities.admit(
-            provider, identities.Person(provider.issuer, "17", "former-owner", groups, 0), is_invited=False
-        )
+    _sign_in({"owners"})
     return staff
+
+
+def _sign_in(groups):
+    provider = StaffProvider("https://id.example.com", "keepwell", "", "openid", "groups", {}, "owners", 3600)
+    identities.admit(provider, identities.Person(provider.issuer, "17", "former-owner", groups, 0), is_invited=False)
 
 
 def _reads(ada, memories):

@@ -73,7 +73,7 @@ def test_a_stored_ledger_is_applied_to_an_older_backup(release, expected, instal
     with stored_home(release, expected, installation) as ada:
         told = installation.restore(release / "before-withdrawals.backup")
 
-        assert all(kind.replace("_", " ") in told for kind in contents.ledger_kinds())
+        assert not [kind for kind in contents.ledger_kinds() if kind.replace("_", " ") not in told], told
         check_withdrawals(ada, expected, release)
         check_recall(ada, expected)
         check_receipts(

@@ -7,6 +7,7 @@ from integrations.imports.dates import Dates
 from integrations.imports.entries import Raw
 from integrations.imports.files import files_at
 from integrations.imports.formats import FORMATS
+from integrations.imports.formats.text import PIECE_CHARACTERS
 from memory.base.errors import Invalid
 from tests.integrations.import_files import ADA, held
 from tests.support.agents import ok
@@ -48,6 +49,97 @@ def read(text, format="markdown"):
 )
 def test_markdown_is_divided_into_notes_that_stand_alone(markdown, notes):
     assert read(markdown) == notes
+
+
+@pytest.mark.parametrize("format", ["markdown", "text"])
+@pytest.mark.parametrize(
+    ("text", "notes"),
+    [
+        (
+            "Q: Base?\nA: No.\nQ: Lid?\nA: Yes.\nOn top.\n\nCycles",
+            ["Q: Base? A: No.", "Q: Lid? A: Yes.\nOn top.", "Cycles"],
+        ),
+        ("Is it safe?\n\nNo.\n\nCycles", ["Is it safe? No.", "Cycles"]),
+        ("Q: It leaks\n\nA: Is it shut?", ["Q: It leaks A: Is it shut?"]),
+        ("Q: Base? A: No.\n\nCycles", ["Q: Base? A: No.", "Cycles"]),
+        ("洗えますか？\nいいえ。", ["洗えますか？ いいえ。"]),
+        ("- Q: Base?\n- A: No.\n- Moving?\n- Cycles", ["Q: Base? A: No.", "Moving?", "Cycles"]),
+        ("To reset:\n1. Hold it.\n2. Wait.\n\nCycles", ["To reset: 1. Hold it.\n2. Wait.", "Cycles"]),
+        ("1. Keeps bees\n2. Cycles", ["Keeps bees", "Cycles"]),
+        ("They go to the original\npayment method.", ["They go to the original payment method."]),
+        ("keeps bees\nlikes tea", ["keeps bees", "likes tea"]),
+        ("Keeps bees\niPhone user\nage: 36", ["Keeps bees", "iPhone user", "age: 36"]),
+    ],
+)
+def test_lines_that_need_each_other_are_one_note(text, notes, format):
+    assert read(text, format) == notes
+
+
+@pytest.mark.parametrize(
+    ("markdown", "notes"),
+    [
+        ("**Milk?**\nNo.\n\nQ: Lid?\nA: Yes.", ["Milk? No.", "Q: Lid? A: Yes."]),
+        ("Milk?\n~~Yes~~\n**No**", ["Milk? No", None]),
+        ("Milk?\n\n~~Yes~~\n\nCycles", ["Milk?", None, "Cycles"]),
+        ("Q: Parts?\nA: These:\n- Lid", ["Q: Parts? A: These: Lid"]),
+        ("**Work**\n\nHires.\nFires.\n\nCycles", ["Work: Hires.", "Work: Fires.", "Cycles"]),
+        ("**Pets**\n- Luna\n\nCycles", ["Pets: Luna", "Cycles"]),
+        ("**Archived**\n\nSmokes\n\nDrinks", [None, None]),
+        ("# Memory\n1. Keeps bees\n2. Cycles", ["Keeps bees", "Cycles"]),
+        ("# Reset\n3. Hold\n   - The lid\n4. ~~Shake~~\n5. Wait", [None, "Reset: 3. Hold\n  - The lid\n5. Wait"]),
+        ("# Reset\n1. Hold\n   1. Lid\n   2. Base\n1. Wait", ["Reset: 1. Hold\n  1. Lid\n  2. Base\n2. Wait"]),
+        ("# Archived\n1. Hold\n2. Wait", [None, None]),
+        (
+            "<table><tr><th>Plan</th><th>Price</th></tr>\n<tr><td>A &amp; B</td>\n<td>£29</td></tr></table>",
+            ["Plan: A & B; Price: £29"],
+        ),
+        ("<table><tr><td>Care<td>£29<br>a year</table>", ["Care; £29 a year"]),
+        ("<ul><li>Tea</li><li>Bees</li></ul>", ["Tea", "Bees"]),
+        ("[![build](b.svg)](https://ci.example) ![logo](l.png)\n# Contents\n1. [A](#a)\n   - [B](#b)\n2. [C](#c)", []),
+        ("See\n[refunds](#r)\nfor more.", ["See refunds (#r) for more."]),
+        ("!!! note\n    Shut at 5.\n\n!!! tip\n\n    Call.\n\n> [!NOTE]\n> Ask.", ["Shut at 5.", "Call.", "Ask."]),
+        ('!!! warning "Hot"\n\n!!! Allergic to nuts', ["Hot", "!!! Allergic to nuts"]),
+    ],
+)
+def test_a_handbook_keeps_its_structure_and_loses_its_decoration(markdown, notes):
+    assert read(markdown) == notes
+
+
+@pytest.mark.parametrize("format", ["markdown", "text"])
+def test_each_step_of_a_long_procedure_keeps_its_number(format):
+    steps = [f"{n}. Turn screw {n} until it holds." for n in range(1, 121)]
+
+    assert read("\n".join(["To mount:", *steps]), format) == [f"To mount: {step}" for step in steps]
+
+
+@pytest.mark.parametrize(
+    ("format", "above", "start"), [("markdown", "# Terms\n", "Terms: "), ("text", "", ""), ("text", "Why?\n", "Why? ")]
+)
+def test_a_long_paragraph_is_divided_between_sentences(format, above, start):
+    paragraph = " ".join(f"Clause {n} lets Dr. Lee inspect the goods." for n in range(200))
+
+    notes = read(above + paragraph, format)
+
+    assert all(note.startswith(f"{start}Clause") and len(note) <= len(start) + PIECE_CHARACTERS for note in notes)
+    assert " ".join(note.removeprefix(start) for note in notes) == paragraph
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.txt"])
+def test_what_was_forgotten_does_not_return_as_a_step_or_an_answer(agent, bring, name):
+    agent.forget(agent.save("Keeps bees").memory)
+
+    done = bring(agent, "Daily:\n1. Rows\n2. Keeps bees\n\nQ: Hobby?\nA: Keeps bees", *ADA, name=name)
+
+    assert done.counts == {"skipped": 2}
+
+
+def test_a_forgotten_answer_stays_out_under_another_question(agent, bring):
+    bring(agent, "# FAQ\nIs the base washable?\nAbsolutely never, sorry.", *ADA, name="a.md")
+    agent.forget(held(agent)[0].id)
+
+    done = bring(agent, "# FAQ\nIs milk allowed?\nAbsolutely never, sorry.", *ADA, name="a.md")
+
+    assert done.counts == {"skipped": 1}
 
 
 def test_markdown_that_the_parser_would_cut_is_refused():

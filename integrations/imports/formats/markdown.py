@@ -11,8 +11,8 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 
 from integrations.imports.dates import Dates
 from integrations.imports.entries import Entry, Format, Head, Raw, skipped
-from integrations.imports.formats.markdown_notes import STRUCK, Note, notes_of
-from integrations.imports.formats.text import whole
+from integrations.imports.formats.markdown_notes import notes_of, why_left_out
+from integrations.imports.formats.text import Note, divided, is_telling, whole
 from integrations.imports.states import is_a_mark
 from memory.base.errors import Invalid
 
@@ -21,9 +21,6 @@ BULLET = re.compile(r"^ *[-*+] +[^\s|-]", re.MULTILINE)
 HEADING = re.compile(r"^#{1,6} +\S", re.MULTILINE)
 # The parser drops what is deeper. A list within a list takes two.
 LEVELS = 100
-# A heading that would tell a memory nothing, and one under which nothing holds any more.
-GENERIC = re.compile(r"(?:(?:my|user|saved|auto|long.term) )*(?:notes?|memory|memories|claude|agents)(?: index|\.md)?")
-RETIRED = re.compile(r"\W*(?:archived?|deleted|removed|outdated|obsolete|deprecated)(?: notes| memories)?\W*")
 CELLS = {"tags": "labels", "date": "observed_at", "created": "created_at", "updated": "updated_at"}
 
 PARSER = MarkdownIt("js-default", {"html": True, "maxNesting": LEVELS}).use(front_matter_plugin)
@@ -52,7 +49,7 @@ def notes_in(text: str, within: str = "", title: str = "", cells: Mapping[str, A
             # It is only text between two rules, and the first line of a file is the only place for front matter.
             blocks = _parse(text.replace("-", "*", len(text) - len(text.lstrip("-"))))
     for note in notes_of(blocks):
-        yield _entry(f"{within}line {note.line}", note._replace(under=[title, *note.under]), cells)
+        yield from _entries(f"{within}line {note.line}", note._replace(under=[title, *note.under]), cells)
 
 
 def _parse(text: str) -> list[SyntaxTreeNode]:
@@ -82,15 +79,15 @@ def _yaml(written: str) -> Any:
         return None
 
 
-def _entry(place: str, note: Note, cells: dict[str, Any]) -> Entry:
+def _entries(place: str, note: Note, cells: dict[str, Any]) -> Iterator[Entry]:
+    if cause := why_left_out(note):
+        yield skipped(place, cause)
+        return
     under = [each.rstrip(" :：") for each in note.under]
-    if note.left_out or STRUCK in under:
-        return skipped(place, note.left_out or STRUCK)
-    if any(RETIRED.fullmatch(each.lower()) for each in under):
-        return skipped(place, "it stands under a heading that retires it.")
-    context = list({each.lower(): each for each in under if each and not GENERIC.fullmatch(each.lower())}.values())
-    pieces = [*context, note.text]
-    return Raw(place, [("text", ": ".join(pieces)), *cells.items()], pieces=pieces, may_move=bool(context))
+    context = list({each.lower(): each for each in under if is_telling(each)}.values())
+    for text, pieces in divided(note):
+        said = ": ".join([*context, text])
+        yield Raw(place, [("text", said), *cells.items()], pieces=[*context, *pieces], may_move=bool(context))
 
 
 FORMAT = Format(recognises, read, is_notes=True)

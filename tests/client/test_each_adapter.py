@@ -48,6 +48,30 @@ def test_a_history_that_the_provider_keeps_is_refused(kw, model):
     assert model.requests == []
 
 
+@pytest.mark.parametrize("how", [{"nest_handoff_history": True}, {"input_filter": agents.nest_handoff_history}])
+def test_a_handoff_that_nests_the_history_is_refused(kw, model, how):
+    app = AgentsApp(kw, model)
+    app.agent.handoffs = [agents.handoff(agents.Agent("Expert", model=app.llm), **how)]
+    app.say("What is <CONVERSATION HISTORY>?", "<CONVERSATION HISTORY> is a marker.")
+
+    with pytest.raises(ValueError, match="nest_handoff_history"):
+        app.say("Hello", calls("transfer_to_expert"))
+
+    assert len(model.requests) == 2
+
+
+def test_an_agent_as_a_tool_with_its_own_run_config_gets_no_memory(kw, model):
+    kw.save("ada", "Visited a tea farm in Taiwan", kind="episode")
+    kw.change_namespace(context_budget=0)
+    app = AgentsApp(kw, model)
+    inner = app.agent.clone(name="Inner", tools=app.runner.tools)
+    app.agent.tools.append(inner.as_tool("delegate", "Asks.", run_config=agents.RunConfig(tracing_disabled=True)))
+
+    app.say("Hello", calls("delegate", input="Where?"), search("tea farm"), "No idea.")
+
+    assert "Taiwan" not in str(model.requests)
+
+
 def test_summaries_and_strange_messages_in_a_frameworks_history_are_refused(kw, model):
     pydantic, chain = PydanticApp(kw, model), LangChainApp(kw, model)
     with pytest.raises(UnknownHistory, match="summary"):

@@ -21,6 +21,7 @@ from agents import (
     Tool,
     TResponseInputItem,
     UserError,
+    get_conversation_history_wrappers,
 )
 from agents.lifecycle import RunHooksBase
 from agents.run_config import CallModelData, CallModelInputFilter, ModelInputData
@@ -34,6 +35,8 @@ from keepwell_client.turns.marks import MARK, TOOLS
 from keepwell_client.turns.session import TurnOptions
 
 Input = str | list[TResponseInputItem] | RunState[Any]
+
+NESTED = "nest_handoff_history: it turns the history into one text, which no forget reaches."
 
 
 class KeepwellRunner:
@@ -97,7 +100,7 @@ class KeepwellRunner:
         if isinstance(arguments.get("session"), OpenAIConversationsSession | OpenAIResponsesCompactionSession):
             raise ValueError("session: it gives OpenAI the history as it is stored, which no forget reaches.")
         if config.nest_handoff_history:
-            raise ValueError("nest_handoff_history: it turns the history into one text, which no forget reaches.")
+            raise ValueError(NESTED)
         turn = DrivenTurn(self._client, account, said, {**self._options, **options})
         hooks = _Hooks(turn, arguments.get("hooks") or RunHooks(), config)
         return turn, arguments | {"hooks": hooks, "run_config": replace(config, call_model_input_filter=hooks.filter)}
@@ -119,6 +122,7 @@ class _Hooks(RunHooksBase[Any, Agent[Any]]):
             filtered = self._their_filter(call)
             data = await filtered if inspect.isawaitable(filtered) else filtered
         refuse_stored_history(vars(call.agent.model_settings), vars(self._settings) if self._settings else None)
+        _refuse_nested_history(data.input)
         turn = self._turn
         await turn.opened()
         items, briefing = await turn.soon(turn.request(data.input, Responses(), [call.agent.name, data.instructions]))
@@ -154,6 +158,9 @@ def _tool(name: str) -> FunctionTool:
     async def invoke(context: ToolContext[Any], arguments: str) -> str:
         if (turn := running()) is None:
             raise UserError(f"{name} works only in a run of KeepwellRunner, and not of Runner.")
+        filter = context.run_config and context.run_config.call_model_input_filter
+        if not isinstance(getattr(filter, "__self__", None), _Hooks):
+            raise UserError(f"{name} cannot serve an agent with its own run_config: no forget reaches what it reads.")
         await turn.opened()
         content, _ = await turn.soon(turn.call(context.tool_call_id, name, arguments))
         return content
@@ -161,6 +168,15 @@ def _tool(name: str) -> FunctionTool:
     schema = {"type": "object", "properties": {}}
     tool = FunctionTool(name, "Long-term memory.", schema, invoke, strict_json_schema=False, is_enabled=is_enabled)
     return tool
+
+
+def _refuse_nested_history(items: list[TResponseInputItem]) -> None:
+    """A handoff can ask for it whatever the run's settings say. A model's own reply, which has a mark, may quote it."""
+    start, _ = get_conversation_history_wrappers()
+    for item in items:
+        if item.get("role") == "assistant" and MARK not in item:
+            if any(start in entry.text for entry in Responses().read([item])):
+                raise ValueError(NESTED)
 
 
 def _last_said(input: Input) -> str | None:

@@ -200,6 +200,20 @@ def test_memory_can_fail_and_return_within_a_turn(kw, flaky, proxy, model):
     assert isinstance(turn.problem, Unavailable)
 
 
+@pytest.mark.parametrize("path", ["/runs", "/projection"])
+def test_an_outage_withholds_the_persons_earlier_messages_and_the_replies(flaky, proxy, model, path):
+    with OpenAIChat(flaky, model, marking=True) as chat:
+        chat.say("I keep bees", "Bees are fine.")
+        proxy.on(path, answer(503))
+
+        chat.say("What now?")
+        assert ("bees" in chat.seen.lower(), "What now?" in chat.seen) == (False, True)
+
+        for mode in ("research", "temporary"):
+            chat.say("Hello", mode=mode)
+            assert ("I keep bees" in chat.seen, "Bees are fine." in chat.seen) == (True, True)
+
+
 def test_a_wrong_key_is_an_error_and_not_an_outage(connect):
     with pytest.raises(Unauthenticated), connect(key="wrong").turn("ada", "Hello"):
         pass

@@ -10,7 +10,7 @@ from keepwell_client.turns.marks import FILES, TOOLS, Mark
 
 @dataclass(frozen=True)
 class Verdict:
-    """What the service said of a history. The empty one, for when it cannot be asked, vouches for no revision."""
+    """What the service said of a history."""
 
     current: Collection[Part] = frozenset()
     # The person's messages that hold a forgotten sentence.
@@ -40,6 +40,11 @@ class History:
         """The person's earlier messages."""
         earlier = (entry.text for entry in self.entries if is_the_persons(entry) and entry is not self.live)
         return list(dict.fromkeys(filter(None, earlier)))
+
+    @property
+    def unchecked(self) -> Verdict:
+        """For when the service cannot be asked: any revision may be outdated, and any earlier message forgotten."""
+        return Verdict(forgotten=set(self.said))
 
     def contexts(self, current: Collection[Part]) -> list[str]:
         """The run's searches that stay, and so are about to reach the model."""

@@ -102,7 +102,7 @@ class Session:
     async def clear(self, history: History) -> Verdict:
         """Dispatch the context and the history's searches, and say what of the history may be shown."""
         if (run := self.run) is None:
-            return Verdict()
+            return history.unchecked
         try:
             for _ in range(DISPATCH_ROUNDS):
                 context = self.context or await self._read(run)
@@ -121,7 +121,7 @@ class Session:
             raise
         except KeepwellError as error:
             self.go_without(error)
-            return Verdict()
+            return history.unchecked
 
     async def check(self, run: OpenedRun, parts: Sequence[Part], said: Sequence[str] = ()) -> Verdict:
         items: list[Part | str] = [*parts, *said]

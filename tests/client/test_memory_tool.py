@@ -68,11 +68,26 @@ def test_a_forget_from_outside_leaves_the_file_and_the_model_cannot_undo_it(kw, 
     assert among("Berlin chess jazz", model) == ["chess", "jazz"]
 
 
-def test_words_that_are_taken_out_of_a_line_are_in_no_revision(kw, app):
-    told(app, do("create", file_text="Keeps bees. Likes jazz."), do("str_replace", old_str="Keeps bees. "))
+@pytest.mark.parametrize("rest", ["Likes jazz.", "Works at the hospital in Lisbon."])
+def test_words_that_are_taken_out_of_a_line_are_in_no_revision(kw, app, rest):
+    told(app, do("create", file_text=f"Keeps bees. {rest}"), do("str_replace", old_str="Keeps bees. "))
 
     (memory,) = kw.list_memories("ada", status=["all"])
-    assert [each.text for each in kw.list_revisions("ada", memory.id)] == ["Likes jazz."]
+    assert [each.text for each in kw.list_revisions("ada", memory.id)] == [rest]
+
+
+def test_a_line_stays_if_the_rest_of_it_cannot_be_saved_again(kw, app):
+    rest = "Plays the cello daily. Works at the hospital in Lisbon."
+    told(app, do("create", file_text=f"Keeps many bees. {rest}"), do("str_replace", old_str="Keeps many bees. "))
+
+    again, renamed = told(
+        app,
+        do("str_replace", old_str="Plays the cello daily. "),
+        calls("memory", command="rename", old_path=PATH, new_path="/memories/ada.md"),
+    )
+
+    assert (json.loads(again)["outcome"], "Remove the whole line" in again) == ("refused", True)
+    assert (json.loads(renamed)["lines"], list(held(kw))) == (1, [rest])
 
 
 def test_a_line_that_the_person_vouched_for_is_not_the_models_to_change(kw, app):

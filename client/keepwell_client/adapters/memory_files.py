@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from keepwell_client.adapters.core import DrivenTurn
-from keepwell_client.adapters.memory_lines import LABEL, Line, commits_for, lines_of, stored_line, text_of
+from keepwell_client.adapters.memory_lines import LABEL, Line, commits_for, lines_of, remainders, stored_line, text_of
 from keepwell_client.errors import KeepwellError, OutcomeUnknown, Refused
 from keepwell_client.results import Json, Part, Receipt
 from keepwell_client.turns import tools
@@ -19,6 +19,10 @@ PATH_CHARACTERS, CHANGES_AT_ONCE, VIEWED_CHARACTERS = 200, 500, 50_000
 ELSEWHERE = "These are your own notes. What the user has told you elsewhere is in <memory> and search_memory."
 NO_FILE = "There is no such file. A file is gone once all of its lines are."
 STATED = "Nothing was changed: the user has vouched for one of those lines. Use search_memory and commit_memory."
+NOT_KEPT = (
+    "Nothing was removed, since what was to stay of a line cannot be saved. Remove the whole line, and write what "
+    "should stay in other words."
+)
 
 
 class Mistake(Exception):
@@ -120,19 +124,18 @@ class MemoryFiles:
         rewritten = {commit.get("memory") for commit in commits if "text" in commit or commit["action"] == "forget"}
         if any(line.is_stated and line.part and line.part.memory in rewritten for line in old):
             raise Mistake(STATED)
-        return await self._commit(commits)
+        return await self._commit(commits, first=remainders(old, commits))
 
-    async def _commit(self, commits: list[Json]) -> Answer:
+    async def _commit(self, commits: list[Json], first: Sequence[Json] = ()) -> Answer:
+        """The others are made only if all of `first` are."""
         session = self._session
         if len(commits) > CHANGES_AT_ONCE:
             raise Mistake(f"Nothing was changed: one command may change {CHANGES_AT_ONCE} lines.")
-        assert session.run
         session.forgot_beside_the_run |= any(commit["action"] == "forget" for commit in commits)
-        # The person asked when the run began, so a forget or an erasure that came after that stands.
-        dated = [commit | {"issued_at": session.run.created_at} for commit in commits]
-        answers = await self._api.commit_batch(session.account, dated) if commits else []
+        answers = await self._send(first)
+        if is_kept := all(isinstance(answer, Receipt) for answer in answers):
+            answers += await self._send([commit for commit in commits if commit not in first])
         made = [answer for answer in answers if isinstance(answer, Receipt)]
-        session.receipts.update({receipt.key: receipt for receipt in made})
         refused = [f"{answer.code}: {answer.detail}" for answer in answers if isinstance(answer, Refused)]
         # Only the arguments of a plain save hold nothing but what is now remembered.
         is_saved = not refused and all("text" not in commit or commit["action"] == "save" for commit in commits)
@@ -144,8 +147,19 @@ class MemoryFiles:
             )
         if alike := {id for r in made for id in r.similar} - {receipt.memory for receipt in made}:
             told["note"] = tools.ALIKE.format(len(alike))
+        if not is_kept:
+            told["note"] = NOT_KEPT
         parts = [Part(memory=r.memory, revision=r.revision) for r in made if r.memory and r.revision]
         return Answer(json.dumps(told), bool(refused), self._mark(parts))
+
+    async def _send(self, commits: Sequence[Json]) -> list[Receipt | KeepwellError]:
+        session = self._session
+        assert session.run
+        # The person asked when the run began, so a forget or an erasure that came after that stands.
+        dated = [commit | {"issued_at": session.run.created_at} for commit in commits]
+        answers = await self._api.commit_batch(session.account, dated) if commits else []
+        session.receipts.update({answer.key: answer for answer in answers if isinstance(answer, Receipt)})
+        return [*answers]
 
     def _mark(self, parts: list[Part]) -> Mark:
         return Mark(tuple(parts), self._session.run.id if self._session.run else None)

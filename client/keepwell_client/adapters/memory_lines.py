@@ -10,6 +10,7 @@ LABEL = "claude-memory"
 # Blank lines, indentation and a bullet are kept beside a line's text, so that a forgotten text is known without them.
 LINE = re.compile(r"(\s*(?:(?:[-*+]|#+|[0-9]{1,3}[.)])[ \t]+(?=\S))?)(\S.*)\n?")
 LEAD_CHARACTERS = 100
+SENTENCE_END = re.compile("[.!?\u2026\u061f\u06d4\u0964\u0965\u3002\uff01\uff1f]")
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,19 @@ def commits_for(old: list[Line], new: list[Line], labels: list[str]) -> list[Jso
         elif was.metadata != line.metadata:
             commits.append(was.change("replace", metadata=line.metadata))
     return commits
+
+
+def remainders(old: list[Line], commits: list[Json]) -> list[Json]:
+    """The commits that keep a sentence of a forgotten line. The forget blocks its sentences, so these go before it."""
+    forgotten = {commit["memory"] for commit in commits if commit["action"] == "forget"}
+    blocked = {each for line in old if line.part and line.part.memory in forgotten for each in _sentences(line.text)}
+    return [commit for commit in commits if blocked & _sentences(commit.get("text", ""))]
+
+
+def _sentences(text: str) -> set[tuple[str, ...]]:
+    """Each as its words. One word, such as "Dr", is none, unless its script may have no spaces."""
+    sentences = [tuple(re.findall(r"\w+", piece)) for piece in SENTENCE_END.split(text.casefold())]
+    return {words for words in sentences if len(words) > 1 or not "".join(words).isascii()}
 
 
 def _matched(old: list[Line], new: list[Line]) -> dict[int, Line]:

@@ -173,10 +173,9 @@ def _tool(name: str) -> FunctionTool:
 def _refuse_nested_history(items: list[TResponseInputItem]) -> None:
     """A handoff can ask for it whatever the run's settings say. A model's own reply, which has a mark, may quote it."""
     start, _ = get_conversation_history_wrappers()
-    for item in items:
-        if item.get("role") == "assistant" and MARK not in item:
-            if any(start in entry.text for entry in Responses().read([item])):
-                raise ValueError(NESTED)
+    unmarked = (item for item in items if item.get("role") == "assistant" and MARK not in item)
+    if any(start in entry.text for item in unmarked for entry in Responses().read([item])):
+        raise ValueError(NESTED)
 
 
 def _last_said(input: Input) -> str | None:

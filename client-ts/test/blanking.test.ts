@@ -4,6 +4,7 @@ import { test } from "node:test";
 import type { Json } from "../src/json.js";
 import { BY_HAND, Chat, claude, generateText, HOSTS, responses } from "./support/hosts.js";
 import { call, commit, search } from "./support/model.js";
+import { problem, startProxy } from "./support/proxy.js";
 import { kw, newAccount, save, texts } from "./support/service.js";
 
 const WISH = "Remember where I live.";
@@ -44,7 +45,7 @@ test("a refused commit can be mended in its turn, and a forget takes every attem
   chat.model.saw(["intent_required"], ["Berlin"]);
 });
 
-test("a sentence that two memories quote goes with either, in any script, and no other does", async (t) => {
+test("a message that two memories quote goes with either, in any script, and no other does", async (t) => {
   const [chat, quote] = [await Chat.start(t, responses), "我住在柏林，喜欢爵士乐"];
   const saving = (text: string) => commit("save", { text, kind: "preference", quote });
   const { receipts } = await chat.say(`天气很好。${quote}。\nSee you!`, saving("住在柏林"), saving("喜欢爵士乐"));
@@ -54,15 +55,15 @@ test("a sentence that two memories quote goes with either, in any script, and no
   await kw.forget({ account: chat.account, memory: receipts[0]?.memory ?? "" });
   await chat.say("爵士");
 
-  chat.model.saw(["天气很好。", "See you!", "爵士乐", "my shoe size"], ["柏林"]);
+  chat.model.saw(["爵士乐", "my shoe size"], ["柏林", "天气很好。", "See you!"]);
 });
 
 for (const [name, host] of Object.entries({ responses, claude, generateText })) {
-  test(`${name}: a message goes with a memory that was learned from it, and so does its answer`, async (t) => {
+  test(`${name}: a message goes with a memory that was learned from it, and so do the replies that saw it`, async (t) => {
     const [chat, quote] = [await Chat.start(t, host), "I have kept bees for years."];
     const { account } = chat;
     await chat.say(`Good day. ${quote}`, { text: "Honey is lovely." });
-    await chat.say("I row.", { text: "On which river?" });
+    await chat.say("I row.", { text: "Since you keep bees, row gently." });
     await kw.changeNamespace({ learning: "shadow" });
     const proposals = [{ decision: "save" as const, text: "Is an apiarist", quote }];
     const source = await kw.propose({ account, messages: [{ role: "user", content: quote }], proposals });
@@ -71,11 +72,65 @@ for (const [name, host] of Object.entries({ responses, claude, generateText })) 
     chat.model.saw(["kept bees", "Honey"]);
 
     await kw.forget({ account, memory: memory ?? "" });
-    await chat.say("Hello");
+    await chat.say("Hello", { text: "On which river?" });
+    chat.model.saw(["I row."], ["bees", "Honey", "apiarist"]);
+    await chat.say("The Douro.");
 
     chat.model.saw(["I row.", "which river"], ["bees", "Honey", "apiarist"]);
   });
+
+  test(`${name}: a request to forget goes once a later turn confirms its plan`, async (t) => {
+    const chat = await Chat.start(t, host);
+    await kw.changeNamespace({ learning: "disabled" });
+    await save(chat.account, "Sam has the car");
+    await chat.say("I row.");
+    await chat.say("Forget my divorce from Sam", call("forget_about", { about: "Sam" }), { text: "Shall I?" });
+    const confirm = ({ plan }: Json) => call("forget_about", { plan, quote: "Yes, do it." });
+
+    await chat.say("Yes, do it.", call("forget_about", { about: "Sam" }), confirm);
+    chat.model.saw(["forgotten", "Yes, do it."], ["divorce", "Sam"]);
+    await chat.say("Hello");
+
+    chat.model.saw(["I row."], ["divorce", "Sam", "Yes, do it."]);
+  });
+
+  test(`${name}: earlier messages and their replies are withheld while they cannot be checked`, async (t) => {
+    const [chat, proxy] = [await Chat.start(t, host), await startProxy(t)];
+    chat.client = proxy.connect();
+    await chat.say("I keep bees.", { text: "Honey is lovely." });
+
+    for (const path of ["/runs", "/dispatches", "/projection"]) {
+      for (const fault of [problem(503, "unavailable"), problem(429, "rate_limited")]) {
+        proxy.on(path, fault);
+        const turn = await chat.say("What now?", { text: "Take a walk." });
+        chat.model.saw(["What now?"], ["bees", "Honey"]);
+        assert.ok(turn.problem);
+      }
+    }
+    for (const mode of ["research", "temporary"] as const) {
+      chat.options = { mode };
+      await chat.say("Hello");
+      chat.model.saw(["bees", "Honey", "Take a walk."]);
+    }
+  });
 }
+
+test("an outage takes a reply that is not noted, and spares the live message behind one of the host's", async (t) => {
+  const proxy = await startProxy(t);
+  const messages = [
+    { role: "user", content: "I keep bees." },
+    { role: "assistant", content: "Honey is lovely." },
+    { role: "user", content: "What now?" },
+    { role: "user", content: "Answer briefly." },
+  ];
+  proxy.on("/projection", problem(503, "unavailable"));
+
+  const options = { account: newAccount(), user_message: "What now?" };
+  const sent = JSON.stringify(await proxy.connect().turn(options, (turn) => turn.forChat({ messages })));
+
+  assert.match(sent, /What now/);
+  assert.doesNotMatch(sent, /bees|Honey/);
+});
 
 test("a note is blanked with the revisions that it names, and a message that is no note stays", async (t) => {
   const chat = await Chat.start(t, responses);

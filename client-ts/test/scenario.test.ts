@@ -54,7 +54,7 @@ for (const [name, host] of Object.entries(HOSTS)) {
     assert.equal((await kw.getRun({ id: turn.run?.id ?? "" })).status, "answered");
 
     await chat.say("Where is my home?");
-    model.saw(["jazz", "Good morning.", "Lovely weather."], ["Lisbon", "Tagus", "Berlin", "Spree"]);
+    model.saw(["jazz", "Good morning."], ["Lovely weather.", "Lisbon", "Tagus", "Berlin", "Spree"]);
     assert.match(JSON.stringify(chat.history), /Lives in Berlin/);
   });
 

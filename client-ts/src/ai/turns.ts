@@ -5,8 +5,8 @@
 
 import type { Keepwell } from "../client.js";
 import { isJson, type Json, listed } from "../json.js";
+import { wordsOf } from "../turns/formats/format.js";
 import { MARK } from "../turns/marks.js";
-import { wordsOf } from "../turns/quotes.js";
 import { type Outcome, Session, shortened, type TurnOptions } from "../turns/session.js";
 import { Turn } from "../turns/turn.js";
 

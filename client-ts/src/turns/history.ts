@@ -1,9 +1,8 @@
 /** Projection: the host's history as a model may see it now. */
 
 import { copied, isJson, type Json, objectIn } from "../json.js";
-import { type Call, type Entry, type Format, REMOVED, type Result, unknownShape } from "./formats/format.js";
+import { type Call, type Entry, type Format, REMOVED, type Result, unknownShape, wordsOf } from "./formats/format.js";
 import type { Mark, Parts } from "./marks.js";
-import { isQuoted, removeQuoted, removeWords, wordsOf } from "./quotes.js";
 import { COMMIT, FORGET, SEARCH, type ToolAnswer, type ToolCall, TOOLS } from "./tools.js";
 
 const REMOVED_RESULT = { status: "removed", detail: `${REMOVED} Call the tool again if you need it.` };
@@ -18,8 +17,6 @@ export class History {
   readonly marks: Mark[];
   readonly #format: Format;
   readonly #resultOf = new Map<Call, Result>();
-  /** Where the person's current message is. */
-  readonly #turnStart: number;
   readonly #blanked = new Set<Entry>();
 
   constructor(messages: unknown, format: Format) {
@@ -28,8 +25,7 @@ export class History {
     if (stranger >= 0) throw unknownShape(format, stranger, "it is not a plain object");
     this.#format = format;
     this.entries = format.read(copied(messages as Json[]));
-    this.marks = this.entries.flatMap(({ marks, results }) => [...marks, ...results.flatMap(({ mark }) => mark ?? [])]);
-    this.#turnStart = this.entries.findLastIndex((entry) => entry.speaker === "person");
+    this.marks = this.entries.flatMap(marksOf);
     this.#pair();
   }
 
@@ -38,12 +34,32 @@ export class History {
     return this.entries.findLastIndex((entry) => this.#blanked.has(entry)) + 1;
   }
 
-  /** Blanks what depends on anything but the `current` revisions, and the messages that hold a forgotten sentence. */
+  /** The person's message that is being answered. The host may have reworded it, or added one of its own since. */
+  live(run: string | undefined, userMessage: string | null | undefined): Entry | undefined {
+    let latest: Entry | undefined;
+    let isPast = false;
+    for (const entry of this.entries.toReversed()) {
+      if (isThePersons(entry)) {
+        if (userMessage && wordsIn(entry).includes(userMessage) && !(isPast && latest)) return entry;
+        if (isPast) break;
+        latest ??= entry;
+      }
+      isPast ||= entry.speaker === "model" && !entry.calls.length;
+      isPast ||= marksOf(entry).some((mark) => mark.run !== undefined && mark.run !== run);
+    }
+    return latest;
+  }
+
+  /**
+   * Blanks what depends on anything but the `current` revisions, the person's messages that are withheld, and the
+   * replies that saw one of those. Returns the names of those messages, of which `live` is never one.
+   */
   async blank(
     current: Parts,
     run: string | undefined,
+    live: Entry | undefined,
     forgottenAmong: (said: string[]) => Promise<Set<string>>,
-  ): Promise<void> {
+  ): Promise<string[]> {
     const isOfRun = (mark: Mark) => run !== undefined && mark.run === run;
     // A model needs to see its refused commit to mend it, but the text may be what its run went on to withdraw.
     const withdrew = this.marks.some((mark) => isOfRun(mark) && mark.depends_on && !current.uphold(mark));
@@ -53,23 +69,36 @@ export class History {
       if (call.name === FORGET && !isOfRun(mark)) return false;
       return current.uphold(mark) || (!mark.depends_on && isOfRun(mark) && !withdrew);
     };
-    const withdrawn = new Set(this.entries.flatMap((entry) => entry.calls.filter((call) => !holds(call))));
-    this.#blankQuotes(withdrawn);
-    const answers = await this.#blankForgotten(forgottenAmong);
+
+    // No call shows that learning made a memory of a message, so the service is asked.
+    const earlier = this.entries.filter((entry) => entry.speaker === "person" && entry !== live);
+    const forgotten = await forgottenAmong(earlier.map(wordsIn));
+    const asking = this.#behindWithdrawals(current);
+    const withheld = await named(earlier.filter((entry) => forgotten.has(wordsIn(entry)) || asking.has(entry)));
+    const turnStart = live ? this.entries.indexOf(live) : this.entries.findLastIndex(isThePersons);
+    const names: string[] = [];
+    // A reply that is not noted does not say what it saw, but it did see the message that it answers.
+    let answersWithheld = false;
 
     this.entries.forEach((entry, position) => {
+      const name = withheld.get(entry);
+      if (name) names.push(name);
+      if (isThePersons(entry)) answersWithheld = Boolean(name) && (!live || position < turnStart);
+      const sawWithheld = ({ without }: Mark) => without && names.some((name) => !without.includes(name));
       const isAtWork = (mark: Mark) =>
         entry.calls.length && isOfRun(mark) && current.uphold({ depends_on: mark.in_run });
-      const isOutdated = answers.has(entry) || !entry.marks.every((mark) => current.uphold(mark) || isAtWork(mark));
-      const calls = entry.calls.filter((call) => isOutdated || withdrawn.has(call));
+      const isOutdated =
+        (answersWithheld && entry.speaker === "model") ||
+        entry.marks.some((mark) => sawWithheld(mark) || !(current.uphold(mark) || isAtWork(mark)));
+      const calls = entry.calls.filter((call) => isOutdated || !holds(call));
       for (const call of calls) {
         call.replace(blankArguments(call));
         // The host's tool may repeat its arguments. Within its turn, the model still needs the result.
-        const isPast = !TOOLS.includes(call.name) && position < this.#turnStart;
+        const isPast = !TOOLS.includes(call.name) && position < turnStart;
         if (isPast) this.#resultOf.get(call)?.replace(WITHHELD_RESULT);
       }
       // What a model says beside a call tends to repeat it.
-      if (isOutdated || calls.length) {
+      if (name || isOutdated || calls.length) {
         entry.blank();
         this.#blanked.add(entry);
       }
@@ -80,6 +109,7 @@ export class History {
         if (isOutdated || !holds) result.replace(REMOVED_RESULT);
       }
     });
+    return names;
   }
 
   /** Providers refuse a call that has no result. `recover` may know what it came to. */
@@ -108,47 +138,65 @@ export class History {
     }
   }
 
-  /** "Remember that I keep bees" holds the text as much as the call does. Other calls that quote it are withdrawn. */
-  #blankQuotes(withdrawn: Set<Call>): void {
-    let message: Json | undefined;
-    const quoting = new Map<Json, [Call, string][]>();
-    for (const entry of this.entries.slice(0, Math.max(this.#turnStart, 0))) {
-      if (entry.speaker === "person") quoting.set((message = entry.items[0] as Json), []);
-      for (const call of entry.calls) {
-        const quote = objectIn(call.arguments)?.quote;
-        if (message && typeof quote === "string" && this.#mayHaveCommitted(call)) {
-          quoting.get(message)?.push([call, quote]);
-        }
+  /** The person's messages that asked for a forget, or led to a memory that is outdated. */
+  #behindWithdrawals(current: Parts): Set<Entry> {
+    const found = new Set<Entry>();
+    let asking: Entry[] = [];
+    let unanswered: Entry[] = [];
+    let run: string | undefined;
+    let isAnswered = false;
+    for (const entry of this.entries) {
+      for (const mark of [...entry.marks, ...entry.calls.map((call) => this.#resultOf.get(call)?.mark)]) {
+        if (!mark?.run) continue;
+        if (mark.run !== run && unanswered.length) asking = unanswered;
+        [run, unanswered] = [mark.run, []];
       }
+      if (entry.calls.some((call) => this.#isWithdrawal(call, current))) for (const each of asking) found.add(each);
+      if (isThePersons(entry)) {
+        asking = isAnswered ? [entry] : [...asking, entry];
+        unanswered = isAnswered ? [entry] : [...unanswered, entry];
+        isAnswered = false;
+      } else if (entry.speaker === "model") isAnswered = !entry.calls.length;
     }
-    for (const [message, calls] of quoting) {
-      const quotes = calls.filter(([call]) => withdrawn.has(call)).map(([, quote]) => quote);
-      if (!quotes.length) continue;
-      removeQuoted(message, quotes, REMOVED);
-      for (const [call, quote] of calls) if (!isQuoted(message, quote)) withdrawn.add(call);
-    }
+    return found;
   }
 
-  /** No call shows that learning made a memory of a message, so the service is asked. Returns the replies to those. */
-  async #blankForgotten(forgottenAmong: (said: string[]) => Promise<Set<string>>): Promise<Set<Entry>> {
-    const past = this.entries.slice(0, Math.max(this.#turnStart, 0));
-    const wordsIn = (entry: Entry) => wordsOf(entry.items[0] as Json);
-    const forgotten = await forgottenAmong(past.filter((entry) => entry.speaker === "person").map(wordsIn));
-    const answers = new Set<Entry>();
-    let isGone = false;
-    for (const entry of past) {
-      if (entry.speaker === "person" && (isGone = forgotten.has(wordsIn(entry)))) {
-        removeWords(entry.items[0] as Json, REMOVED);
-        this.#blanked.add(entry);
-      } else if (isGone && entry.speaker === "model") answers.add(entry);
-    }
-    return answers;
+  #isWithdrawal(call: Call, current: Parts): boolean {
+    if (call.name !== COMMIT && call.name !== FORGET) return false;
+    const result = this.#resultOf.get(call);
+    const { outcome, status, error } = objectIn(result?.content) ?? {};
+    if ((outcome ?? status) === "forgotten") return true;
+    if (result?.mark?.depends_on) return !current.uphold(result.mark);
+    // Its result or its mark was lost, so nothing shows that what it quoted still stands.
+    return typeof objectIn(call.arguments)?.quote === "string" && (error === undefined || error === "unknown");
   }
+}
 
-  #mayHaveCommitted(call: Call): boolean {
-    const error = objectIn(this.#resultOf.get(call)?.content)?.error;
-    return (call.name === COMMIT || call.name === FORGET) && (error === undefined || error === "unknown");
+/** A note is the host's, whatever its role. */
+function isThePersons(entry: Entry): boolean {
+  return entry.speaker === "person" && !entry.marks.length;
+}
+
+function wordsIn(entry: Entry): string {
+  return wordsOf(entry.items[0] as Json);
+}
+
+function marksOf({ marks, results }: Entry): Mark[] {
+  return [...marks, ...results.flatMap(({ mark }) => mark ?? [])];
+}
+
+/** Names that hold no text, and that outlast the trimming of a history. They are the Python client's too. */
+async function named(messages: Entry[]): Promise<Map<Entry, string>> {
+  const names = new Map<Entry, string>();
+  const repeats = new Map<string, number>();
+  for (const entry of messages) {
+    const bytes = new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(wordsIn(entry))), 0, 3);
+    const digest = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+    const count = (repeats.get(digest) ?? 0) + 1;
+    repeats.set(digest, count);
+    names.set(entry, `${digest}.${count}`);
   }
+  return names;
 }
 
 /** A receipt or a refusal holds none. A framework's own complaint about a call may repeat all of it. */

@@ -1,5 +1,5 @@
 import { UUID } from "../calls.js";
-import { isJson, type Json } from "../json.js";
+import { isJson, type Json, listed } from "../json.js";
 import type { Part } from "../types.js";
 
 /**
@@ -16,6 +16,8 @@ export type Mark = {
    * depends on within the run, or a model could not see its own calls for the rest of the turn.
    */
   in_run?: Part[];
+  /** Of a reply: names for the person's earlier messages that were withheld from its model. It saw all the others. */
+  without?: string[];
 };
 
 export const MARK = "keepwell";
@@ -34,6 +36,7 @@ export function takeMark(place: unknown): Mark | undefined {
     run: text(mark.run),
     context: text(mark.context),
     in_run: parts(mark.in_run),
+    without: mark.without === undefined ? undefined : listed(mark.without).map(String),
   };
 }
 

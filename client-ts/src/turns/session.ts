@@ -107,10 +107,10 @@ export class Session {
     }
   }
 
-  /** Those of the person's messages of which a forget took a sentence. */
+  /** Those of the person's messages of which a forget took a sentence. If the service cannot say, that is all. */
   async forgottenAmong(messages: string[]): Promise<Set<string>> {
+    if (!this.run || !this.context) return new Set(messages);
     const forgotten = new Set<string>();
-    if (!this.run || !this.context) return forgotten;
     try {
       for (const some of byLength([...new Set(messages.filter(Boolean))])) {
         const items = some.map((text, number) => ({ id: String(number), depends_on: [], said: askable(text) }));
@@ -119,9 +119,11 @@ export class Session {
       }
     } catch (error) {
       if (error instanceof Invalid || !(error instanceof KeepwellError)) throw error;
+      this.signal?.throwIfAborted();
       // The context has been dispatched, and is still good.
       this.problem = error;
       if (this.options.required) throw error;
+      return new Set(messages);
     }
     return forgotten;
   }

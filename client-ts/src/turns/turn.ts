@@ -28,6 +28,8 @@ export class Turn {
   readonly #session: Session;
   readonly #thinking = new Thinking();
   #messages: Schemas["Message"][];
+  /** The names of the messages that were withheld from the latest request. */
+  #without: string[] | undefined;
   #finishing: Promise<void> | undefined;
 
   constructor(session: Session) {
@@ -122,6 +124,7 @@ export class Turn {
     return {
       ...(!forgot && { depends_on: [...parts] }),
       ...(this.run && { run: this.run.id }),
+      ...(this.#without && { without: this.#without }),
       ...((forgot || !visible.uphold({ depends_on: [...shown] })) && { in_run: [...visible] }),
     };
   }
@@ -132,7 +135,9 @@ export class Turn {
     const fields = request as Json;
     const history = new History(format.historyOf(fields), format);
     const current = await this.#session.clear(history.marks);
-    await history.blank(current, this.context && this.run?.id, (said) => this.#session.forgottenAmong(said));
+    const live = history.live(this.run?.id, this.#session.opening.user_message);
+    const forgottenAmong = (said: string[]) => this.#session.forgottenAmong(said);
+    this.#without = await history.blank(current, this.context && this.run?.id, live, forgottenAmong);
     history.answerEveryCall((call) => recover(this.receipts, call));
 
     const briefing = this.#briefing();

@@ -1,6 +1,6 @@
 /** What projection needs to know of a provider's messages. */
 
-import { isJson, type Json } from "../../json.js";
+import { isJson, type Json, listed } from "../../json.js";
 import type { Schemas } from "../../types.js";
 import type { Mark } from "../marks.js";
 import type { ToolAnswer, ToolCall } from "../tools.js";
@@ -71,6 +71,13 @@ export function faultIn(message: Json, roles: string[], isKnownPart: (type: stri
 
 export function speakerOf(role: unknown): Entry["speaker"] {
   return role === "user" ? "person" : role === "assistant" ? "model" : undefined;
+}
+
+/** The person's words in a message, which are alike in every format. */
+export function wordsOf({ content }: Json): string {
+  if (typeof content === "string") return content;
+  const parts = listed(content).filter(isJson);
+  return parts.flatMap(({ type, text }) => (type === "text" || type === "input_text" ? String(text) : [])).join("\n");
 }
 
 /** Instructions as text or as text parts, with the briefing after them. */

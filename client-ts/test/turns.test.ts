@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 
 import { Invalid, OutcomeUnknown, PartitionErased, Unauthenticated, Unavailable } from "../src/index.js";
+import type { Json } from "../src/json.js";
 import { Chat, claude, deepSeek, generateText, responses } from "./support/hosts.js";
 import { call, change, commit, search } from "./support/model.js";
 import { answer, cut, pass, startProxy } from "./support/proxy.js";
@@ -146,6 +147,28 @@ test("the nulls of strict mode count as absent", async (t) => {
   await chat.say("Hm.", call("forget_about", { about: "bees", plan: null, add: null, spare: null, quote: null }));
 
   assert.equal(chat.model.result.status, "planned");
+});
+
+test("the tools are offered in the form that is asked for, and each form is fetched once", async (t) => {
+  const proxy = await startProxy(t);
+  const client = proxy.connect();
+  for (const host of [deepSeek, generateText]) {
+    for (const toolSchemas of ["plain", "strict", "gemini"] as const) {
+      const chat = await Chat.start(t, host);
+      [chat.client, chat.options] = [client, { toolSchemas }];
+
+      await chat.say("Hello");
+
+      const offered = (chat.model.last.tools as Json[]).map((tool) => (tool.function ?? tool) as Json);
+      const served = await all(kw.listTools({ include: "forget_about", schemas: toolSchemas }));
+      assert.deepEqual(
+        offered.map(({ parameters, strict }) => [parameters, strict === true]),
+        served.map(({ parameters }) => [parameters, toolSchemas === "strict"]),
+      );
+    }
+  }
+  assert.equal(proxy.sent("/tools").length, 3);
+  await assert.rejects(kw.openTurn({ account: "ada", toolSchemas: "loose" as "plain" }), /toolSchemas: must be one of/);
 });
 
 test("a call is made once, even where every call has the same id", async () => {

@@ -19,7 +19,8 @@ export function memoryMiddleware(turns: OpenTurns): LanguageModelMiddleware {
   async function call<T>(model: Model, params: Params, send: (params: Params, reply: Reply) => Promise<T>): Promise<T> {
     const open = await turns.for(params.prompt, params.abortSignal);
     try {
-      const prepared = await open.turn.prepare(aiSdk, params, /^(openai|azure)\./.test(model.provider));
+      const toolSchemas = /^(openai|azure)\./.test(model.provider) ? "strict" : "plain";
+      const prepared = await open.turn.prepare(aiSdk, params, { toolSchemas });
       return await send(prepared, new Reply(turns, open));
     } catch (error) {
       // The SDK may send the same step again, and the targets of the turn's searches are good only in its run.

@@ -16,7 +16,7 @@ import {
   unknownShape,
 } from "../turns/formats/format.js";
 import { takeMark, takeMarks } from "../turns/marks.js";
-import { strictSchema, TOOLS } from "../turns/tools.js";
+import { TOOLS } from "../turns/tools.js";
 
 const THINKING: unknown[] = ["reasoning", "reasoning-file"];
 const PARTS = new Set([...THINKING, "text", "file", "custom", "tool-call", "tool-result", "tool-approval-response"]);
@@ -53,8 +53,7 @@ export const aiSdk: Format = {
       if (!TOOLS.includes(each.name as string)) return [each];
       const tool = memory.find(({ name }) => name === each.name);
       if (!tool) return [];
-      const schema = strict ? { inputSchema: strictSchema(tool), strict } : { inputSchema: tool.parameters };
-      return [{ ...each, description: tool.description, ...schema }];
+      return [{ ...each, description: tool.description, inputSchema: tool.parameters, ...(strict && { strict }) }];
     }),
 
   write(_, prompt, briefing) {

@@ -13,6 +13,9 @@ const MESSAGE_CHARACTERS = 200_000;
 const CHARACTERS_AT_ONCE = 600_000;
 const DISPATCHED_AT_ONCE = 200;
 const DISPATCH_ROUNDS = 5;
+const TOOL_SCHEMAS = ["plain", "strict", "gemini"] as const;
+
+type ToolSchemas = (typeof TOOL_SCHEMAS)[number];
 
 /** All the fields of `POST /runs`, and these. */
 export interface TurnOptions extends Omit<Input<"open_run">, "mode"> {
@@ -26,13 +29,15 @@ export interface TurnOptions extends Omit<Input<"open_run">, "mode"> {
   deadlineMs?: number;
   /** Throw if memory cannot be read, and do not go on without it. */
   required?: boolean;
+  /** The form of the memory tools. By default `strict` with Responses and the AI SDK's OpenAI models, else `plain`. */
+  toolSchemas?: ToolSchemas;
   signal?: AbortSignal;
 }
 
 export type Outcome = Input<"finish_run">["outcome"];
 
-// Each client fetches them once.
-const SCHEMAS = new WeakMap<Routes, Schemas["Tool"][]>();
+// Each client fetches each form once.
+const SCHEMAS = new WeakMap<Routes, Partial<Record<ToolSchemas, Schemas["Tool"][]>>>();
 
 export class Session {
   run: Schemas["OpenedRun"] | undefined;
@@ -44,17 +49,18 @@ export class Session {
   /** The revisions in any request to the model so far, and those in the latest. */
   readonly shown = new Parts();
   visible = new Parts();
-  readonly options: Pick<TurnOptions, "query" | "budget" | "deadlineMs" | "required">;
+  readonly options: Pick<TurnOptions, "query" | "budget" | "deadlineMs" | "required" | "toolSchemas">;
   readonly opening: Input<"open_run">;
   readonly #receipts = new Map<string, Receipt>();
   #key: string;
 
   private constructor(
     readonly api: Routes,
-    { key, query, budget, deadlineMs, required, signal, mode = "research", ...opening }: TurnOptions,
+    { key, query, budget, deadlineMs, required, toolSchemas, signal, mode = "research", ...opening }: TurnOptions,
   ) {
+    checkChoice("toolSchemas", toolSchemas, TOOL_SCHEMAS);
     this.#key = key ?? crypto.randomUUID();
-    this.options = { query, budget, deadlineMs, required };
+    this.options = { query, budget, deadlineMs, required, toolSchemas };
     this.opening = { ...opening, mode };
     this.signal = signal;
   }
@@ -75,8 +81,8 @@ export class Session {
   }
 
   /** Those that the model may be offered now. */
-  get tools(): Schemas["Tool"][] {
-    return (this.run?.tools && this.context && SCHEMAS.get(this.api)) || [];
+  tools(form: ToolSchemas): Schemas["Tool"][] {
+    return (this.run?.tools && this.context && SCHEMAS.get(this.api)?.[form]) || [];
   }
 
   record(...receipts: Receipt[]): void {
@@ -84,10 +90,11 @@ export class Session {
   }
 
   /** Dispatches the context and the history's searches, and returns the history's revisions that may be shown. */
-  async clear(marks: Mark[]): Promise<Parts> {
+  async clear(marks: Mark[], form: ToolSchemas): Promise<Parts> {
     if (!this.run) return new Parts();
     const { id } = this.run;
     try {
+      if (this.run.tools) await this.#fetchTools(form);
       for (let round = 0; round < DISPATCH_ROUNDS; round++) {
         const context = this.context ?? (await this.#read(this.run));
         const current = await this.#current(id, marks);
@@ -178,13 +185,16 @@ export class Session {
     return this.api.openRun(this.opening, { key: this.#key, signal: this.signal });
   }
 
+  async #fetchTools(schemas: ToolSchemas): Promise<void> {
+    if (SCHEMAS.get(this.api)?.[schemas]) return;
+    const { signal } = this;
+    const tools = [];
+    for await (const tool of this.api.listTools({ include: "forget_about", schemas }, { signal })) tools.push(tool);
+    SCHEMAS.set(this.api, { ...SCHEMAS.get(this.api), [schemas]: tools });
+  }
+
   async #read(run: Schemas["OpenedRun"]): Promise<Schemas["Context"]> {
     const { signal } = this;
-    if (run.tools && !SCHEMAS.has(this.api)) {
-      const tools = [];
-      for await (const tool of this.api.listTools({ include: "forget_about" }, { signal })) tools.push(tool);
-      SCHEMAS.set(this.api, tools);
-    }
     const { query = this.opening.user_message, budget, deadlineMs } = this.options;
     const asked = run.memory === "granted" && query ? shortened(query, QUERY_CHARACTERS) : undefined;
     return (this.context = await this.api.getContext({ id: run.id, query: asked, budget }, { deadlineMs, signal }));
@@ -221,6 +231,11 @@ export class Session {
     [this.context, this.problem] = [undefined, error];
     if (this.options.required) throw error;
   }
+}
+
+function checkChoice(name: string, value: string | undefined, choices: readonly string[]): void {
+  if (value !== undefined && !choices.includes(value))
+    throw new TypeError(`${name}: must be one of ${choices.join(", ")}.`);
 }
 
 /** Never to half a character, which the service would refuse. */

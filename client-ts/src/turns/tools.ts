@@ -3,7 +3,7 @@
 import type { CallOptions } from "../calls.js";
 import { Conflict, OutcomeUnknown, Refused, Unavailable } from "../errors.js";
 import { type Json, objectIn, sendable } from "../json.js";
-import type { Input, Part, Receipt, Schemas } from "../types.js";
+import type { Input, Part, Receipt } from "../types.js";
 import { type Mark, Parts } from "./marks.js";
 import type { Session } from "./session.js";
 
@@ -66,15 +66,6 @@ export function recover(receipts: Receipt[], call: ToolCall): ToolAnswer | undef
 
 export function partsOf({ memory, revision }: Receipt): Part[] | undefined {
   return memory && revision ? [{ memory, revision }] : undefined;
-}
-
-/** The form that OpenAI's strict mode asks for: every field is required, and null stands for one that is left out. */
-export function strictSchema({ parameters }: Schemas["Tool"]): Json {
-  const required = parameters.required as string[];
-  const fields = Object.entries(parameters.properties as Record<string, Json>);
-  const nullable = ({ description, ...field }: Json) => ({ anyOf: [field, { type: "null" }], description });
-  const properties = fields.map(([name, field]) => [name, required.includes(name) ? field : nullable(field)] as const);
-  return { ...parameters, properties: Object.fromEntries(properties), required: fields.map(([name]) => name) };
 }
 
 function fieldsOf(call: ToolCall): Json | undefined {

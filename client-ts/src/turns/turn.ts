@@ -7,7 +7,7 @@ import type { Format } from "./formats/format.js";
 import { responses, type ResponsesResult } from "./formats/responses.js";
 import { History } from "./history.js";
 import { MARK, type Mark, Parts } from "./marks.js";
-import type { Outcome, Session } from "./session.js";
+import type { Outcome, Session, TurnOptions } from "./session.js";
 import { Thinking } from "./thinking.js";
 import { execute, partsOf, recover, TOOLS } from "./tools.js";
 
@@ -18,10 +18,8 @@ const PARTIAL = "Long-term memory could be searched only in part, so a note that
 const DONE =
   "An earlier attempt to answer the current message already made these changes to memory. Do not repeat them";
 
-export interface RequestOptions {
-  /** Whether the memory tools use OpenAI's strict mode. By default they do with Responses, and not with chat. */
-  strict?: boolean;
-}
+/** What suits a provider's API, where the turn's options do not say. */
+type Defaults = Required<Pick<TurnOptions, "toolSchemas">>;
 
 /** One turn of an agent. Pass every request to the model through one of the `for…` methods. */
 export class Turn {
@@ -58,18 +56,18 @@ export class Turn {
   }
 
   /** A copy of a request to OpenAI's `responses.create`, with the context, the tools and the history blanked. */
-  forResponses<Request extends { input?: unknown }>(request: Request, options?: RequestOptions): Promise<Request> {
-    return this.prepare(responses, request, options?.strict ?? true);
+  forResponses<Request extends { input?: unknown }>(request: Request): Promise<Request> {
+    return this.prepare(responses, request, { toolSchemas: "strict" });
   }
 
   /** The same for `chat.completions.create`, at OpenAI or a compatible server. */
-  forChat<Request extends { messages: unknown }>(request: Request, options?: RequestOptions): Promise<Request> {
-    return this.prepare(chat, request, options?.strict ?? false);
+  forChat<Request extends { messages: unknown }>(request: Request): Promise<Request> {
+    return this.prepare(chat, request, { toolSchemas: "plain" });
   }
 
   /** The same for Anthropic's `messages.create`. */
   forAnthropic<Request extends { messages: unknown }>(request: Request): Promise<Request> {
-    return this.prepare(anthropic, request, false);
+    return this.prepare(anthropic, request, { toolSchemas: "plain" });
   }
 
   /** The items that answer the calls to memory in a response's `output`. Other calls are left to the host. */
@@ -130,18 +128,23 @@ export class Turn {
   }
 
   /** @internal */
-  async prepare<Request extends object>(format: Format, request: Request, strict: boolean): Promise<Request> {
+  async prepare<Request extends object>(format: Format, request: Request, defaults: Defaults): Promise<Request> {
     if (this.#finishing) throw new TypeError("This turn is finished. Open a new one for the next message.");
     const fields = request as Json;
     const history = new History(format.historyOf(fields), format);
-    const current = await this.#session.clear(history.marks);
+    const { toolSchemas = defaults.toolSchemas } = this.#session.options;
+    const current = await this.#session.clear(history.marks, toolSchemas);
     const live = history.live(this.run?.id, this.#session.opening.user_message);
     const forgottenAmong = (said: string[]) => this.#session.forgottenAmong(said);
     this.#without = await history.blank(current, this.context && this.run?.id, live, forgottenAmong);
     history.answerEveryCall((call) => recover(this.receipts, call));
 
     const briefing = this.#briefing();
-    const tools = format.tools(listed(fields.tools), copied(this.#session.tools), strict);
+    const tools = format.tools(
+      listed(fields.tools),
+      copied(this.#session.tools(toolSchemas)),
+      toolSchemas === "strict",
+    );
     this.#thinking.prune([fields.system, fields.instructions, briefing, tools], history);
     const items = history.entries.flatMap((entry) => entry.items);
     const prepared: Json = { ...fields, ...format.write(fields, items, briefing), tools };

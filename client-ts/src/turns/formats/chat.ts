@@ -2,7 +2,6 @@
 
 import { isJson, type Json, listed } from "../../json.js";
 import { takeMark } from "../marks.js";
-import { strictSchema } from "../tools.js";
 import { type Call, type Entry, faultIn, type Format, joined, keepOnly, speakerOf, unknownShape } from "./format.js";
 import { NO_SIGNATURE, NO_THINKING, REMOVED, resultsOnly } from "./format.js";
 
@@ -33,7 +32,7 @@ export const chat: Format = {
     ...hosts,
     ...memory.map((tool) => ({
       type: "function",
-      function: strict ? { ...tool, parameters: strictSchema(tool), strict } : tool,
+      function: strict ? { ...tool, strict } : tool,
     })),
   ],
 

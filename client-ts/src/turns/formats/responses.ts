@@ -2,7 +2,6 @@
 
 import type { Json } from "../../json.js";
 import { takeMark, takeMarks } from "../marks.js";
-import { strictSchema } from "../tools.js";
 import { type Call, type Entry, faultIn, type Format, joined, keepOnly, named, REMOVED } from "./format.js";
 import { refuseStoredHistory, resultsOnly, speakerOf, unknownShape } from "./format.js";
 
@@ -55,10 +54,7 @@ export const responses: Format = {
   }),
   insertResults: (calling, _, results) => calling.items.push(...results),
 
-  tools: (hosts, memory, strict) => [
-    ...hosts,
-    ...memory.map((tool) => ({ type: "function", ...tool, ...(strict && { parameters: strictSchema(tool) }), strict })),
-  ],
+  tools: (hosts, memory, strict) => [...hosts, ...memory.map((tool) => ({ type: "function", ...tool, strict }))],
 
   write: (request, input, briefing) => ({ input, instructions: joined(request.instructions, briefing) }),
 };

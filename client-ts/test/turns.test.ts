@@ -171,6 +171,24 @@ test("the tools are offered in the form that is asked for, and each form is fetc
   await assert.rejects(kw.openTurn({ account: "ada", toolSchemas: "loose" as "plain" }), /toolSchemas: must be one of/);
 });
 
+for (const [name, host] of Object.entries({ responses, deepSeek, claude, generateText })) {
+  test(`${name}: the context goes before the history, or before the newest message`, async (t) => {
+    const chat = await Chat.start(t, host);
+    await kw.save({ account: chat.account, text: "Likes oolong" });
+    const order = () => chat.model.seen.match(/oolong|First|Second|Third/g);
+    await chat.say("First");
+
+    chat.options = { contextIn: "message" };
+    await chat.say("Second", { thinking: "Hm, well.", ...call("weather", {}) });
+    assert.deepEqual(order(), ["First", "oolong", "Second"]);
+    chat.model.saw(["Hm, well."]);
+
+    chat.options = { contextIn: "system" };
+    await chat.say("Third");
+    assert.deepEqual(order(), ["oolong", "First", "Second", "Third"]);
+  });
+}
+
 test("a call is made once, even where every call has the same id", async () => {
   const account = newAccount();
   const reply = calling(...["One", "Two"].map((text) => ({ action: "save", text, kind: "episode", quote: WISH })));

@@ -20,7 +20,7 @@ export function memoryMiddleware(turns: OpenTurns): LanguageModelMiddleware {
     const open = await turns.for(params.prompt, params.abortSignal);
     try {
       const toolSchemas = /^(openai|azure)\./.test(model.provider) ? "strict" : "plain";
-      const prepared = await open.turn.prepare(aiSdk, params, { toolSchemas });
+      const prepared = await open.turn.prepare(aiSdk, params, { toolSchemas, contextIn: "message" });
       return await send(prepared, new Reply(turns, open));
     } catch (error) {
       // The SDK may send the same step again, and the targets of the turn's searches are good only in its run.

@@ -24,6 +24,7 @@ const STORED_HISTORY = ["previousResponseId", "conversation", "previousInteracti
 
 export const aiSdk: Format = {
   name: "the AI SDK's prompt",
+  textType: "text",
 
   historyOf(request) {
     for (const options of optionsOf(request)) {

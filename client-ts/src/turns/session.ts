@@ -14,6 +14,7 @@ const CHARACTERS_AT_ONCE = 600_000;
 const DISPATCHED_AT_ONCE = 200;
 const DISPATCH_ROUNDS = 5;
 const TOOL_SCHEMAS = ["plain", "strict", "gemini"] as const;
+const PLACES = ["system", "message"] as const;
 
 type ToolSchemas = (typeof TOOL_SCHEMAS)[number];
 
@@ -31,6 +32,11 @@ export interface TurnOptions extends Omit<Input<"open_run">, "mode"> {
   required?: boolean;
   /** The form of the memory tools. By default `strict` with Responses and the AI SDK's OpenAI models, else `plain`. */
   toolSchemas?: ToolSchemas;
+  /**
+   * Where the context goes: after the instructions, or before the person's newest words, so that the history hits the
+   * provider's cache. By default `message` with Responses and the AI SDK, else `system`.
+   */
+  contextIn?: (typeof PLACES)[number];
   signal?: AbortSignal;
 }
 
@@ -49,18 +55,30 @@ export class Session {
   /** The revisions in any request to the model so far, and those in the latest. */
   readonly shown = new Parts();
   visible = new Parts();
-  readonly options: Pick<TurnOptions, "query" | "budget" | "deadlineMs" | "required" | "toolSchemas">;
+  readonly options: Pick<TurnOptions, "query" | "budget" | "deadlineMs" | "required" | "toolSchemas" | "contextIn">;
   readonly opening: Input<"open_run">;
   readonly #receipts = new Map<string, Receipt>();
   #key: string;
 
   private constructor(
     readonly api: Routes,
-    { key, query, budget, deadlineMs, required, toolSchemas, signal, mode = "research", ...opening }: TurnOptions,
+    {
+      key,
+      query,
+      budget,
+      deadlineMs,
+      required,
+      toolSchemas,
+      contextIn,
+      signal,
+      mode = "research",
+      ...opening
+    }: TurnOptions,
   ) {
     checkChoice("toolSchemas", toolSchemas, TOOL_SCHEMAS);
+    checkChoice("contextIn", contextIn, PLACES);
     this.#key = key ?? crypto.randomUUID();
-    this.options = { query, budget, deadlineMs, required, toolSchemas };
+    this.options = { query, budget, deadlineMs, required, toolSchemas, contextIn };
     this.opening = { ...opening, mode };
     this.signal = signal;
   }

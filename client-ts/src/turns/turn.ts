@@ -3,7 +3,7 @@ import { copied, type Json, listed } from "../json.js";
 import type { Part, Receipt, Schemas } from "../types.js";
 import { anthropic, type AnthropicResult } from "./formats/anthropic.js";
 import { chat, type ChatResult } from "./formats/chat.js";
-import type { Format } from "./formats/format.js";
+import { type Format, preceded } from "./formats/format.js";
 import { responses, type ResponsesResult } from "./formats/responses.js";
 import { History } from "./history.js";
 import { MARK, type Mark, Parts } from "./marks.js";
@@ -19,7 +19,7 @@ const DONE =
   "An earlier attempt to answer the current message already made these changes to memory. Do not repeat them";
 
 /** What suits a provider's API, where the turn's options do not say. */
-type Defaults = Required<Pick<TurnOptions, "toolSchemas">>;
+type Defaults = Required<Pick<TurnOptions, "toolSchemas" | "contextIn">>;
 
 /** One turn of an agent. Pass every request to the model through one of the `for…` methods. */
 export class Turn {
@@ -57,17 +57,17 @@ export class Turn {
 
   /** A copy of a request to OpenAI's `responses.create`, with the context, the tools and the history blanked. */
   forResponses<Request extends { input?: unknown }>(request: Request): Promise<Request> {
-    return this.prepare(responses, request, { toolSchemas: "strict" });
+    return this.prepare(responses, request, { toolSchemas: "strict", contextIn: "message" });
   }
 
   /** The same for `chat.completions.create`, at OpenAI or a compatible server. */
   forChat<Request extends { messages: unknown }>(request: Request): Promise<Request> {
-    return this.prepare(chat, request, { toolSchemas: "plain" });
+    return this.prepare(chat, request, { toolSchemas: "plain", contextIn: "system" });
   }
 
   /** The same for Anthropic's `messages.create`. */
   forAnthropic<Request extends { messages: unknown }>(request: Request): Promise<Request> {
-    return this.prepare(anthropic, request, { toolSchemas: "plain" });
+    return this.prepare(anthropic, request, { toolSchemas: "plain", contextIn: "system" });
   }
 
   /** The items that answer the calls to memory in a response's `output`. Other calls are left to the host. */
@@ -132,14 +132,19 @@ export class Turn {
     if (this.#finishing) throw new TypeError("This turn is finished. Open a new one for the next message.");
     const fields = request as Json;
     const history = new History(format.historyOf(fields), format);
-    const { toolSchemas = defaults.toolSchemas } = this.#session.options;
+    const { toolSchemas = defaults.toolSchemas, contextIn = defaults.contextIn } = this.#session.options;
     const current = await this.#session.clear(history.marks, toolSchemas);
     const live = history.live(this.run?.id, this.#session.opening.user_message);
     const forgottenAmong = (said: string[]) => this.#session.forgottenAmong(said);
     this.#without = await history.blank(current, this.context && this.run?.id, live, forgottenAmong);
     history.answerEveryCall((call) => recover(this.receipts, call));
 
-    const briefing = this.#briefing();
+    let briefing = this.#briefing();
+    const message = contextIn === "message" ? live?.items[0] : undefined;
+    if (message && briefing) {
+      message.content = preceded(message.content, briefing, format.textType);
+      briefing = "";
+    }
     const tools = format.tools(
       listed(fields.tools),
       copied(this.#session.tools(toolSchemas)),

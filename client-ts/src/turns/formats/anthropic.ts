@@ -18,6 +18,7 @@ const OF_A_TOOL = /(^|_)tool_(use|result)$/;
 
 export const anthropic: Format = {
   name: "Anthropic's messages",
+  textType: "text",
   historyOf: (request) => request.messages,
 
   read: (messages) =>

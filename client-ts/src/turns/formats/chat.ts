@@ -16,6 +16,7 @@ const PARTS = new Set(["text", "refusal", "image_url", "input_audio", "file", "a
 
 export const chat: Format = {
   name: "chat completions",
+  textType: "text",
   historyOf: (request) => request.messages,
 
   read: (messages) =>

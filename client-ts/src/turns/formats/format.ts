@@ -39,6 +39,8 @@ export interface Entry {
 
 export interface Format {
   name: string;
+  /** The type of a part that holds a person's words. */
+  textType: string;
   historyOf(request: Json): unknown;
   /** Takes the marks off. It throws at a shape that it does not know, in which forgotten text could pass unseen. */
   read(messages: Json[]): Entry[];
@@ -85,6 +87,14 @@ export function joined(instructions: unknown, briefing: string): unknown {
   if (!briefing) return instructions;
   if (Array.isArray(instructions)) return [...(instructions as unknown[]), { type: "text", text: briefing }];
   return [instructions as string | undefined, briefing].filter(Boolean).join("\n\n");
+}
+
+/** A person's message with the briefing before its words, but after any tool results, which Claude wants first. */
+export function preceded(content: unknown, briefing: string, textType: string): unknown {
+  if (typeof content === "string") return `${briefing}\n\n${content}`;
+  const parts = content as Json[];
+  const start = parts.findLastIndex(({ type }) => type === "tool_result") + 1;
+  return parts.toSpliced(start, 0, { type: textType, text: briefing });
 }
 
 export function keepOnly(fields: Json, names: string[]): void {

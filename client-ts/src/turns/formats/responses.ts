@@ -25,6 +25,7 @@ const isMessage = (item: Json) => (item.type ?? "message") === "message";
 
 export const responses: Format = {
   name: "input to the Responses API",
+  textType: "input_text",
 
   historyOf(request) {
     for (const option of ["previous_response_id", "conversation"]) if (request[option]) refuseStoredHistory(option);

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 
 import { Invalid, OutcomeUnknown, PartitionErased, Unauthenticated, Unavailable } from "../src/index.js";
+import type { Json } from "../src/json.js";
 import { Chat, claude, deepSeek, generateText, responses } from "./support/hosts.js";
 import { call, change, commit, search } from "./support/model.js";
 import { answer, cut, pass, startProxy } from "./support/proxy.js";
@@ -147,6 +148,46 @@ test("the nulls of strict mode count as absent", async (t) => {
 
   assert.equal(chat.model.result.status, "planned");
 });
+
+test("the tools are offered in the form that is asked for, and each form is fetched once", async (t) => {
+  const proxy = await startProxy(t);
+  const client = proxy.connect();
+  for (const host of [deepSeek, generateText]) {
+    for (const toolSchemas of ["plain", "strict", "gemini"] as const) {
+      const chat = await Chat.start(t, host);
+      [chat.client, chat.options] = [client, { toolSchemas }];
+
+      await chat.say("Hello");
+
+      const offered = (chat.model.last.tools as Json[]).map((tool) => (tool.function ?? tool) as Json);
+      const served = await all(kw.listTools({ include: "forget_about", schemas: toolSchemas }));
+      assert.deepEqual(
+        offered.map(({ parameters, strict }) => [parameters, strict === true]),
+        served.map(({ parameters }) => [parameters, toolSchemas === "strict"]),
+      );
+    }
+  }
+  assert.equal(proxy.sent("/tools").length, 3);
+  await assert.rejects(kw.openTurn({ account: "ada", toolSchemas: "loose" as "plain" }), /toolSchemas: must be one of/);
+});
+
+for (const [name, host] of Object.entries({ responses, deepSeek, claude, generateText })) {
+  test(`${name}: the context goes before the history, or before the newest message`, async (t) => {
+    const chat = await Chat.start(t, host);
+    await kw.save({ account: chat.account, text: "Likes oolong" });
+    const order = () => chat.model.seen.match(/oolong|First|Second|Third/g);
+    await chat.say("First");
+
+    chat.options = { contextIn: "message" };
+    await chat.say("Second", { thinking: "Hm, well.", ...call("weather", {}) });
+    assert.deepEqual(order(), ["First", "oolong", "Second"]);
+    chat.model.saw(["Hm, well."]);
+
+    chat.options = { contextIn: "system" };
+    await chat.say("Third");
+    assert.deepEqual(order(), ["oolong", "First", "Second", "Third"]);
+  });
+}
 
 test("a call is made once, even where every call has the same id", async () => {
   const account = newAccount();

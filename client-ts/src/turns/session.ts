@@ -13,6 +13,10 @@ const MESSAGE_CHARACTERS = 200_000;
 const CHARACTERS_AT_ONCE = 600_000;
 const DISPATCHED_AT_ONCE = 200;
 const DISPATCH_ROUNDS = 5;
+const TOOL_SCHEMAS = ["plain", "strict", "gemini"] as const;
+const PLACES = ["system", "message"] as const;
+
+type ToolSchemas = (typeof TOOL_SCHEMAS)[number];
 
 /** All the fields of `POST /runs`, and these. */
 export interface TurnOptions extends Omit<Input<"open_run">, "mode"> {
@@ -26,13 +30,20 @@ export interface TurnOptions extends Omit<Input<"open_run">, "mode"> {
   deadlineMs?: number;
   /** Throw if memory cannot be read, and do not go on without it. */
   required?: boolean;
+  /** The form of the memory tools. By default `strict` with Responses and the AI SDK's OpenAI models, else `plain`. */
+  toolSchemas?: ToolSchemas;
+  /**
+   * Where the context goes: after the instructions, or before the person's newest words, so that the history hits the
+   * provider's cache. By default `message` with Responses and the AI SDK, else `system`.
+   */
+  contextIn?: (typeof PLACES)[number];
   signal?: AbortSignal;
 }
 
 export type Outcome = Input<"finish_run">["outcome"];
 
-// Each client fetches them once.
-const SCHEMAS = new WeakMap<Routes, Schemas["Tool"][]>();
+// Each client fetches each form once.
+const SCHEMAS = new WeakMap<Routes, Partial<Record<ToolSchemas, Schemas["Tool"][]>>>();
 
 export class Session {
   run: Schemas["OpenedRun"] | undefined;
@@ -44,17 +55,30 @@ export class Session {
   /** The revisions in any request to the model so far, and those in the latest. */
   readonly shown = new Parts();
   visible = new Parts();
-  readonly options: Pick<TurnOptions, "query" | "budget" | "deadlineMs" | "required">;
+  readonly options: Pick<TurnOptions, "query" | "budget" | "deadlineMs" | "required" | "toolSchemas" | "contextIn">;
   readonly opening: Input<"open_run">;
   readonly #receipts = new Map<string, Receipt>();
   #key: string;
 
   private constructor(
     readonly api: Routes,
-    { key, query, budget, deadlineMs, required, signal, mode = "research", ...opening }: TurnOptions,
+    {
+      key,
+      query,
+      budget,
+      deadlineMs,
+      required,
+      toolSchemas,
+      contextIn,
+      signal,
+      mode = "research",
+      ...opening
+    }: TurnOptions,
   ) {
+    checkChoice("toolSchemas", toolSchemas, TOOL_SCHEMAS);
+    checkChoice("contextIn", contextIn, PLACES);
     this.#key = key ?? crypto.randomUUID();
-    this.options = { query, budget, deadlineMs, required };
+    this.options = { query, budget, deadlineMs, required, toolSchemas, contextIn };
     this.opening = { ...opening, mode };
     this.signal = signal;
   }
@@ -75,8 +99,8 @@ export class Session {
   }
 
   /** Those that the model may be offered now. */
-  get tools(): Schemas["Tool"][] {
-    return (this.run?.tools && this.context && SCHEMAS.get(this.api)) || [];
+  tools(form: ToolSchemas): Schemas["Tool"][] {
+    return (this.run?.tools && this.context && SCHEMAS.get(this.api)?.[form]) || [];
   }
 
   record(...receipts: Receipt[]): void {
@@ -84,10 +108,11 @@ export class Session {
   }
 
   /** Dispatches the context and the history's searches, and returns the history's revisions that may be shown. */
-  async clear(marks: Mark[]): Promise<Parts> {
+  async clear(marks: Mark[], form: ToolSchemas): Promise<Parts> {
     if (!this.run) return new Parts();
     const { id } = this.run;
     try {
+      if (this.run.tools) await this.#fetchTools(form);
       for (let round = 0; round < DISPATCH_ROUNDS; round++) {
         const context = this.context ?? (await this.#read(this.run));
         const current = await this.#current(id, marks);
@@ -107,10 +132,10 @@ export class Session {
     }
   }
 
-  /** Those of the person's messages of which a forget took a sentence. */
+  /** Those of the person's messages of which a forget took a sentence. If the service cannot say, that is all. */
   async forgottenAmong(messages: string[]): Promise<Set<string>> {
+    if (!this.run || !this.context) return new Set(messages);
     const forgotten = new Set<string>();
-    if (!this.run || !this.context) return forgotten;
     try {
       for (const some of byLength([...new Set(messages.filter(Boolean))])) {
         const items = some.map((text, number) => ({ id: String(number), depends_on: [], said: askable(text) }));
@@ -119,9 +144,11 @@ export class Session {
       }
     } catch (error) {
       if (error instanceof Invalid || !(error instanceof KeepwellError)) throw error;
+      this.signal?.throwIfAborted();
       // The context has been dispatched, and is still good.
       this.problem = error;
       if (this.options.required) throw error;
+      return new Set(messages);
     }
     return forgotten;
   }
@@ -176,13 +203,16 @@ export class Session {
     return this.api.openRun(this.opening, { key: this.#key, signal: this.signal });
   }
 
+  async #fetchTools(schemas: ToolSchemas): Promise<void> {
+    if (SCHEMAS.get(this.api)?.[schemas]) return;
+    const { signal } = this;
+    const tools = [];
+    for await (const tool of this.api.listTools({ include: "forget_about", schemas }, { signal })) tools.push(tool);
+    SCHEMAS.set(this.api, { ...SCHEMAS.get(this.api), [schemas]: tools });
+  }
+
   async #read(run: Schemas["OpenedRun"]): Promise<Schemas["Context"]> {
     const { signal } = this;
-    if (run.tools && !SCHEMAS.has(this.api)) {
-      const tools = [];
-      for await (const tool of this.api.listTools({ include: "forget_about" }, { signal })) tools.push(tool);
-      SCHEMAS.set(this.api, tools);
-    }
     const { query = this.opening.user_message, budget, deadlineMs } = this.options;
     const asked = run.memory === "granted" && query ? shortened(query, QUERY_CHARACTERS) : undefined;
     return (this.context = await this.api.getContext({ id: run.id, query: asked, budget }, { deadlineMs, signal }));
@@ -219,6 +249,11 @@ export class Session {
     [this.context, this.problem] = [undefined, error];
     if (this.options.required) throw error;
   }
+}
+
+function checkChoice(name: string, value: string | undefined, choices: readonly string[]): void {
+  if (value !== undefined && !choices.includes(value))
+    throw new TypeError(`${name}: must be one of ${choices.join(", ")}.`);
 }
 
 /** Never to half a character, which the service would refuse. */

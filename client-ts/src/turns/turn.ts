@@ -3,11 +3,11 @@ import { copied, type Json, listed } from "../json.js";
 import type { Part, Receipt, Schemas } from "../types.js";
 import { anthropic, type AnthropicResult } from "./formats/anthropic.js";
 import { chat, type ChatResult } from "./formats/chat.js";
-import type { Format } from "./formats/format.js";
+import { type Format, preceded } from "./formats/format.js";
 import { responses, type ResponsesResult } from "./formats/responses.js";
 import { History } from "./history.js";
 import { MARK, type Mark, Parts } from "./marks.js";
-import type { Outcome, Session } from "./session.js";
+import type { Outcome, Session, TurnOptions } from "./session.js";
 import { Thinking } from "./thinking.js";
 import { execute, partsOf, recover, TOOLS } from "./tools.js";
 
@@ -18,16 +18,16 @@ const PARTIAL = "Long-term memory could be searched only in part, so a note that
 const DONE =
   "An earlier attempt to answer the current message already made these changes to memory. Do not repeat them";
 
-export interface RequestOptions {
-  /** Whether the memory tools use OpenAI's strict mode. By default they do with Responses, and not with chat. */
-  strict?: boolean;
-}
+/** What suits a provider's API, where the turn's options do not say. */
+type Defaults = Required<Pick<TurnOptions, "toolSchemas" | "contextIn">>;
 
 /** One turn of an agent. Pass every request to the model through one of the `for…` methods. */
 export class Turn {
   readonly #session: Session;
   readonly #thinking = new Thinking();
   #messages: Schemas["Message"][];
+  /** The names of the messages that were withheld from the latest request. */
+  #without: string[] | undefined;
   #finishing: Promise<void> | undefined;
 
   constructor(session: Session) {
@@ -56,18 +56,18 @@ export class Turn {
   }
 
   /** A copy of a request to OpenAI's `responses.create`, with the context, the tools and the history blanked. */
-  forResponses<Request extends { input?: unknown }>(request: Request, options?: RequestOptions): Promise<Request> {
-    return this.prepare(responses, request, options?.strict ?? true);
+  forResponses<Request extends { input?: unknown }>(request: Request): Promise<Request> {
+    return this.prepare(responses, request, { toolSchemas: "strict", contextIn: "message" });
   }
 
   /** The same for `chat.completions.create`, at OpenAI or a compatible server. */
-  forChat<Request extends { messages: unknown }>(request: Request, options?: RequestOptions): Promise<Request> {
-    return this.prepare(chat, request, options?.strict ?? false);
+  forChat<Request extends { messages: unknown }>(request: Request): Promise<Request> {
+    return this.prepare(chat, request, { toolSchemas: "plain", contextIn: "system" });
   }
 
   /** The same for Anthropic's `messages.create`. */
   forAnthropic<Request extends { messages: unknown }>(request: Request): Promise<Request> {
-    return this.prepare(anthropic, request, false);
+    return this.prepare(anthropic, request, { toolSchemas: "plain", contextIn: "system" });
   }
 
   /** The items that answer the calls to memory in a response's `output`. Other calls are left to the host. */
@@ -122,21 +122,34 @@ export class Turn {
     return {
       ...(!forgot && { depends_on: [...parts] }),
       ...(this.run && { run: this.run.id }),
+      ...(this.#without && { without: this.#without }),
       ...((forgot || !visible.uphold({ depends_on: [...shown] })) && { in_run: [...visible] }),
     };
   }
 
   /** @internal */
-  async prepare<Request extends object>(format: Format, request: Request, strict: boolean): Promise<Request> {
+  async prepare<Request extends object>(format: Format, request: Request, defaults: Defaults): Promise<Request> {
     if (this.#finishing) throw new TypeError("This turn is finished. Open a new one for the next message.");
     const fields = request as Json;
     const history = new History(format.historyOf(fields), format);
-    const current = await this.#session.clear(history.marks);
-    await history.blank(current, this.context && this.run?.id, (said) => this.#session.forgottenAmong(said));
+    const { toolSchemas = defaults.toolSchemas, contextIn = defaults.contextIn } = this.#session.options;
+    const current = await this.#session.clear(history.marks, toolSchemas);
+    const live = history.live(this.run?.id, this.#session.opening.user_message);
+    const forgottenAmong = (said: string[]) => this.#session.forgottenAmong(said);
+    this.#without = await history.blank(current, this.context && this.run?.id, live, forgottenAmong);
     history.answerEveryCall((call) => recover(this.receipts, call));
 
-    const briefing = this.#briefing();
-    const tools = format.tools(listed(fields.tools), copied(this.#session.tools), strict);
+    let briefing = this.#briefing();
+    const message = contextIn === "message" ? live?.items[0] : undefined;
+    if (message && briefing) {
+      message.content = preceded(message.content, briefing, format.textType);
+      briefing = "";
+    }
+    const tools = format.tools(
+      listed(fields.tools),
+      copied(this.#session.tools(toolSchemas)),
+      toolSchemas === "strict",
+    );
     this.#thinking.prune([fields.system, fields.instructions, briefing, tools], history);
     const items = history.entries.flatMap((entry) => entry.items);
     const prepared: Json = { ...fields, ...format.write(fields, items, briefing), tools };

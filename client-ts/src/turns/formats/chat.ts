@@ -2,7 +2,6 @@
 
 import { isJson, type Json, listed } from "../../json.js";
 import { takeMark } from "../marks.js";
-import { strictSchema } from "../tools.js";
 import { type Call, type Entry, faultIn, type Format, joined, keepOnly, speakerOf, unknownShape } from "./format.js";
 import { NO_SIGNATURE, NO_THINKING, REMOVED, resultsOnly } from "./format.js";
 
@@ -17,6 +16,7 @@ const PARTS = new Set(["text", "refusal", "image_url", "input_audio", "file", "a
 
 export const chat: Format = {
   name: "chat completions",
+  textType: "text",
   historyOf: (request) => request.messages,
 
   read: (messages) =>
@@ -33,7 +33,7 @@ export const chat: Format = {
     ...hosts,
     ...memory.map((tool) => ({
       type: "function",
-      function: strict ? { ...tool, parameters: strictSchema(tool), strict } : tool,
+      function: strict ? { ...tool, strict } : tool,
     })),
   ],
 

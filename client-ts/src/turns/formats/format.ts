@@ -1,6 +1,6 @@
 /** What projection needs to know of a provider's messages. */
 
-import { isJson, type Json } from "../../json.js";
+import { isJson, type Json, listed } from "../../json.js";
 import type { Schemas } from "../../types.js";
 import type { Mark } from "../marks.js";
 import type { ToolAnswer, ToolCall } from "../tools.js";
@@ -39,6 +39,8 @@ export interface Entry {
 
 export interface Format {
   name: string;
+  /** The type of a part that holds a person's words. */
+  textType: string;
   historyOf(request: Json): unknown;
   /** Takes the marks off. It throws at a shape that it does not know, in which forgotten text could pass unseen. */
   read(messages: Json[]): Entry[];
@@ -73,11 +75,26 @@ export function speakerOf(role: unknown): Entry["speaker"] {
   return role === "user" ? "person" : role === "assistant" ? "model" : undefined;
 }
 
+/** The person's words in a message, which are alike in every format. */
+export function wordsOf({ content }: Json): string {
+  if (typeof content === "string") return content;
+  const parts = listed(content).filter(isJson);
+  return parts.flatMap(({ type, text }) => (type === "text" || type === "input_text" ? String(text) : [])).join("\n");
+}
+
 /** Instructions as text or as text parts, with the briefing after them. */
 export function joined(instructions: unknown, briefing: string): unknown {
   if (!briefing) return instructions;
   if (Array.isArray(instructions)) return [...(instructions as unknown[]), { type: "text", text: briefing }];
   return [instructions as string | undefined, briefing].filter(Boolean).join("\n\n");
+}
+
+/** A person's message with the briefing before its words, but after any tool results, which Claude wants first. */
+export function preceded(content: unknown, briefing: string, textType: string): unknown {
+  if (typeof content === "string") return `${briefing}\n\n${content}`;
+  const parts = content as Json[];
+  const start = parts.findLastIndex(({ type }) => type === "tool_result") + 1;
+  return parts.toSpliced(start, 0, { type: textType, text: briefing });
 }
 
 export function keepOnly(fields: Json, names: string[]): void {

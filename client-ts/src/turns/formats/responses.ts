@@ -2,7 +2,6 @@
 
 import type { Json } from "../../json.js";
 import { takeMark, takeMarks } from "../marks.js";
-import { strictSchema } from "../tools.js";
 import { type Call, type Entry, faultIn, type Format, joined, keepOnly, named, REMOVED } from "./format.js";
 import { refuseStoredHistory, resultsOnly, speakerOf, unknownShape } from "./format.js";
 
@@ -26,6 +25,7 @@ const isMessage = (item: Json) => (item.type ?? "message") === "message";
 
 export const responses: Format = {
   name: "input to the Responses API",
+  textType: "input_text",
 
   historyOf(request) {
     for (const option of ["previous_response_id", "conversation"]) if (request[option]) refuseStoredHistory(option);
@@ -55,10 +55,7 @@ export const responses: Format = {
   }),
   insertResults: (calling, _, results) => calling.items.push(...results),
 
-  tools: (hosts, memory, strict) => [
-    ...hosts,
-    ...memory.map((tool) => ({ type: "function", ...tool, ...(strict && { parameters: strictSchema(tool) }), strict })),
-  ],
+  tools: (hosts, memory, strict) => [...hosts, ...memory.map((tool) => ({ type: "function", ...tool, strict }))],
 
   write: (request, input, briefing) => ({ input, instructions: joined(request.instructions, briefing) }),
 };

@@ -1,5 +1,7 @@
 """The namespace's policy."""
 
+from typing import ClassVar
+
 from django.http import HttpResponse
 from pydantic import ConfigDict
 from rest_framework.request import Request
@@ -14,6 +16,8 @@ from memory.models import Scope
 
 class NamedPolicy(Policy):
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+    # Describing a PATCH leaves this set on Policy, which would rename this class in every schema after the first.
+    partial: ClassVar[bool] = False
 
     name: str
     warnings: list[str]

@@ -44,6 +44,8 @@ def compiled():
 
 def test_the_types_are_those_of_the_schema(tmp_path):
     schema = tmp_path / "schema.json"
+    # The stored types come from a process's first schema, and a later one must be the same.
+    SchemaGenerator().get_schema(public=True)
     schema.write_bytes(OpenApiJsonRenderer().render(SchemaGenerator().get_schema(public=True), renderer_context={}))
 
     generate(schema, tmp_path)

@@ -17,7 +17,7 @@ from memory.language.embedding import embed_texts
 from memory.language.normalising import normalise
 from memory.language.secrets import find_secret
 from memory.language.spotting import Sought
-from memory.language.subjects import Subject
+from memory.language.subjects import Subject, Why
 from memory.models import Account
 from memory.plans import leads
 from memory.plans.findings import Findings, Found
@@ -83,10 +83,12 @@ class Search:
         return [vectors.get(each.revision or each.position) for each in batch]
 
 
-def spelling_out(account: Account, words: str, memories: Collection[UUID]) -> Iterator[Thing]:
+def spelling_out(account: Account, words: str, memories: Collection[UUID]) -> Iterator[tuple[Thing, Why]]:
     """What a search of the namespace matches, in these memories and in all that the index lacks."""
     # A holding's details have spaces for underscores.
     in_text, in_details, now = Sought(words), Sought(words.replace("_", " ")), timezone.now()
     for each in chain(of_memories(account, memories, now), beyond_the_index(account, now)):
-        if in_text.is_in([each.text]) or in_details.is_in(each.beside.splitlines()):
-            yield each.thing
+        if in_text.is_in([each.text]):
+            yield each.thing, Why.WORDS
+        elif in_details.is_in(each.beside.splitlines()):
+            yield each.thing, Why.LABEL

@@ -82,9 +82,9 @@ def _found(account: Account, about: str) -> tuple[dict[Thing, Found], int]:
 
 def _items(account: Account, about: str, spotted: Collection[UUID] | None) -> tuple[list[PlanItem], int]:
     found, by_words_only = _found(account, about)
-    for thing in () if spotted is None else spelling_out(account, about, spotted):
+    for thing, why in () if spotted is None else spelling_out(account, about, spotted):
         if not (thing in found and found[thing].verdict.is_sure):
-            found[thing] = Found(Verdict(False, Why.WORDS))
+            found[thing] = Found(Verdict(False, why))
     said = [bytes.fromhex(t.id) for t, each in found.items() if t.type == ItemType.MESSAGE and each.verdict.is_sure]
     quoting = account.rows(Evidence).filter(sentences__holds_any=said) if said else Evidence.objects.none()
     for id, revision in quoting.values_list("memory_id", "memory__revision"):

@@ -58,6 +58,7 @@ def test_the_plan_offers_what_only_the_search_would_match(agent, officer):
 
     offered = [each for each in plan.all("main li") if "the words that you gave" in each]
     assert sorted(each.split()[0] for each in offered) == ["Has", "Parcel"]
+    assert [each.split()[0] for each in offered if "details" in each] == ["Has"]
     plan.press("Forget what is ticked", item=[each["value"] for each in plan.soup.select("li [name=item]")])
     assert "No account that was searched holds these words" in visit(officer.client, found.url).text
 

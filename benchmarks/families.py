@@ -23,7 +23,7 @@ def make(namespace: str, name: str, shape: str, count: int) -> UUID:
     from memory.commits.vectors import take_vectors
     from memory.language.embedding import embed_texts
     from memory.models import Kind, Receipt, Revision, Trust
-    from memory.models.memories import Content, revision_place
+    from memory.models.memories import Content
 
     address, first = Address.named(namespace, name), "Keeps bees"
     embeddings, texts = embed_texts([first]), sentences.memories(count - (shape == "revisions"))
@@ -45,16 +45,16 @@ def make(namespace: str, name: str, shape: str, count: int) -> UUID:
                 else:
                     memory, action, outcome = root, "replace", "updated"
                     root.revision += 1
-                    account.pending.add(
+                    revision = account.pending.add(
                         Revision,
                         memory_id=root.id,
                         number=root.revision,
                         previous=root.revision - 1,
                         replaced_at=None if text == texts[-1] else account.now,
                         value_digest=value_digest(account, text),
-                        ciphertext=key.encrypt(vars(Content(text)), revision_place(root.id, root.revision)),
                         **common,
                     )
+                    revision.content = Content(text)
                     touch(account, root)
                 request = {"request_format": 1, "request_digest": key.digest("request", text), "action": action}
                 result = {"outcome": outcome, "memory_id": memory.id, "revision": memory.revision}

@@ -5,7 +5,6 @@ while a neighbour saves without a break. The floor deletes the first one's rows,
 """
 
 import argparse
-import json
 import statistics
 import subprocess
 import sys
@@ -20,7 +19,7 @@ import psycopg
 
 from benchmarks import sentences
 from benchmarks.footprint import pss_megabytes
-from benchmarks.harness import Client, Json, print_machine, print_table, require, temporary_folder
+from benchmarks.harness import Client, print_machine, print_table, require, temporary_folder
 from benchmarks.timing import timed
 from config.embedded.home import Home
 from tests.support.servers import Service, processes
@@ -41,19 +40,13 @@ def bare_delete(sql: psycopg.Connection, account: str) -> None:
 
 def erase(client: Client, account: str, size: int, while_waiting: Callable[[], object]) -> tuple[float, float]:
     """Milliseconds until it is fenced, and until it is verified."""
-
-    def ask(method: str, route: str, body: Json | None = None) -> Json:
-        headers = client.headers | {"Idempotency-Key": "erase"}
-        client.connection.request(method, f"/api/v1/{route}", body and json.dumps(body).encode(), headers)
-        return json.loads(client.connection.getresponse().read())
-
     started = time.perf_counter()
-    report = ask("POST", "erasures", {"account": account, "sealed": True})
+    report = client.ask("POST", "erasures", {"account": account, "sealed": True}, "erase")
     fenced = time.perf_counter()
     while report["status"] == "running":
         while_waiting()
         time.sleep(POLL_SECONDS)
-        report = ask("GET", f"erasures/{report['id']}")
+        report = client.ask("GET", f"erasures/{report['id']}")
     verified = time.perf_counter()
     require(report["status"] == "verified", f"an erasure was not verified: {report}")
     require({"name": "memories", "removed": size, "remaining": 0} in report["stores"], "an erasure missed memories")

@@ -35,11 +35,23 @@ class Client:
         self.connection.close()
 
     def post(self, route: str, body: Json, key: str | None = None) -> Json:
+        return self.ask("POST", route, body, key, statuses=(200,))
+
+    def ask(
+        self,
+        method: str,
+        route: str,
+        body: Json | None = None,
+        key: str | None = None,
+        statuses: Sequence[int] = (200, 202),
+    ) -> Json:
         headers = self.headers | ({"Idempotency-Key": key} if key else {})
-        self.connection.request("POST", f"/api/v1/{route}", json.dumps(body).encode(), headers)
+        self.connection.request(
+            method, f"/api/v1/{route}", None if body is None else json.dumps(body).encode(), headers
+        )
         response = self.connection.getresponse()
         answer = response.read()
-        require(response.status == 200, f"{route} answered {response.status}: {answer[:300]!r}")
+        require(response.status in statuses, f"{route} answered {response.status}: {answer[:300]!r}")
         return json.loads(answer)
 
     def knock(self) -> None:

@@ -4,7 +4,6 @@ It looks for a word that about one memory in twelve holds, or with --rare for a 
 """
 
 import argparse
-import json
 import multiprocessing
 import os
 import threading
@@ -19,7 +18,7 @@ import psycopg
 from benchmarks import filler, sentences
 from benchmarks.fairness import MEMORIES, USUAL_RECALLS, time_recalls
 from benchmarks.footprint import pss_megabytes
-from benchmarks.harness import Client, Json, print_machine, print_table, require, temporary_folder
+from benchmarks.harness import Client, print_machine, print_table, require, temporary_folder
 from config.embedded.home import Home
 from tests.support.servers import Service, processes
 
@@ -46,30 +45,22 @@ def fill(service: Service, accounts: int, each: int) -> None:
         sql.execute("CHECKPOINT")
 
 
-def ask(client: Client, method: str, route: str, body: Json | None = None) -> Json:
-    client.connection.request(method, f"/api/v1/{route}", body and json.dumps(body).encode(), client.headers)
-    response = client.connection.getresponse()
-    answer = response.read()
-    require(response.status in (200, 202), f"{route} answered {response.status}: {answer[:300]!r}")
-    return json.loads(answer)
-
-
 def search(client: Client, text: str, worker: list[int], over: threading.Event) -> tuple[float, list[float], int]:
     """Its seconds, the worker's megabytes as it went on, and its number of results."""
     client.close()
     started, memory = time.perf_counter(), [pss_megabytes(worker)]
     try:
-        page = ask(client, "POST", "searches", {"text": text})
+        page = client.ask("POST", "searches", {"text": text})
         while page["status"] == "running":
             time.sleep(POLL_SECONDS)
             memory.append(pss_megabytes(worker))
-            page = ask(client, "GET", f"searches/{page['id']}?limit=1")
+            page = client.ask("GET", f"searches/{page['id']}?limit=1")
     finally:
         over.set()
     seconds, found = time.perf_counter() - started, len(page["results"])
     require(page["status"] == "done" and not page["not_searched"], "a search did not read every account")
     while page["next"]:
-        page = ask(client, "GET", f"searches/{page['id']}?limit=500&cursor={page['next']}")
+        page = client.ask("GET", f"searches/{page['id']}?limit=500&cursor={page['next']}")
         found += len(page["results"])
     return seconds, memory, found
 

@@ -4,7 +4,6 @@ The other namespace saves without a break, and has a worker erase an account of 
 """
 
 import argparse
-import json
 import statistics
 import subprocess
 import sys
@@ -35,8 +34,7 @@ for name in ("alone", "beside"):
 
 def ask(client: Client, method: str) -> Json:
     client.close()
-    client.connection.request(method, "/api/v1/namespaces/leaving/erasure", headers=client.headers)
-    return json.loads(client.connection.getresponse().read())
+    return client.ask(method, "namespaces/leaving/erasure")
 
 
 def measure(service: Service, accounts: int, memories: int) -> dict[str, float]:

@@ -20,6 +20,8 @@ SUMMARISE = JobKind("summarise", "memory.upkeep.summaries.summarise", Queue.MAIN
 RETAIN = JobKind("retain", "memory.upkeep.retention.retain", Queue.MAINTENANCE)
 FIND_REWRITES = JobKind("find_rewrites", "memory.upkeep.rewriting.queue_accounts", Queue.MAINTENANCE, every=300)
 REWRITE = JobKind("rewrite", "memory.upkeep.rewriting.rewrite", Queue.MAINTENANCE)
+SNAPSHOT = JobKind("snapshot", "memory.upkeep.snapshotting.store_snapshot", Queue.MAINTENANCE)
+FIND_SNAPSHOTS = JobKind("find_snapshots", "memory.upkeep.snapshotting.queue_accounts", Queue.MAINTENANCE, every=600)
 CATALOGUE = JobKind("catalogue", "memory.upkeep.sharing.make_catalogue", Queue.DEFAULT)
 TEND_CATALOGUES = JobKind(
     "tend_catalogues", "memory.upkeep.approximate_indexes.tend_catalogues", Queue.MAINTENANCE, every=60

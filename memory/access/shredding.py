@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import connection
 
 from memory.base import sql
-from memory.models import Account, Receipt
+from memory.models import Account, IndexSnapshot, Receipt
 from memory.vault.keys import get_vault
 from memory.vault.leaves import Series, part_of, series_of
 
@@ -62,4 +62,7 @@ def shred(account: UUID, retired: list[Retired]) -> None:
         key.shred(part, {leaf: remainders[leaf] for leaf in leaves})
     # Another thread may have read the keyring meanwhile.
     get_vault().drop_key(account, unless=key)
+    if any(series_of(leaf) == Series.LASTING for leaf in remainders):
+        # It may no longer open. Without it, the account is given a new one.
+        IndexSnapshot.objects.filter(account=account).delete()
     sql.query(MARK, [sql.array(str(each.id) for each in retired)])

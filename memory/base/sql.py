@@ -31,6 +31,14 @@ def query(statement: str, parameters: Parameters = ()) -> list[tuple[Any, ...]]:
     return _run(psycopg.Cursor, statement, parameters)
 
 
+def query_large(statement: str, parameters: Parameters) -> list[tuple[Any, ...]]:
+    """For megabytes, which a cursor that is kept would hold on to."""
+    try:
+        return query(statement, parameters)
+    finally:
+        getattr(connections[DEFAULT_DB_ALIAS].connection, "kept_cursors", {}).pop(statement, None)
+
+
 def _run(kind: type[psycopg.Cursor[Any]], statement: str, parameters: Parameters) -> list[tuple[Any, ...]]:
     """In Django's connection and transaction, on a cursor that has run the statement before and knows its types."""
     database = connections[DEFAULT_DB_ALIAS]

@@ -18,6 +18,7 @@ from memory.commits.extent import Extent, Forgotten, digests_of, messages_quoted
 from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.reached_rows import affected_messages, affected_rows, tables_in_use
 from memory.commits.shortening import shorten
+from memory.commits.snapshots import ask_for_snapshot
 from memory.commits.states import add_memory, touch
 from memory.commits.takings import Shown
 from memory.ledger.entries import AccountEntry, ReceiptCopy, Record
@@ -91,6 +92,7 @@ def remove(
     gone = set(digests)
     for cut in affected_messages(account.row, digests, only=in_use):
         cut.make(account, gone)
+    ask_for_snapshot(account.row)
 
 
 class Spared(Record):

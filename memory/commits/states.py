@@ -4,6 +4,7 @@ import secrets
 from typing import Any
 
 from memory.access.locking import LockedAccount
+from memory.commits.snapshots import SNAPSHOT_EVERY, ask_for_snapshot
 from memory.models import Memory, State
 
 
@@ -20,6 +21,8 @@ def touch(account: LockedAccount, memory: Memory) -> None:
     row.token ^= memory.token ^ token
     memory.changed, memory.token = row.changes, token
     account.pending.memories[memory.id] = memory
+    if row.changes % SNAPSHOT_EVERY == 0:
+        ask_for_snapshot(row)
 
 
 def set_state(account: LockedAccount, memory: Memory, state: State) -> None:

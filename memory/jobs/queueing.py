@@ -1,6 +1,7 @@
 """Writing a job, in the transaction that causes it."""
 
 import json
+from datetime import timedelta
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -36,6 +37,12 @@ def enqueue(
     if waking:
         transaction.on_commit(partial(wake, queue.value))
     return id
+
+
+def enqueue_once_quiet(kind: JobKind, account: Account, seconds: float) -> None:
+    """Each call puts the job off again. The scheduler's sweep wakes a worker for it."""
+    later = Now() + timedelta(seconds=seconds)
+    Job.objects.filter(id=enqueue(kind, account, waking=False)).update(due_at=later, created_at=Now())
 
 
 def requeue(job: QuerySet[Job], **changes: Any) -> int:

@@ -23,6 +23,7 @@ from memory.models.plans import Plan
 from memory.models.receipts import Receipt, Tombstone, Trace
 from memory.models.runs import Intent, Mode, Run, RunCommit, RunMessage, SharedUse, Use
 from memory.models.shredding import Epoch, RetiredLeaf
+from memory.models.snapshots import IndexSnapshot
 from memory.models.sources import CachedChunk, ModelCalls, SeenMessage, Source, SourceMessage, SourceReply, SourceStatus
 from memory.models.ties import Tie
 from memory.models.upkeep import Visit

@@ -20,21 +20,33 @@ def vector_place(space: str) -> str:
     return f"vector/{space}"
 
 
-def pack(values: NDArray[np.float32]) -> bytes:
-    """The high eight bits of each number, and then the low four of each, two to a byte."""
-    steps = np.rint(values.clip(-1, 1) * SCALE).astype(np.int16)
-    low = np.append(steps & 15, [0] * (len(steps) % 2)).astype(np.uint8)
-    return np.concatenate([(steps >> 4).astype(np.uint8), low[::2] << 4 | low[1::2]]).tobytes()
+def packed_bytes(dimension: int) -> int:
+    return (3 * dimension + 1) // 2
 
 
-def unpack(packed: Sequence[bytes]) -> NDArray[np.float32]:
-    """A row for each. All are of one dimension."""
-    rows = np.frombuffer(b"".join(packed), np.uint8).reshape(len(packed), -1)
+def pack_rows(rows: NDArray[np.float32]) -> NDArray[np.uint8]:
+    """In each row the high eight bits of each number, and then the low four of each, two to a byte."""
+    steps = np.rint(rows.clip(-1, 1) * SCALE).astype(np.int16)
+    low = (steps[:, ::2] & 15) << 4
+    low[:, : rows.shape[1] // 2] |= steps[:, 1::2] & 15
+    return np.concatenate([steps >> 4, low], axis=1).astype(np.uint8)
+
+
+def unpack_rows(rows: NDArray[np.uint8]) -> NDArray[np.float32]:
     dimension = rows.shape[1] * 2 // 3
     steps, low = rows[:, :dimension].view(np.int8).astype(np.int16) << 4, rows[:, dimension:]
     steps[:, ::2] |= low >> 4
     steps[:, 1::2] |= low[:, : dimension // 2] & 15
     return steps * np.float32(1 / SCALE)
+
+
+def pack(values: NDArray[np.float32]) -> bytes:
+    return pack_rows(values[None]).tobytes()
+
+
+def unpack(packed: Sequence[bytes]) -> NDArray[np.float32]:
+    """A row for each. All are of one dimension."""
+    return unpack_rows(np.frombuffer(b"".join(packed), np.uint8).reshape(len(packed), -1))
 
 
 class StoredVector(AccountRow):

@@ -1,8 +1,11 @@
 """What ranking knows of an account's memories, by position. It reads no database."""
 
+import hashlib
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from itertools import count, groupby
+from operator import itemgetter
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +14,7 @@ from memory.language import topics
 from memory.language.classifiers.linear import Numbers
 from memory.language.escaping import quoted
 from memory.models import Kind, Role, Trust
+from memory.recall.arrays import Arrays, apart, together
 from memory.recall.postings import JoinedPostings, Positions, Postings
 
 Mask = NDArray[np.bool_]
@@ -27,7 +31,7 @@ COLUMNS = {
     "said": "f8",
     "length": "f4",
     "thread": "i4",
-    # The hash of its first term, which in a transcript is the speaker.
+    # The fingerprint of its first term, which in a transcript is the speaker.
     "lead": "i8",
     "asks": "?",
     "pinned": "?",
@@ -66,6 +70,11 @@ class Entry(NamedTuple):
     shared_in: str = ""
 
 
+def fingerprint(text: str) -> int:
+    """Unlike `hash`, it is the same in every process."""
+    return int.from_bytes(hashlib.blake2s(text.encode(), digest_size=8).digest(), signed=True)
+
+
 def beside_the_text(*details: Any) -> str:
     """Labels, metadata and the like as one text, with a line for each name and value in them."""
     lines, left = [], list(details)
@@ -96,6 +105,13 @@ class Edges:
             for other in others:
                 self._named_by.setdefault(other, set()).add(position)
 
+    def put_arrays(self, arrays: Arrays) -> None:
+        for position, pairs in groupby(arrays["pairs"].tolist(), itemgetter(0)):
+            self.put(position, [other for _, other in pairs])
+
+    def arrays(self) -> Arrays:
+        return {"pairs": np.array([(at, other) for at, others in self._stated.items() for other in others], np.intc)}
+
     def of(self, position: int) -> list[int]:
         return sorted({*self._stated.get(position, ()), *self._named_by.get(position, ())})
 
@@ -111,9 +127,39 @@ class Corpus:
         self.derivations, self.links = Edges(), Edges()
         self._columns = {name: np.zeros(0, dtype) for name, dtype in COLUMNS.items()}
         self._chances = np.zeros((len(topics.LABELS), 0), np.uint8)
+        # The number of each thread, by its fingerprint.
         self._threads: dict[int, int] = {}
+        self._thread_numbers = count()
         # The thread and the position of each episode that has a thread, as one number, in order.
         self._line = np.zeros(0, np.int64)
+
+    @classmethod
+    def of(cls, arrays: Arrays) -> Self:
+        corpus, parts = cls(), apart(arrays)
+        corpus._columns = {name: parts["columns"][name] for name in COLUMNS}
+        corpus.size = len(corpus._columns["active"])
+        corpus._chances, corpus._line = parts["rest"]["chances"], parts["rest"]["line"]
+        corpus.terms, corpus.labels, corpus.beside = (
+            Postings.of(parts[name]) for name in ("terms", "labels", "beside")
+        )
+        corpus.derivations.put_arrays(parts["derivations"])
+        corpus.links.put_arrays(parts["links"])
+        corpus._threads = dict(parts["rest"]["threads"].tolist())
+        corpus._thread_numbers = count(max(corpus._threads.values(), default=0) + 1)
+        return corpus
+
+    def arrays(self) -> Arrays:
+        in_use = set(self["thread"].tolist())
+        threads = np.array([each for each in self._threads.items() if each[1] in in_use], np.int64)
+        return together(
+            columns={name: self[name] for name in COLUMNS},
+            rest={"chances": self.chances.T.copy(), "line": self._line, "threads": threads},
+            terms=self.terms.arrays(),
+            labels=self.labels.arrays(),
+            beside=self.beside.arrays(),
+            derivations=self.derivations.arrays(),
+            links=self.links.arrays(),
+        )
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: self.size]
@@ -132,10 +178,10 @@ class Corpus:
         return self._chances[topics.PLACES[label], : self.size]
 
     @property
-    def bytes(self) -> int:
+    def nbytes(self) -> int:
         arrays = self._line.nbytes + self._chances.nbytes + sum(column.nbytes for column in self._columns.values())
         objects = 200 * len(self._threads) + 450 * (self.derivations.count + self.links.count)
-        return 3000 + arrays + objects + self.terms.bytes + self.labels.bytes + self.beside.bytes
+        return 3000 + arrays + objects + self.terms.nbytes + self.labels.nbytes + self.beside.nbytes
 
     def put(self, size: int, entries: dict[int, Entry | None], vectors: Mapping[int, Numbers] = {}) -> None:
         """None stands for a memory that is no longer active."""
@@ -168,7 +214,7 @@ class Corpus:
     def _row(self, entry: Entry) -> tuple[Any, ...]:
         thread = NO_THREAD
         if entry.thread and entry.kind == "episode":
-            thread = self._threads.setdefault(hash(entry.thread), len(self._threads))
+            thread = self._threads.setdefault(fingerprint(entry.thread), next(self._thread_numbers))
         return (
             True,
             KINDS[entry.kind],
@@ -178,7 +224,7 @@ class Corpus:
             entry.said,
             len(entry.terms),
             thread,
-            hash(entry.terms[0]) if entry.terms else 0,
+            fingerprint(entry.terms[0]) if entry.terms else 0,
             QUESTION_MARK.search(entry.text) is not None,
             entry.pinned,
             entry.role == Role.ASSISTANT,

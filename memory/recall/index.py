@@ -3,10 +3,10 @@
 The account's row carries a change stamp: a counter, and a token that is the XOR of a random token on each memory.
 An index that is behind reads the memories changed since its counter and folds their tokens into its own. If it does
 not then arrive at the account's token, the database has another history (a restore, a failover), and it starts again.
+An empty index starts from the account's snapshot, if it has one, and then catches up in the same way.
 """
 
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -25,9 +25,13 @@ from memory.language.embedding import dimension_of, model_tag
 from memory.language.terms import analyser, terms
 from memory.models import Account
 from memory.models.memories import revision_place
+from memory.models.vectors import packed_bytes
+from memory.recall import snapshots
+from memory.recall.arrays import Arrays, apart, of_texts, texts_in, together
 from memory.recall.corpus import Corpus, Entry, Mask, beside_the_text
 from memory.recall.eligibility import CURRENT, ENDS, OF_THIS_GENERATION, STARTS, Held, Selection, Status
 from memory.recall.matrix import Matrix
+from memory.recall.roster import Roster
 from memory.recall.vectors import Scores, similarities, stored
 
 # The planner is kept from seeing the range, and takes it for narrow. So it plans once, and not after every write.
@@ -64,15 +68,10 @@ class AccountIndex:
         # None if they are too many, and are searched where they are stored.
         self.matrix: Matrix | None = None
         self._has_no_matrix_yet = True
-        self.ids: dict[int, UUID] = {}
-        self._positions: dict[UUID, int] = {}
-        self._tokens: dict[int, int] = {}
-        # The space of each active memory's vectors, and how many have each.
-        self._space_of: dict[int, str] = {}
-        self._spaces: Counter[str] = Counter()
+        self.ids = Roster()
         # The memories of recent profiles, which every run reads again.
         self.opened: dict[int, Held] = {}
-        self._bytes, self._opened_bytes = self.corpus.bytes, 0
+        self._bytes, self._opened_bytes = self.corpus.nbytes, 0
 
     @property
     def bytes(self) -> int:
@@ -85,7 +84,8 @@ class AccountIndex:
 
     def unindexed(self, model: str, space: str | None) -> int:
         """How many memories lack a vector in this space or, when that is not known, from this model."""
-        return sum(n for name, n in self._spaces.items() if not (name.startswith(model) and space in (None, name)))
+        spaces = self.ids.spaces.items()
+        return sum(n for name, n in spaces if not (name.startswith(model) and space in (None, name)))
 
     @contextmanager
     def held(self, account: Account) -> Iterator["AccountIndex"]:
@@ -99,7 +99,7 @@ class AccountIndex:
         """Of memories in any status. Call it without the lock, which it holds only briefly."""
         with self.held(account):
             # A model can change its dimension and keep its name, and only a query tells which it has now.
-            if space != self._space and self._spaces[space]:
+            if space != self._space and self.ids.spaces[space]:
                 self._clear(space)
                 self.update(account)
             rows, size = self.matrix.rows() if self.matrix and self._space == space else None, self.corpus.size
@@ -108,7 +108,7 @@ class AccountIndex:
     def keep_opened(self, found: list[Held]) -> None:
         """Call it without the lock. One that has changed since it was read is not kept."""
         with self.lock:
-            known = [held for held in found if self._tokens.get(held.memory.position) == held.memory.token]
+            known = [held for held in found if self.ids.token(held.memory.position) == held.memory.token]
             opened = self.opened | {held.memory.position: held for held in known}
             size = sum(4000 + 10 * len(held.revision.ciphertext) for held in opened.values())
             self.opened, self._opened_bytes = (opened, size) if size <= MOST_OPENED_BYTES else ({}, 0)
@@ -116,15 +116,39 @@ class AccountIndex:
     def update(self, account: Account) -> None:
         if self._model != (model_tag(), classifiers.current()):
             self._clear()
-        if (self.changes, self.token) == (account.changes, account.token):
+        if self._is_as(account):
             return
         try:
-            if not self._read_changes(account):
+            if not (self.changes or self._space) and (arrays := snapshots.read(account)):
+                self._wake(arrays)
+            if not (self._is_as(account) or self._read_changes(account)):
                 self._clear(self._space)
                 self._read_changes(account)
+            self._bytes = self.ids.nbytes + self.corpus.nbytes
+            if self.bytes > indexes.capacity:
+                self.matrix = None
         except BaseException:
             self._clear()
             raise
+
+    def arrays(self) -> Arrays:
+        return together(
+            stamp={"both": np.array([self.changes, self.token])},
+            space=of_texts([self._space]),
+            ids=self.ids.arrays(),
+            corpus=self.corpus.arrays(),
+            matrix=self.matrix.arrays() if self.matrix else {},
+        )
+
+    def _wake(self, arrays: Arrays) -> None:
+        parts = apart(arrays)
+        (self.changes, self.token), (self._space,) = parts["stamp"]["both"].tolist(), texts_in(parts["space"])
+        self.ids, self.corpus = Roster.of(parts["ids"]), Corpus.of(parts["corpus"])
+        self.matrix = Matrix.of(parts["matrix"]) if "matrix" in parts else None
+        self._has_no_matrix_yet = not self._space
+
+    def _is_as(self, account: Account) -> bool:
+        return (self.changes, self.token) == (account.changes, account.token)
 
     def _read_changes(self, account: Account) -> bool:
         """Returns whether they led to the account's stamp."""
@@ -136,25 +160,18 @@ class AccountIndex:
         rows = [row[3:] for row in rows if row[4]]
         if self.matrix and (known := [row[0] for row in rows if row[0] < self.corpus.size]):
             self.matrix.remove(known)
+        self.ids.grow(size)
         for position, id, new_token, space, active, *_ in rows:
-            self.token ^= self._tokens.get(position, 0) ^ new_token
-            self.ids[position], self._positions[id], self._tokens[position] = id, position, new_token
+            self.token ^= self.ids.token(position) ^ new_token
+            self.ids.put(position, id, new_token, space if active else None)
             self.opened.pop(position, None)
-            if position in self._space_of:
-                self._spaces[self._space_of.pop(position)] -= 1
-            if active:
-                self._space_of[position] = space
-                self._spaces[space] += 1
         if not self._space:
-            self._space = next((name for name in +self._spaces if name.startswith(self._model[0])), "")
+            self._space = next((name for name in +self.ids.spaces if name.startswith(self._model[0])), "")
         if self._space and self._has_no_matrix_yet:
             room, dimension, self._has_no_matrix_yet = size + size // 8 + 8, dimension_of(self._space), False
-            self.matrix = Matrix(dimension, room) if 4 * dimension * room <= indexes.capacity // 2 else None
+            self.matrix = Matrix(dimension, room) if packed_bytes(dimension) * room <= indexes.capacity // 2 else None
         for start in range(0, len(rows) or 1, OPENED_AT_ONCE):
             self._put(account, size, rows[start : start + OPENED_AT_ONCE])
-        self._bytes = 500 * len(self.ids) + self.corpus.bytes
-        if self.bytes > indexes.capacity:
-            self.matrix = None
         agrees = self.changes == 0 or self.token == token
         self.changes, self.token = changes, token
         return agrees
@@ -181,7 +198,7 @@ class AccountIndex:
             content = from_json(data, cache_strings=False)
             text, thread, labels = content["text"], content["thread"], content["labels"]
             words = content["terms"] if content["analyser"] == current_analyser else terms(text)
-            named = (self._positions.get(UUID(part["memory"])) for part in content["depends_on"])
+            named = (self.ids.position_of(UUID(part["memory"])) for part in content["depends_on"])
             parts = [part for part in named if part is not None]
             entry = Entry(text, words, kind, said, trust, starts, ends, thread, labels, parts, links or (), *more)
             if beside := beside_the_text(labels, content["metadata"], thread):

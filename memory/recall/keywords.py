@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.recall.corpus import Corpus, Mask
+from memory.recall.corpus import Corpus, Mask, fingerprint
 from memory.recall.postings import Positions
 
 K1 = 0.9
@@ -57,7 +57,7 @@ def match(corpus: Corpus, words: Sequence[str], among: Mask) -> Keywords:
     for n, (word, positions, counts) in enumerate(found):
         times = counts.astype(np.float32)
         scores[positions] += rarities[n] * (K1 + 1) * times / (times + K1 * (1 - B) + per_term * lengths[positions])
-        led[positions[corpus["lead"][positions] == hash(word)]] = True
+        led[positions[corpus["lead"][positions] == fingerprint(word)]] = True
         if n < TRACKED:
             bits[positions] |= np.uint32(1 << n)
     whole = min(sum(rarities) + (len(words) - len(found)) * rarity(1), FULL_MATCH * rarity(1))

@@ -1,33 +1,51 @@
 """An inverted index over positions."""
 
-from array import array
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memory.language.spelling import Term, forms
+from memory.recall.arrays import Arrays, apart, bytes_in, of_bytes, of_texts, texts_in, together
 
 Positions = NDArray[np.intp]
 # One string for each position takes a tenth of the memory that a tuple of words would.
 SEPARATOR = "\0"
 # What one of a term's other forms counts for. They rest on a guess at a language or a prefix.
 OTHER_FORM = 0.5
+PAIR_BYTES = 8
 
 
 class Postings:
     def __init__(self) -> None:
         # For each word, pairs of a position and how often the word occurs there.
-        self._lists: dict[str, array[int]] = {}
+        self._lists: dict[str, bytes] = {}
         self._words: dict[int, str] = {}
         self._entries = self._characters = 0
 
+    @classmethod
+    def of(cls, arrays: Arrays) -> Self:
+        postings, parts = cls(), apart(arrays)
+        postings._lists = dict(zip(texts_in(parts["vocabulary"]), bytes_in(parts["lists"]), strict=True))
+        postings._words = dict(zip(parts["at"]["positions"].tolist(), texts_in(parts["words"]), strict=True))
+        postings._entries = len(parts["lists"]["joined"]) // PAIR_BYTES
+        postings._characters = sum(map(str.__sizeof__, postings._words.values()))
+        return postings
+
+    def arrays(self) -> Arrays:
+        return together(
+            vocabulary=of_texts(self._lists),
+            lists=of_bytes(self._lists.values()),
+            at={"positions": np.fromiter(self._words, np.intc)},
+            words=of_texts(self._words.values()),
+        )
+
     @property
-    def bytes(self) -> int:
+    def nbytes(self) -> int:
         """An estimate, on the high side."""
-        return 300 * len(self._lists) + 170 * len(self._words) + 10 * self._entries + self._characters
+        return 160 * len(self._lists) + 100 * len(self._words) + PAIR_BYTES * self._entries + self._characters
 
     def put(self, words_by_position: Mapping[int, Sequence[str]]) -> None:
         """Index each position under its words, in place of any that it had."""
@@ -43,9 +61,9 @@ class Postings:
         keys = np.fromiter(map(codes.__getitem__, every), np.int64, len(every)) << 32
         keys, counts = np.unique(keys | np.repeat(list(given), list(map(len, given.values()))), return_counts=True)
         pairs = np.column_stack([keys & 0xFFFFFFFF, counts]).astype(np.intc).tobytes()
-        ends = (8 * np.cumsum(np.bincount(keys >> 32))).tolist()
+        ends = (PAIR_BYTES * np.cumsum(np.bincount(keys >> 32))).tolist()
         for word, start, end in zip(codes, [0, *ends], ends, strict=False):
-            self._lists.setdefault(word, array("i")).frombytes(pairs[start:end])
+            self._lists[word] = self._lists.get(word, b"") + pairs[start:end]
         self._entries += len(keys)
 
     def _remove(self, positions: list[int]) -> None:
@@ -53,11 +71,11 @@ class Postings:
             return
         gone = np.array(positions)
         for word in {word for position in positions for word in self.words(position)}:
-            pairs = np.array(self._lists[word]).reshape(-1, 2)
+            pairs = np.frombuffer(self._lists[word], np.intc).reshape(-1, 2)
             kept = pairs[~np.isin(pairs[:, 0], gone)]
             self._entries -= len(pairs) - len(kept)
             if len(kept):
-                self._lists[word] = array("i", kept.tobytes())
+                self._lists[word] = kept.tobytes()
             else:
                 del self._lists[word]
         self._characters -= sum(self._words.pop(position).__sizeof__() for position in positions)
@@ -73,8 +91,8 @@ class Postings:
     def frequency(self, word: str) -> int:
         """For a term with several forms, an upper bound."""
         if isinstance(word, Term):
-            return sum(len(self._lists.get(form, ())) for form in forms(word)) // 2
-        return len(self._lists.get(word, ())) // 2
+            return sum(len(self._lists.get(form, ())) for form in forms(word)) // PAIR_BYTES
+        return len(self._lists.get(word, ())) // PAIR_BYTES
 
     def holders(self, word: str, among: NDArray[np.bool_]) -> tuple[Positions, NDArray[Any]]:
         """The positions that have the word in any of its forms, and how often each has it."""
@@ -90,7 +108,7 @@ class Postings:
         return positions, times[positions]
 
     def _holders(self, word: str, among: NDArray[np.bool_]) -> tuple[Positions, NDArray[np.intc]]:
-        pairs = np.array(self._lists.get(word, ()), np.intc)
+        pairs = np.frombuffer(self._lists.get(word, b""), np.intc)
         positions, counts = pairs[::2].astype(np.intp), pairs[1::2]
         kept = among[positions]
         return (positions, counts) if kept.all() else (positions[kept], counts[kept])

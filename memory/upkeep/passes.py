@@ -28,7 +28,7 @@ def make_pass(work: Work) -> None:
         if work.checkpoint.get("within") != str(namespace.id):
             work.save(within=str(namespace.id), after={})
         for kind, is_due in _chores(policy_of(namespace)):
-            _queue(work, kind, namespace, _accounts(namespace, kind).filter(is_due))
+            queue_for_each(work, kind, Account.objects.filter(is_due, namespace=namespace))
         work.save(done=str(namespace.id))
         work.give_way()
 
@@ -52,24 +52,19 @@ def _is_on(switch: str, default: bool) -> Q:
     return ~Q(**{switch: False}) if default else Q(**{switch: True})
 
 
-def _accounts(namespace: Namespace, kind: JobKind) -> QuerySet[Account]:
-    """A dead job counts as a job: only a person drives its work again."""
+def queue_for_each(work: Work, kind: JobKind, accounts: QuerySet[Account]) -> None:
+    """Of those that have no such job. A dead job counts as a job: only a person drives its work again."""
     jobs = Job.objects.filter(account=OuterRef("id"), handler=kind.name, state__in=UNSETTLED)
-    return Account.objects.filter(~Exists(jobs), namespace=namespace, has_key=True).order_by("id")
-
-
-def _queue(work: Work, kind: JobKind, namespace: Namespace, accounts: QuerySet[Account]) -> None:
+    accounts = accounts.filter(~Exists(jobs), has_key=True).select_related("namespace").order_by("id")
     while True:
-        after = work.checkpoint["after"].get(kind.name)
-        page = list(
-            (accounts.filter(id__gt=after) if after else accounts).values_list("id", flat=True)[:ACCOUNTS_AT_ONCE]
-        )
+        done = work.checkpoint.get("after", {})
+        page = list((accounts.filter(id__gt=done[kind.name]) if kind.name in done else accounts)[:ACCOUNTS_AT_ONCE])
         if not page:
             return
-        for id in page:
+        for row in page:
             # Under the lock, so that an erasure that has begun finds no job added behind it.
-            with lock(Address(namespace, id)) as account:
+            with lock(Address(row.namespace, row.id)) as account:
                 if account.row.has_key and not account.row.erasing:
                     enqueue(kind, account.row)
-        work.save(after=work.checkpoint["after"] | {kind.name: str(page[-1])})
+        work.save(after=done | {kind.name: str(page[-1].id)})
         work.give_way()

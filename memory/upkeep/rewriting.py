@@ -5,21 +5,20 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
-from memory.access.accounts import Address
-from memory.access.locking import LockedAccount, lock
+from memory.access.locking import LockedAccount
 from memory.access.policy import policy_of
 from memory.access.releases import all_run
 from memory.base import sql
+from memory.commits.snapshots import ask_for_snapshot
 from memory.commits.vectors import put
 from memory.job_kinds import REWRITE
-from memory.jobs.queueing import enqueue
 from memory.jobs.work import Work
-from memory.models import Account, EarlierVector, Job, Memory, Namespace, Revision, Vector
+from memory.models import Account, EarlierVector, Memory, Namespace, Revision, Vector
 from memory.models.accounts import VectorForm
 from memory.models.handling import SHREDDING_SINCE, Encrypted, LeafOf, encrypted
-from memory.models.jobs import UNSETTLED
+from memory.upkeep.passes import queue_for_each
 
 AT_ONCE = 200
 
@@ -39,18 +38,8 @@ def in_first_format(model: type[Encrypted]) -> QuerySet[Any]:
 
 
 def queue_accounts(work: Work) -> None:
-    """A dead job counts as a job: only a person drives its work again."""
-    jobs = Job.objects.filter(account=OuterRef("id"), handler=REWRITE.name, state__in=UNSETTLED)
-    waiting = unrewritten().filter(~Exists(jobs)).select_related("namespace").order_by("id")
-    after = Q()
-    while all_run(SHREDDING_SINCE) and (page := list(waiting.filter(after)[:AT_ONCE])):
-        for row in page:
-            # Under the lock, so that an erasure that has begun finds no job added behind it.
-            with lock(Address(row.namespace, row.id)) as account:
-                if account.row.has_key:
-                    enqueue(REWRITE, account.row)
-        after = Q(id__gt=page[-1].id)
-        work.give_way()
+    if all_run(SHREDDING_SINCE):
+        queue_for_each(work, REWRITE, unrewritten())
 
 
 def rewrite(work: Work) -> None:
@@ -64,6 +53,7 @@ def rewrite(work: Work) -> None:
             _in_steps(work, in_first_format(model), _rewrite_rows)
         with work.locked() as account:
             account.row.in_format_2 = True
+            ask_for_snapshot(account.row)
     while True:
         with work.locked() as account:
             left = [_of_the_other_form(account, model) for model in (Vector, EarlierVector)]

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -15,7 +15,7 @@ from memory.vault import ciphers
 from memory.vault.account_secrets import AccountSecrets
 from memory.vault.ciphers import Cipher
 from memory.vault.key_files import KeyFiles, Part
-from memory.vault.leaves import part_of
+from memory.vault.leaves import PART_HEIGHT, part_of
 from memory.vault.masking import Mask
 
 
@@ -64,6 +64,27 @@ class AccountKey:
             return self._first_format.decrypt(ciphertext, place)
         key = self._part(leaf).keyring.key(leaf)
         return ciphers.decrypt_under(key, ciphertext, place) if key else None
+
+    def seal_jointly(self, data: bytes, place: str, leaves: Collection[int]) -> bytes:
+        """For what is made from many rows. Shredding any of them closes it, wherever a copy lies.
+
+        Its key is a hash of all the nodes in those leaves' parts, and a leaf that goes takes a node with it.
+        """
+        if not all(map(self.holds, leaves)):
+            raise self._shredded()
+        return self._joint(sorted({*map(part_of, leaves)})).encrypt(data, place)
+
+    def open_joint(self, ciphertext: bytes, place: str) -> bytes | None:
+        """None if its parts are not as they were."""
+        try:
+            return self._joint(ciphers.parts_of(ciphertext)).decrypt(ciphertext, place)
+        except (InvalidTag, ValueError):
+            return None
+
+    def _joint(self, parts: list[int]) -> Cipher:
+        starts = (number << PART_HEIGHT for number in parts)
+        nodes = (self._part(start).keyring.within(start, PART_HEIGHT).pack().hex() for start in starts)
+        return Cipher(ciphers.keyed_hash(self.secrets.digests, "joint", *nodes), ciphers.joint_head(parts))
 
     def holds(self, leaf: int) -> bool:
         return self._part(leaf).keyring.holds(leaf)

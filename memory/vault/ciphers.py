@@ -1,6 +1,7 @@
 """Ciphertexts and keyed digests. The first byte of each is its format version."""
 
 import os
+from collections.abc import Sequence
 
 from cryptography.hazmat.primitives import hashes, hmac
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -10,8 +11,11 @@ FORMAT = b"\x01"
 # Of a row that has a key of its own: this byte, the leaf, a nonce, and the output of AES-256-GCM.
 LEAF_FORMAT = b"\x02"
 LEAF_END = 9
+# Of what is sealed under many leaves at once: this byte, a count, that many parts' numbers, a nonce and the output.
+JOINT_FORMAT = b"\x03"
 NONCE_BYTES = 12
 DIGEST_BYTES = 20
+NUMBER_BYTES = 8
 
 
 def derive(secret: bytes, purpose: str) -> bytes:
@@ -42,10 +46,10 @@ class Cipher:
         return self._version + nonce + self._aes.encrypt(nonce, data, self._version + place.encode())
 
     def decrypt(self, ciphertext: bytes, place: str) -> bytes:
-        version, nonce, body = ciphertext[:1], ciphertext[1 : 1 + NONCE_BYTES], ciphertext[1 + NONCE_BYTES :]
-        if version != self._version:
+        if not ciphertext.startswith(self._version):
             raise ValueError("The ciphertext is of a later format than this release reads.")
-        return self._aes.decrypt(nonce, body, version + place.encode())
+        rest = memoryview(ciphertext)[len(self._version) :]
+        return self._aes.decrypt(rest[:NONCE_BYTES], rest[NONCE_BYTES:], self._version + place.encode())
 
 
 def leaf_of(ciphertext: bytes) -> int | None:
@@ -61,3 +65,15 @@ def encrypt_under(leaf: int, key: bytes, data: bytes, place: str) -> bytes:
 def decrypt_under(key: bytes, ciphertext: bytes, place: str) -> bytes:
     body = LEAF_END + NONCE_BYTES
     return AESGCM(key).decrypt(ciphertext[LEAF_END:body], ciphertext[body:], ciphertext[:LEAF_END] + place.encode())
+
+
+def joint_head(parts: Sequence[int]) -> bytes:
+    return JOINT_FORMAT + b"".join(number.to_bytes(NUMBER_BYTES) for number in (len(parts), *parts))
+
+
+def parts_of(ciphertext: bytes) -> list[int]:
+    if ciphertext[:1] != JOINT_FORMAT:
+        raise ValueError("The ciphertext is of a later format than this release reads.")
+    count = int.from_bytes(ciphertext[1 : 1 + NUMBER_BYTES])
+    starts = range(1 + NUMBER_BYTES, len(ciphertext), NUMBER_BYTES)[:count]
+    return [int.from_bytes(ciphertext[start : start + NUMBER_BYTES]) for start in starts]

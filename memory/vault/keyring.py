@@ -66,6 +66,12 @@ class Keyring:
             raise ValueError("The keyring does not hold all of that subtree.")
         return Keyring([Node(start, height, self._derive(node, start, height))])
 
+    def within(self, start: int, height: int) -> "Keyring":
+        """What is left of one subtree."""
+        if (node := self._above(start)) and node.height >= height:
+            return self.under(start, height)
+        return Keyring(node for node in self.nodes if start <= node.start < start + (1 << height))
+
     def without(self, starts: Iterable[int], height: int = 0) -> "Keyring":
         """Without these leaves, or without the whole subtrees of this height that begin at them."""
         going = sorted(set(starts))

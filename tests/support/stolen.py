@@ -22,10 +22,10 @@ def expand(key, purpose):
     return hmac.digest(key, f"keepwell/1/{purpose}".encode() + b"\x01", "sha256")
 
 
-def keys_in_the_vault():
+def keys_in_the_vault(owner=""):
     """Every key that stands alone, and every node of a keyring as its first leaf, height and key."""
     vault, keys, packed, digest_keys = get_vault(), [], [], {}
-    for name in vault.store.list("keys/"):
+    for name in (name for name in vault.store.list("keys/") if owner in name):
         data = vault.secret(name)
         if name.startswith("keys/parts/"):
             cipher, number = AESGCM(expand(digest_keys[name.split("/")[3]], "parts")), int(name.split("/")[4], 16)
@@ -67,6 +67,27 @@ def readable(data, epoch):
             derived = [_down(node, leaf) for node in nodes if node[0] <= leaf < node[0] + (1 << node[1])]
             found += [_decrypted(key, nonce, body) for key in (*derived, *keys)]
     return b"".join(found)
+
+
+def jointly_readable(value):
+    """All that is made of a snapshot by each account's key for digests with the nodes that are left in its parts."""
+    count, found = int.from_bytes(value[1:9]), []
+    starts = [int.from_bytes(value[9 + 8 * n :][:8]) << 10 for n in range(count)]
+    nonce, body = value[9 + 8 * count :][:12], value[21 + 8 * count :]
+    for owner in {name.split("/")[3] for name in get_vault().store.list("keys/accounts/")}:
+        keys, nodes = keys_in_the_vault(owner)
+        texts = [b"joint", *(b"".join(_nodes_of_the_part(nodes, start)).hex().encode() for start in starts)]
+        message = b"".join(len(text).to_bytes(4) + text for text in texts)
+        found += [_decrypted(hmac.digest(key, message, "sha256"), nonce, body) for key in keys]
+    return b"".join(found)
+
+
+def _nodes_of_the_part(nodes, start):
+    for first, height, key in sorted(nodes):
+        if height > 10 and first <= start < first + (1 << height):
+            yield struct.pack(">QB32s", start, 10, _down((first, height - 10, key), start >> 10))
+        elif start <= first < start + 1024:
+            yield struct.pack(">QB32s", first, height, key)
 
 
 def dumped_values(database_url):

@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 
 from memory.base.caches import IdleCache
+from memory.language.embedders.base import unit_rows
 from memory.recall import index as module
+from memory.recall.matrix import RESCORED, Matrix
 from tests.governance.erasing import erase
 from tests.memory.helpers import ref_of
 from tests.support.agents import ok
@@ -38,12 +41,27 @@ def test_vectors_in_the_process_follow_changes_and_score_as_pgvector_does(agent)
         assert scores(agent) == scores_from_pgvector(agent)
 
     assert module.indexes.get(ref_of(agent)).matrix is matrix
-    vectors, owners = matrix.rows()
-    assert set(owners[vectors.any(axis=1)]) == set(range(1, 18))
+    packed, _, owners = matrix.rows()
+    assert set(owners[packed.any(axis=1)]) == set(range(1, 18))
+
+
+@pytest.mark.parametrize("dimension", [7, 384, 1537])
+def test_the_nearest_are_scored_exactly_and_the_rest_nearly(dimension):
+    random = np.random.default_rng(dimension)
+    query, *others = vectors = unit_rows(random.normal(0.2, size=(3000, dimension)))
+    matrix = Matrix(dimension, room=10)
+    matrix.add({position: row[None] for position, row in enumerate(others)})
+
+    found, exact = matrix.rows().similarities(query, len(others)), vectors[1:] @ query
+
+    nearest = np.argsort(-exact)[: RESCORED - 28]
+    assert abs(found - exact)[nearest].max() < (0.0001 if dimension > 7 else 0.0005)
+    assert abs(found - exact).max() < 0.01
+    assert abs((found - exact).mean()) < 0.001
 
 
 def test_vectors_that_do_not_fit_stay_in_pgvector(agent, monkeypatch):
-    monkeypatch.setattr(module, "indexes", IdleCache(20_000, lambda index: index.bytes))
+    monkeypatch.setattr(module, "indexes", IdleCache(10_000, lambda index: index.bytes))
     agent.save_all(["keeps bees", "drives a tram"])
 
     assert agent.recall("bees") == ["keeps bees", "drives a tram"]

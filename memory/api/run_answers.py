@@ -91,6 +91,19 @@ class Projected(Described):
     drop: list[str]
 
 
+class PreparedCall(Projected):
+    context: Context | None
+    """Null if the one that the request named still stands."""
+    counted: int
+    """The revisions that had not reached the model in this run before."""
+
+
+class StartedTurn(PreparedCall):
+    run: OpenedRun
+    context: Context | None
+    """Null if the key names a run that is over. All of the history is then dropped."""
+
+
 class Tool(Described):
     name: str
     description: str

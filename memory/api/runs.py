@@ -1,33 +1,18 @@
 """The host's side of a run."""
 
 from functools import partial
-from typing import Annotated, Any
 from uuid import UUID
 
 from django.http import HttpResponse
-from pydantic import Field
 from rest_framework.request import Request
 
 from memory.api import reading, run_answers
 from memory.api.answers import EXAMPLE_ID
 from memory.api.endpoints import IDEMPOTENCY_KEY, OPTIONAL_KEY, TIMEOUT, Endpoint, answer, documented
-from memory.base.values import TEXT_CHARACTERS, Flag, Instant, Shape
 from memory.models import Scope
-from memory.runs import dispatch, lifecycle, permits
-from memory.runs.context import Item, build_context
+from memory.runs import dispatch, lifecycle, model_calls, permits, projection
+from memory.runs.context_requests import ContextRequest, context_for, render_context
 from memory.runs.turns import Claim, Turn
-
-
-class ContextRequest(Shape):
-    query: Annotated[str, Field(strict=True, max_length=TEXT_CHARACTERS)] | None = None
-    """Usually the person's message. Without one the context is the profile alone, and nothing is embedded."""
-    budget: Annotated[int, Field(strict=True, ge=0, le=10**9)] | None = None
-    """In characters, frame included. By default the namespace's `context_budget`, which is 4,000."""
-    asked_at: Instant | None = None
-    """What "yesterday" or "last March" in the query is counted from. By default, now."""
-    explain: Flag = False
-    """Also say why each memory is in, and why the nearest others are not."""
-
 
 of_a_run = partial(documented, tag="Runs", problems=[404, 409])
 
@@ -42,6 +27,40 @@ class RunEndpoint(Endpoint):
         return self.caller.turn()
 
 
+class Turns(Endpoint):
+    @of_a_run(
+        "start_turn",
+        "Open a run and prepare its first call to the model",
+        body=model_calls.FirstCall,
+        headers=[OPTIONAL_KEY, TIMEOUT],
+        answers=run_answers.StartedTurn,
+        examples={"A turn": {"account": "ada", "mode": "research", "user_message": "How far is Porto?"}},
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """Opens the run, builds its context, projects the history and records the dispatch.
+
+        If `query` is left out it is the `user_message`. The same key again gives the same run, with a context and a
+        projection that are made anew.
+        """
+        body, key = reading.body(request, model_calls.FirstCall), reading.optional_key(request)
+        return answer(model_calls.start_turn(self.caller, key, body, reading.deadline(request)))
+
+
+class ModelCalls(RunEndpoint):
+    @of_a_run(
+        "prepare_model_call",
+        "Prepare a further call to the model",
+        body=model_calls.NextCall,
+        headers=[TIMEOUT],
+        answers=run_answers.PreparedCall,
+        examples={"With a context": {"context": "c0.1-3.2-5f0c9a7be214", "query": "How far is Porto?"}},
+    )
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Projects the history and records the dispatch. It can be repeated, since use is counted once a run."""
+        turn, body = self.turn(), reading.body(request, model_calls.NextCall)
+        return answer(model_calls.prepare_call(turn, body, reading.deadline(request)))
+
+
 class Runs(Endpoint):
     @of_a_run(
         "open_run",
@@ -54,7 +73,8 @@ class Runs(Endpoint):
     def post(self, request: Request) -> HttpResponse:
         """One turn of an agent. The same key again gives the same run with a fresh token."""
         opening = reading.body(request, lifecycle.Opening)
-        return answer(lifecycle.open_run(self.caller, reading.optional_key(request), opening))
+        _, opened = lifecycle.open_run(self.caller, reading.optional_key(request), opening)
+        return answer(opened)
 
 
 class OneRun(RunEndpoint):
@@ -76,34 +96,7 @@ class Contexts(RunEndpoint):
     def post(self, request: Request, id: UUID) -> HttpResponse:
         """What the answer needs to know, framed for a model. It counts no use."""
         turn, body = self.turn(), reading.body(request, ContextRequest)
-        turn.check_open()
-        query, deadline = body.query and body.query.strip(), reading.deadline(request)
-        context = build_context(
-            turn.visible, turn.policy, query, body.budget, deadline, body.asked_at, body.explain, turn.shared
-        )
-        own = turn.account.content.get("name") if turn.shared else None
-        found = {
-            "id": turn.handles.context([item.held for item in context.items]),
-            "text": context.text,
-            "items": [_part(item, own) | ({"excerpt": True} if item.is_excerpt else {}) for item in context.items],
-            "omitted": context.omitted,
-            "degraded": context.degraded,
-        }
-        if body.explain:
-            included, left_out = (
-                [_explained(item, own) for item in some] for some in (context.items, context.left_out)
-            )
-            found["explain"] = {"topics": context.topics, "included": included, "left_out": left_out}
-        return answer(found)
-
-
-def _part(item: Item, own: str | None) -> dict[str, Any]:
-    account = {"account": name} if (name := item.shared_in or own) else {}
-    return {"memory": item.held.memory.id, "revision": item.held.revision.number, **account}
-
-
-def _explained(item: Item, own: str | None) -> dict[str, Any]:
-    return _part(item, own) | {"reason": item.reason, "why": item.why, "score": item.score, "topics": item.topics}
+        return answer(render_context(turn, context_for(turn, body, reading.deadline(request)), body.explain))
 
 
 class Dispatches(RunEndpoint):
@@ -140,13 +133,13 @@ class Projections(RunEndpoint):
     @of_a_run(
         "project",
         "Find the messages that are outdated",
-        body=dispatch.Projection,
+        body=projection.Projection,
         answers=run_answers.Projected,
         examples={"A result": {"items": [{"id": "call_1", "depends_on": [{"memory": EXAMPLE_ID, "revision": 1}]}]}},
     )
     def post(self, request: Request, id: UUID) -> HttpResponse:
         """An item is dropped if it depends on a revision that this run could not be given now."""
-        return answer(dispatch.project(self.turn(), reading.body(request, dispatch.Projection)))
+        return answer(projection.project(self.turn(), reading.body(request, projection.Projection).items))
 
 
 class Finishes(RunEndpoint):

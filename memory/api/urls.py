@@ -6,6 +6,9 @@ urlpatterns = [
     # Routes are tried in order, so the busiest come first.
     path("commits", commits.Commits.as_view()),
     path("recall", memories.Recalls.as_view()),
+    path("turns", runs.Turns.as_view()),
+    path("runs/<uuid:id>/finish", runs.Finishes.as_view()),
+    path("runs/<uuid:id>/model-calls", runs.ModelCalls.as_view()),
     path("runs/<uuid:id>/context", runs.Contexts.as_view()),
     path("runs", runs.Runs.as_view()),
     path("commits/batch", commits.CommitBatch.as_view()),
@@ -22,7 +25,6 @@ urlpatterns = [
     path("runs/<uuid:id>/dispatches", runs.Dispatches.as_view()),
     path("runs/<uuid:id>/intents", runs.Intents.as_view()),
     path("runs/<uuid:id>/projection", runs.Projections.as_view()),
-    path("runs/<uuid:id>/finish", runs.Finishes.as_view()),
     path("sources", learning.Sources.as_view()),
     path("sources/<uuid:id>", learning.OneSource.as_view()),
     path("candidates", learning.Candidates.as_view()),

@@ -18,7 +18,7 @@ CLOSING = "</memory>"
 # Of a memory and its revision: all that a line, and a name for it, are made from.
 FIELDS = frozenset(
     {"id", "position", "account_id", "generation", "memory_id", "number", "ciphertext"}
-    | {"kind", "trust", "role", "observed_at", "created_at", "valid_until"}
+    | {"kind", "trust", "role", "observed_at", "created_at", "valid_until", "supported_until"}
 )
 BY_THE_ASSISTANT = "said by the assistant"
 EXCERPT = "excerpt"

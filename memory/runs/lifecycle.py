@@ -59,10 +59,13 @@ class Finishing(Write):
     """The turn's messages, to learn from if it was answered. By default, the run's `user_message`."""
 
 
-def open_run(caller: Caller, key: str | None, request: Opening) -> dict[str, Any]:
+def open_run(
+    caller: Caller, key: str | None, request: Opening, generation: int | None = None
+) -> tuple[Turn, dict[str, Any]]:
+    """The turn, and what its host is told. `generation` is the account's, for a caller that has read it."""
     caller.require(Scope.READ)
     address, policy = caller.address(request.account), policy_of(caller.namespace)
-    with lock_for_writing(address, accounts.generation_of(address.ref)) as account:
+    with lock_for_writing(address, generation or accounts.generation_of(address.ref)) as account:
         once = Once(account, "open_run", key, request)
         if once.earlier:
             run = account.rows(Run).filter(id=once.earlier["id"]).first()
@@ -77,7 +80,8 @@ def open_run(caller: Caller, key: str | None, request: Opening) -> dict[str, Any
     expires_at = (account.now + timedelta(seconds=policy.token_seconds + 1)).replace(microsecond=0)
     token = Token(run.id, address.ref, caller.key.id, expires_at)
     turn = Turn(run, account.row, caller)
-    return describe(turn) | {"token": token.encode(), "token_expires_at": expires_at, "replayed": bool(once.earlier)}
+    told = {"token": token.encode(), "token_expires_at": expires_at, "replayed": bool(once.earlier)}
+    return turn, describe(turn) | told
 
 
 def _create(account: LockedAccount, request: Opening, policy: Policy, shared: list[UUID]) -> Run:

@@ -1,8 +1,9 @@
 """A run in the hands of its host or its model, and what it may do at this moment."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -15,9 +16,8 @@ from memory.access.policy import Policy, memory_is_on, policy_of
 from memory.access.sharing import SharedAccount, find_shared
 from memory.base import sql
 from memory.base.errors import Forbidden, NotFound, PartitionErased, RunEnded, Unauthenticated
-from memory.commits.commands import Part
 from memory.models import Account, AuditEvent, Mode, Run
-from memory.recall.eligibility import Selection
+from memory.recall.eligibility import END_COLUMNS, Held, Selection, ends_at
 from memory.runs.handles import Handles
 from memory.runs.tokens import Token
 
@@ -25,7 +25,13 @@ SELECT = f"""
     SELECT {credentials.COLUMNS}, {sql.columns(Run, "r")}, {accounts.COLUMNS} FROM {credentials.KEYS}
     LEFT JOIN (memory_run r JOIN memory_account a ON a.id = r.account_id) ON r.id = %s AND a.namespace_id = n.id"""
 BY_SECRET, BY_KEY = f"{SELECT} WHERE k.digest = %s", f"{SELECT} WHERE k.id = %s"
+RUN = f"SELECT {sql.columns(Run, 'r')} FROM memory_run r WHERE id = %s AND generation = %s"
 ERASED = "The run's account was erased after the run was opened."
+# All that tells whether a revision is eligible, and until when.
+STANDING = frozenset({"id", "position", "account_id", "number", *END_COLUMNS})
+
+# A memory's id and a revision's number.
+RevisionId = tuple[UUID, int]
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,8 @@ class Turn:
     run: Run
     account: Account
     caller: Caller
+    # The account's own revisions that the database has found eligible since `account` was read, and when each ends.
+    _eligible: dict[RevisionId, datetime | None] = field(default_factory=dict)
 
     @classmethod
     def of_model(cls, secret: str) -> "Turn":
@@ -108,15 +116,27 @@ class Turn:
             self.caller.namespace, [ref for ref in refs if not key.account_ref or ref in key.shared_refs]
         )
 
-    def owners(self, parts: Collection[Part]) -> dict[Part, UUID]:
+    def owners(self, revisions: Collection[RevisionId]) -> dict[RevisionId, UUID]:
         """Those of these revisions that may reach the model now, each with the reference of its account."""
-        visible, left = self.visible, {part.memory for part in parts}
-        found: dict[Part, UUID] = {}
-        for account in [self.account, *(each.row for each in self.shared if each.may_be_read)]:
-            for memory, revision, _ in replace(visible, account=account, ids=left).read() if visible and left else ():
-                found[Part(memory=memory.id, revision=revision.number)] = account.id
-                left.remove(memory.id)
+        if not revisions or (visible := self.visible) is None:
+            return {}
+        lasting = {each for each, end in self._eligible.items() if end is None or end > visible.now}
+        found = dict.fromkeys(lasting.intersection(revisions), self.account.id)
+        left = {each[0] for each in revisions if each not in found}
+        for account in [self.account, *(each.row for each in self.shared if each.may_be_read)] if left else ():
+            read = replace(visible, account=account, ids=left, only=STANDING).read() if left else []
+            found |= dict.fromkeys(self.note_eligible(read), account.id)
+            left -= {held.memory.id for held in read}
         return found
+
+    def note_eligible(self, found: Iterable[Held]) -> list[RevisionId]:
+        """Takes what was just read through `visible`, so that `owners` need not ask again, and names it."""
+        named = []
+        for memory, revision, _ in found:
+            named.append((memory.id, revision.number))
+            if memory.account_id == self.account.id:
+                self._eligible[named[-1]] = ends_at(revision)
+        return named
 
     def check_open(self) -> None:
         if self.run.status != "open":
@@ -130,10 +150,12 @@ class Turn:
 
     def reloaded(self, account: LockedAccount) -> "Turn":
         """The turn as it stands now that the account is locked."""
-        run = account.rows(Run).filter(id=self.run.id).first()
-        if run is None:
+        rows, row = sql.query(RUN, [self.run.id, account.row.generation]), account.row
+        if not rows:
             raise RunEnded("This run is over. Open a new one for the next turn.")
-        return Turn(run, account.row, self.caller)
+        # Every change to a memory moves the stamp for good. With the same stamp, only time can have ended one.
+        is_unchanged = (row.changes, row.token) == (self.account.changes, self.account.token)
+        return Turn(sql.instances(rows[0], Run)[0], row, self.caller, self._eligible if is_unchanged else {})
 
     @contextmanager
     def locked(self) -> Iterator[tuple[LockedAccount, "Turn"]]:

@@ -9,7 +9,7 @@ import httpx
 from keepwell_client.client import MAX_WAIT, RETRIES, TIMEOUT, Api
 from keepwell_client.delivery import Courier
 from keepwell_client.results import Json
-from keepwell_client.turns.session import TurnOptions
+from keepwell_client.turns.session import Session, TurnOptions
 from keepwell_client.turns.turn import AsyncTurn, TurnState
 from keepwell_client.wire import BlockingWire, complete
 
@@ -50,6 +50,11 @@ class Turn(TurnState):
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         complete(self._inner.__aexit__(kind))
 
+    def _opened(self) -> Session:
+        self.open()
+        return self._session
+
+    open = _blocking(AsyncTurn.open)
     for_responses = _blocking(AsyncTurn.for_responses)
     for_openai = _blocking(AsyncTurn.for_openai)
     for_anthropic = _blocking(AsyncTurn.for_anthropic)
@@ -89,9 +94,20 @@ class Keepwell:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def turn(self, account: str, user_message: str | None = None, **options: Unpack[TurnOptions]) -> Turn:
-        """One turn of an agent. Give it a `key`, such as the message's id, if the turn may be tried again."""
-        return Turn(self._inner.turn(account, user_message, **options))
+    def turn(
+        self,
+        account: str,
+        user_message: str | None = None,
+        *,
+        defer: bool | None = None,
+        **options: Unpack[TurnOptions],
+    ) -> Turn:
+        """One turn of an agent. Give it a `key`, such as the message's id, if the turn may be tried again.
+
+        Unless memory is `required` or `defer` is False, entering makes no request, and the first `for_…` makes one.
+        """
+        defer = not options.get("required") if defer is None else defer
+        return Turn(self._inner.turn(account, user_message, defer=defer, **options))
 
     close = _blocking(Api.close)
 
@@ -120,6 +136,8 @@ class Keepwell:
     get_forget_plan = _blocking(Api.get_forget_plan)
     list_mutes = _blocking(Api.list_mutes)
 
+    start_turn = _blocking(Api.start_turn)
+    prepare_model_call = _blocking(Api.prepare_model_call)
     open_run = _blocking(Api.open_run)
     get_run = _blocking(Api.get_run)
     get_context = _blocking(Api.get_context)

@@ -27,11 +27,16 @@ class Api(Commits, Reading, Runs, Learning, Governance, Searches, Webhooks, Admi
         self._courier, self._owns_http = courier, owns_http
         self._schemas: dict[str, list[Tool]] = {}
 
-    def turn(self, account: str, user_message: str | None = None, **options: Unpack[TurnOptions]) -> AsyncTurn:
-        """One turn of an agent. Give it a `key`, such as the message's id, if the turn may be tried again."""
+    def turn(
+        self, account: str, user_message: str | None = None, *, defer: bool = False, **options: Unpack[TurnOptions]
+    ) -> AsyncTurn:
+        """One turn of an agent. Give it a `key`, such as the message's id, if the turn may be tried again.
+
+        With `defer` entering makes no request, and the first `for_…` does all in one.
+        """
         if unknown := options.keys() - TurnOptions.__optional_keys__:
             raise TypeError(f"turn() has no option {min(unknown)!r}.")
-        return AsyncTurn(Session(self, account, user_message, options, self._schemas))
+        return AsyncTurn(Session(self, account, user_message, options, self._schemas), defer)
 
     async def close(self) -> None:
         """An `http` client that was passed in stays open."""

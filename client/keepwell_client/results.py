@@ -21,23 +21,32 @@ class Result(_Frozen):
 
     @classmethod
     def of(cls, data: Json) -> Self:
-        known = {name: _read(hint, data[name]) for name, hint in _hints(cls).items() if name in data}
+        known = {
+            name: read(data[name]) if read and data[name] is not None else data[name]
+            for name, read in _readers(cls).items()
+            if name in data
+        }
         return cls(**known | {"raw": data})
 
 
-_hints: Callable[[type], dict[str, Any]] = cache(get_type_hints)
+Reader = Callable[[Any], Any]
 
 
-def _read(hint: Any, value: Any) -> Any:
-    if value is None:
-        return None
+@cache
+def _readers(kind: type) -> dict[str, Reader | None]:
+    return {name: _reader(hint) for name, hint in get_type_hints(kind).items()}
+
+
+def _reader(hint: Any) -> Reader | None:
+    """None for a value that stays as JSON has it."""
     if get_origin(hint) is UnionType:
-        return _read(get_args(hint)[0], value)
+        return _reader(get_args(hint)[0])
     if get_origin(hint) is list:
-        return [_read(get_args(hint)[0], item) for item in value]
+        read = _reader(get_args(hint)[0])
+        return (lambda values: list(map(read, values))) if read else list
     if hint is datetime:
-        return datetime.fromisoformat(value)
-    return hint.of(value) if isinstance(hint, type) and issubclass(hint, Result) else value
+        return datetime.fromisoformat
+    return hint.of if isinstance(hint, type) and issubclass(hint, Result) else None
 
 
 class Part(Result):
@@ -235,6 +244,19 @@ class Intent(Result):
 class Projected(Result):
     keep: list[str]
     drop: list[str]
+
+
+class PreparedCall(Projected):
+    """`context` is None if the one that was named still stands."""
+
+    context: Context | None
+    counted: int
+
+
+class StartedTurn(PreparedCall):
+    """`context` is None if the key names a run that is over."""
+
+    run: OpenedRun
 
 
 class Tool(Result):

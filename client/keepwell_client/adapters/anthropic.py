@@ -44,7 +44,7 @@ class KeepwellRunner:
             raise TypeError("With AsyncAnthropic, use arun or asteps.")
         run = _Run(self._client, account, history, {**self._options, **options})
         turn, failed = run.turn, True
-        turn.now(turn.open())
+        turn.require_blocking()
         try:
             runner = run.runner(self._claude, _Tool)
             for step in runner:
@@ -65,7 +65,6 @@ class KeepwellRunner:
             raise TypeError("With Anthropic, use run or steps.")
         run = _Run(self._client, account, history, {**self._options, **options})
         turn, failed = run.turn, True
-        await turn.opened()
         try:
             runner = run.runner(self._claude, _AsyncTool)
             async for step in runner:

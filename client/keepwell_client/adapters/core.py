@@ -5,14 +5,16 @@ from collections.abc import Coroutine, Iterator, Mapping
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from keepwell_client.blocking import Keepwell
 from keepwell_client.client import AsyncKeepwell
 from keepwell_client.results import Json, Tool
+from keepwell_client.turns.batches import MESSAGE_CHARACTERS
 from keepwell_client.turns.entries import Format, ToolCall
 from keepwell_client.turns.marks import Mark
-from keepwell_client.turns.session import MESSAGE_CHARACTERS, TurnOptions
+from keepwell_client.turns.session import TurnOptions
 from keepwell_client.turns.turn import AsyncTurn
 from keepwell_client.wire import complete
 
@@ -38,13 +40,12 @@ class DrivenTurn(AsyncTurn):
         self._blocks = isinstance(client, Keepwell)
         self.api = client._inner if isinstance(client, Keepwell) else client
         said = (user_message or "")[:MESSAGE_CHARACTERS] or None
-        super().__init__(self.api.turn(account, said, **options)._session)
+        super().__init__(self.api.turn(account, said, **options)._session, defer=True)
         self.is_over = False
         # The very dictionary that is on the latest reply, so that `widen` reaches the framework's history.
         self.latest_mark: Json = {}
         self.was_widened = False
         self._caller = caller if caller and caller._reach == self._reach else None
-        self._is_open = False
         self._opening: asyncio.Future[None] | None = None
 
     def now(self, work: Coroutine[Any, Any, T]) -> T:
@@ -59,13 +60,8 @@ class DrivenTurn(AsyncTurn):
     async def soon(self, work: Coroutine[Any, Any, T]) -> T:
         return await (asyncio.to_thread(complete, work) if self._blocks else work)
 
-    async def open(self) -> None:
-        if not self._is_open:
-            await self.__aenter__()
-            self._is_open = True
-
     async def opened(self) -> None:
-        """For a framework that has no single place to open it. Await it directly, from any number of tasks."""
+        """For a framework that must know the tools before the history. Await it directly, from any number of tasks."""
         self._opening = self._opening or asyncio.ensure_future(self.soon(self.open()))
         await asyncio.shield(self._opening)
 
@@ -84,6 +80,14 @@ class DrivenTurn(AsyncTurn):
     @property
     def tools(self) -> list[Tool]:
         return self._session.schemas
+
+    async def expected_tools(self) -> list[Tool]:
+        """The first `request` may take them away."""
+        return await self._session.expected_schemas()
+
+    @property
+    def has_expired(self) -> bool:
+        return bool(self._session.run and self._session.run.expires_at < datetime.now(UTC))
 
     @property
     def is_strict(self) -> bool:
@@ -127,8 +131,7 @@ class DrivenTurn(AsyncTurn):
         self.is_over = True
         if self._messages and isinstance(answer, str) and answer:
             self._messages.append({"role": "assistant", "content": answer[:MESSAGE_CHARACTERS]})
-        self._failed = failed
-        await self.__aexit__(None)
+        await self._finish(failed, is_raising=failed)
 
 
 def running() -> DrivenTurn | None:

@@ -3,7 +3,6 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
 from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, ToolCallRequest
@@ -99,7 +98,7 @@ class KeepwellMiddleware(AgentMiddleware[KeepwellState, Any]):
         name = turn.account, record["key"]
         with self._lock:
             kept = self._turns.get(name)
-            if kept and not (kept.run and kept.run.expires_at < datetime.now(UTC)):
+            if kept and not kept.has_expired:
                 return kept
             self._turns[name] = turn
             if len(self._turns) > TURNS_KEPT:
@@ -110,14 +109,11 @@ class KeepwellMiddleware(AgentMiddleware[KeepwellState, Any]):
         with self._lock:
             for name in [name for name, kept in self._turns.items() if kept is turn]:
                 del self._turns[name]
-        if not failed:
-            await turn.open()
         await turn.finish(answer, failed)
 
 
 async def _request(turn: DrivenTurn, request: ModelRequest[Any]) -> ModelRequest[Any]:
     refuse_stored_history(vars(request.model), request.model_settings)
-    await turn.open()
     system = request.system_message
     head = [system and system.content, [getattr(tool, "name", tool) for tool in request.tools]]
     messages, briefing = await turn.request(request.messages, LangChain(), head)
@@ -143,7 +139,6 @@ def _with_latest_mark(turn: DrivenTurn, result: Any) -> Any:
 
 
 async def _answer(turn: DrivenTurn, request: ToolCallRequest) -> ToolMessage:
-    await turn.open()
     call = request.tool_call
     content, failed = await turn.call(call["id"] or "", call["name"], call["args"])
     return ToolMessage(content, tool_call_id=call["id"], name=call["name"], status="error" if failed else "success")

@@ -68,7 +68,7 @@ class MemoryFiles:
             raise Mistake("Memory is off for this conversation: nothing can be read or remembered.")
         listed = self._api.list_memories(session.account, labels=[LABEL], page_size=200)
         lines = [line async for memory in listed if (line := stored_line(memory))]
-        current = (await session.check(session.run, [line.part for line in lines if line.part])).current
+        current = await session.current_among(session.run, [line.part for line in lines if line.part])
         return sorted((line for line in lines if line.part in current), key=lambda line: (line.path, line.order))
 
     async def _view(self, arguments: Json, path: str, lines: list[Line]) -> Answer:

@@ -55,7 +55,6 @@ class KeepwellRunner:
         result = None
         try:
             with turn.as_running():
-                await turn.opened()
                 result = await Runner.run(agent, input, **arguments)
             return result
         finally:
@@ -124,7 +123,6 @@ class _Hooks(RunHooksBase[Any, Agent[Any]]):
         refuse_stored_history(vars(call.agent.model_settings), vars(self._settings) if self._settings else None)
         _refuse_nested_history(data.input)
         turn = self._turn
-        await turn.opened()
         items, briefing = await turn.soon(turn.request(data.input, Responses(), [call.agent.name, data.instructions]))
         return ModelInputData(items, "\n\n".join(filter(None, [data.instructions, briefing])) or None)
 
@@ -161,7 +159,6 @@ def _tool(name: str) -> FunctionTool:
         filter = context.run_config and context.run_config.call_model_input_filter
         if not isinstance(getattr(filter, "__self__", None), _Hooks):
             raise UserError(f"{name} cannot serve an agent with its own run_config: no forget reaches what it reads.")
-        await turn.opened()
         content, _ = await turn.soon(turn.call(context.tool_call_id, name, arguments))
         return content
 

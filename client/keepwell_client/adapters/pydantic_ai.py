@@ -15,7 +15,7 @@ from pydantic_ai.models.wrapper import WrapperModel
 from keepwell_client import results
 from keepwell_client.adapters.core import Client, DrivenTurn, PerRun, refuse_stored_history
 from keepwell_client.adapters.pydantic_ai_format import PydanticAI, text_in
-from keepwell_client.turns.marks import MARK
+from keepwell_client.turns.marks import MARK, TOOLS
 
 
 class KeepwellMemory(AbstractCapability[Any]):
@@ -42,7 +42,7 @@ class KeepwellMemory(AbstractCapability[Any]):
         return self._toolset
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: WrapRunHandler) -> AgentRunResult[Any]:
-        turn, result = await self._opened(ctx), None
+        turn, result = self._turn_of(ctx), None
         try:
             with turn.as_running():
                 result = await handler()
@@ -54,10 +54,13 @@ class KeepwellMemory(AbstractCapability[Any]):
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
         refuse_stored_history(request_context.model.settings, request_context.model_settings)
-        turn, parameters = await self._opened(ctx), request_context.model_request_parameters
+        turn, parameters = self._turn_of(ctx), request_context.model_request_parameters
         instructions = parameters.instruction_parts or []
-        head = [[part.content for part in instructions], [tool.name for tool in parameters.function_tools]]
+        hosts = [tool for tool in parameters.function_tools if tool.name not in TOOLS]
+        head = [[part.content for part in instructions], [tool.name for tool in hosts]]
         messages, briefing = await turn.soon(turn.request(request_context.messages, PydanticAI(), head))
+        if not turn.tools:
+            parameters = replace(parameters, function_tools=hosts)
         if briefing:
             parameters = replace(parameters, instruction_parts=[*instructions, InstructionPart(briefing, dynamic=True)])
         return replace(request_context, messages=messages, model_request_parameters=parameters)
@@ -65,20 +68,19 @@ class KeepwellMemory(AbstractCapability[Any]):
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        response.metadata = (response.metadata or {}) | {MARK: (await self._opened(ctx)).new_mark()}
+        response.metadata = (response.metadata or {}) | {MARK: self._turn_of(ctx).new_mark()}
         return response
 
     def get_wrapper_model(self, model: Model) -> Model | None:
         return _MarkingStreams(model, self._turn) if self._turn else None
 
-    async def _opened(self, ctx: RunContext[Any]) -> DrivenTurn:
+    def _turn_of(self, ctx: RunContext[Any]) -> DrivenTurn:
         self._turn = self._turn or self._settings.turn(ctx, _last_said(ctx))
-        await self._turn.opened()
         return self._turn
 
     async def _toolset(self, ctx: RunContext[Any]) -> FunctionToolset[Any]:
-        turn = await self._opened(ctx)
-        return FunctionToolset([_tool(turn, described) for described in turn.tools])
+        turn = self._turn_of(ctx)
+        return FunctionToolset([_tool(turn, described) for described in await turn.soon(turn.expected_tools())])
 
 
 class _MarkingStreams(WrapperModel):

@@ -20,15 +20,20 @@ class Verdict:
 @dataclass
 class History:
     entries: list[Entry]
-    run: str | None
     user_message: str | None
     # The tools that Keepwell answers in this turn.
     tools: Collection[str]
+    # None until the turn has one.
+    run: str | None = field(default=None, init=False)
     # The person's message that is being answered. It is never withheld, whatever it repeats.
     live: Entry | None = field(init=False)
 
     def __post_init__(self) -> None:
         self._pair()
+        self.live = self._find_live()
+
+    def belongs_to(self, run: str) -> None:
+        self.run = run
         self.live = self._find_live()
 
     @property
@@ -46,10 +51,11 @@ class History:
         """For when the service cannot be asked: any revision may be outdated, and any earlier message forgotten."""
         return Verdict(forgotten=set(self.said))
 
-    def contexts(self, current: Collection[Part]) -> list[str]:
-        """The run's searches that stay, and so are about to reach the model."""
+    @property
+    def searches(self) -> dict[str, Mark]:
+        """The run's own, by the ids under which they are dispatched."""
         marks = (mark for entry in self.entries for mark in _marks(entry) if mark.run == self.run)
-        return list(dict.fromkeys(mark.context for mark in marks if mark.context and mark.holds(current)))
+        return {mark.context: mark for mark in marks if mark.context and mark.depends_on}
 
     def is_to_memory(self, call: ToolCall) -> bool:
         """A host may have a memory tool of its own, whose results have no marks."""

@@ -1,24 +1,24 @@
 """A turn's dealings with the service, from opening its run to finishing it."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Literal, TypedDict, get_args
+from typing import Any, Literal, TypedDict, get_args
 
 from keepwell_client.calls import new_key
-from keepwell_client.errors import ContextStale, Invalid, KeepwellError, OutcomeUnknown, RateLimited, Unavailable
-from keepwell_client.results import Context, Json, OpenedRun, Part, Receipt, Tool
+from keepwell_client.errors import Invalid, KeepwellError, OutcomeUnknown, PartitionErased, RateLimited, Unavailable
+from keepwell_client.results import Context, Json, OpenedRun, Part, Receipt, StartedTurn, Tool
 from keepwell_client.routes.runs import Mode, Runs, ToolSchemas
+from keepwell_client.turns.batches import Batch, Inquiry
 from keepwell_client.turns.history import History, Verdict
 from keepwell_client.turns.marks import TOOLS, Mark
 from keepwell_client.turns.tools import Toolbox
 
 QUERY_CHARACTERS = 32_000
-MESSAGE_CHARACTERS = 200_000
-PROJECTED_AT_ONCE = 10_000
-# Escaped, these still fit a request's body beside the revisions.
-CHARACTERS_AT_ONCE = 600_000
-DISPATCHED_AT_ONCE = 200
-DISPATCH_ROUNDS = 5
+# The options that make a run what it is.
+OF_THE_RUN = ("mode", "thread", "labels", "read_labels", "read_unlabelled", "shared")
+OUTAGES = (Unavailable, OutcomeUnknown, RateLimited)
 
 Place = Literal["system", "message"]
 
@@ -47,6 +47,10 @@ class Session:
     options: TurnOptions
     # The client's own, so that each form of the schemas is fetched once.
     fetched: dict[str, list[Tool]]
+    # When the host had the person's message. A forget after that stands over it, however late the run is opened.
+    began: float = field(init=False)
+    # Until opening the run has succeeded or failed.
+    is_pending: bool = field(init=False)
     toolbox: Toolbox | None = None
     context: Context | None = None
     problem: KeepwellError | None = None
@@ -54,6 +58,7 @@ class Session:
     # Those of earlier attempts at this turn.
     inherited: list[Receipt] = field(default_factory=list)
     shown: set[Part] = field(default_factory=set)
+    dispatched_searches: set[str] = field(default_factory=set)
     # For the reply to the latest request.
     reply_mark: Mark = field(default_factory=lambda: Mark(None))
     # A digest of each request so far.
@@ -67,70 +72,62 @@ class Session:
         for name, kind in (("context_in", Place), ("tool_schemas", ToolSchemas)):
             if name in self.options and self.options.get(name) not in get_args(kind):
                 raise ValueError(f"{name}: must be one of {', '.join(get_args(kind))}.")
+        self.begin()
+
+    def begin(self) -> None:
+        self.began, self.is_pending = time.time(), True
+        # Two threads that both find the turn pending get the same run.
+        self._key = self.options.get("key") or new_key()
 
     @property
     def schemas(self) -> list[Tool]:
         """Of the tools that the model is offered now."""
         is_offered = self.run and self.run.tools and self.context
-        return self.fetched[self.options.get("tool_schemas", "plain")] if is_offered else []
+        return self.fetched[self._form] if is_offered else []
 
     @property
     def run(self) -> OpenedRun | None:
         return self.toolbox.run if self.toolbox else None
 
+    async def expected_schemas(self) -> list[Tool]:
+        """Without opening the run, which may yet turn out to have no tools."""
+        if self.is_pending and self.options.get("mode", "research") == "research":
+            if self._form not in self.fetched:
+                with self._opening():
+                    listed = self.api.list_tools(include="forget_about", schemas=self._form)
+                    self.fetched[self._form] = [tool async for tool in listed]
+            return self.fetched.get(self._form, [])
+        return self.schemas
+
     async def open(self) -> None:
-        try:
-            key = self.options.get("key") or new_key()
-            run = await self._open(key)
-            while run.replayed:
-                self.inherited += (await self.api.get_run(run.id)).receipts
-                self.receipts.update({receipt.key: receipt for receipt in self.inherited})
-                if run.status == "open":
-                    break
-                # Every further attempt follows the same chain, and so finds all that was committed.
-                key = f"after-{run.id}"
-                run = await self._open(key)
-
-            async def reopen() -> str:
-                return (await self._open(key)).token
-
-            self.toolbox = Toolbox(self.api, run, reopen, self.options.get("deadline_ms"), self.receipts)
-            await self._read(run)
-        except (Unavailable, OutcomeUnknown, RateLimited) as error:
-            self.go_without(error)
+        """Unless that has been tried. It gets the context too, and counts no use."""
+        await self._start(None)
 
     async def clear(self, history: History) -> Verdict:
-        """Dispatch the context and the history's searches, and say what of the history may be shown."""
+        """Dispatch the context and the history's searches, and say what of the history may be shown.
+
+        The first request dispatches. So if the history takes several, each of them sees any forget before that.
+        """
+        if self.is_pending:
+            inquiry = Inquiry(history.parts, history.said)
+            first, *rest = inquiry.batches()
+            started = await self._start(first)
+            if started and not started.run.replayed:
+                history.belongs_to(started.run.id)
+                return await self._ask(started.run, history, inquiry, rest, started.keep)
         if (run := self.run) is None:
             return history.unchecked
-        try:
-            for _ in range(DISPATCH_ROUNDS):
-                context = self.context or await self._read(run)
-                verdict = await self.check(run, list(history.parts), history.said)
-                ids = [context.id, *history.contexts(verdict.current)]
-                try:
-                    for start in range(0, len(ids), DISPATCHED_AT_ONCE):
-                        await self.api.dispatch(run.id, ids[start : start + DISPATCHED_AT_ONCE])
-                except ContextStale:
-                    self.context = None
-                else:
-                    self.shown |= {*verdict.current, *context.items}
-                    return verdict
-            raise Unavailable("The account's memories kept changing while the context was being dispatched.")
-        except Invalid:
-            raise
-        except KeepwellError as error:
-            self.go_without(error)
-            return history.unchecked
+        history.belongs_to(run.id)
+        searches = [id for id in history.searches if id not in self.dispatched_searches]
+        inquiry = Inquiry(history.parts, history.said, searches)
+        return await self._ask(run, history, inquiry, list(inquiry.batches()), [])
 
-    async def check(self, run: OpenedRun, parts: Sequence[Part], said: Sequence[str] = ()) -> Verdict:
-        items: list[Part | str] = [*parts, *said]
-        kept: set[Part | str] = set()
-        for batch in _batches(items):
-            revisions = {id: [item] for id, item in batch.items() if isinstance(item, Part)}
-            texts = {id: item for id, item in batch.items() if isinstance(item, str)}
-            kept |= {items[int(id)] for id in (await self.api.project(run.id, revisions, said=texts)).keep}
-        return Verdict({part for part in parts if part in kept}, set(said) - kept)
+    async def current_among(self, run: OpenedRun, parts: Sequence[Part]) -> Collection[Part]:
+        """It dispatches nothing."""
+        inquiry, kept = Inquiry(parts), []
+        for batch in inquiry.batches() if parts else ():
+            kept += (await self.api.project(run.id, batch.items)).keep
+        return inquiry.verdict(kept).current
 
     async def finish(self, outcome: Literal["answered", "failed"], messages: Sequence[Json]) -> None:
         if run := self.run:
@@ -149,45 +146,77 @@ class Session:
         if self.options.get("required"):
             raise error
 
-    async def _open(self, key: str) -> OpenedRun:
-        return await self.api.open_run(
-            self.account,
-            self.options.get("mode", "research"),
-            user_message=self.user_message,
-            thread=self.options.get("thread"),
-            labels=self.options.get("labels"),
-            read_labels=self.options.get("read_labels"),
-            read_unlabelled=self.options.get("read_unlabelled"),
-            shared=self.options.get("shared"),
-            key=key,
-        )
+    @property
+    def _form(self) -> ToolSchemas:
+        return self.options.get("tool_schemas", "plain")
 
-    async def _read(self, run: OpenedRun) -> Context:
-        if run.tools and (form := self.options.get("tool_schemas", "plain")) not in self.fetched:
-            self.fetched[form] = [tool async for tool in self.api.list_tools(include="forget_about", schemas=form)]
-        query = self.options.get("query", self.user_message) if run.memory == "granted" else None
-        self.context = await self.api.get_context(
-            run.id,
-            query and query[:QUERY_CHARACTERS],
-            budget=self.options.get("budget"),
-            deadline_ms=self.options.get("deadline_ms"),
-        )
-        return self.context
+    @property
+    def _query(self) -> str | None:
+        query = self.options.get("query", self.user_message)
+        return query and query[:QUERY_CHARACTERS]
 
+    @contextmanager
+    def _opening(self) -> Iterator[None]:
+        """A turn has one try. It goes on without memory after an outage, or an erasure since it began."""
+        try:
+            yield
+        except KeepwellError as error:
+            self.is_pending = False
+            self.go_without(error)
+            if not (isinstance(error, OUTAGES) or (isinstance(error, PartitionErased) and "issued_at" in error.detail)):
+                raise
 
-def _batches(items: Sequence[Part | str]) -> Iterator[dict[str, Part | str]]:
-    """Each item under its position."""
-    batch: dict[str, Part | str] = {}
-    characters = 0
-    for number, item in enumerate(items):
-        if isinstance(item, str):
-            # The service takes neither more of a message nor half of a surrogate pair.
-            item = item[:MESSAGE_CHARACTERS].encode(errors="replace").decode()
-        size = len(item) if isinstance(item, str) else 0
-        if len(batch) == PROJECTED_AT_ONCE or characters + size > CHARACTERS_AT_ONCE:
-            yield batch
-            batch, characters = {}, 0
-        batch[str(number)] = item
-        characters += size
-    if batch:
-        yield batch
+    async def _start(self, batch: Batch | None) -> StartedTurn | None:
+        """With a batch, the model is about to be called."""
+        await self.expected_schemas()
+        if not self.is_pending:
+            return None
+        opening: dict[str, Any] = {name: self.options.get(name) for name in OF_THE_RUN if name in self.options}
+        opening |= {"account": self.account, "user_message": self.user_message, "key": self._key}
+        asking: dict[str, Any] = {name: self.options.get(name) for name in ("budget", "deadline_ms")}
+        asking |= {"items": batch.items, "said": batch.said} if batch else {"dispatch": False}
+        if "query" in self.options:
+            asking["query"] = self._query
+
+        async def reopen() -> str:
+            return (await self.api.open_run(**opening)).token
+
+        with self._opening():
+            while (started := await self.api.start_turn(**opening, **asking, _began=self.began)).run.replayed:
+                self.inherited += (await self.api.get_run(started.run.id)).receipts
+                self.receipts.update({receipt.key: receipt for receipt in self.inherited})
+                if started.context:
+                    break
+                # Every further attempt follows the same chain, and so finds all that was committed.
+                opening["key"] = f"after-{started.run.id}"
+            self.toolbox = Toolbox(self.api, started.run, reopen, self.options.get("deadline_ms"), self.receipts)
+            self.context, self.is_pending = started.context, False
+            return started
+        return None
+
+    async def _ask(
+        self, run: OpenedRun, history: History, inquiry: Inquiry, batches: list[Batch], kept: list[str]
+    ) -> Verdict:
+        """`kept` is what the service has said of the inquiry's earlier batches."""
+        try:
+            for batch in batches:
+                prepared = await self.api.prepare_model_call(
+                    run.id,
+                    self.context and self.context.id,
+                    searches=batch.searches,
+                    items=batch.items,
+                    said=batch.said,
+                    query=self._query if run.memory == "granted" else None,
+                    budget=self.options.get("budget"),
+                    deadline_ms=self.options.get("deadline_ms"),
+                )
+                self.context, kept = prepared.context or self.context, kept + prepared.keep
+        except Invalid:
+            raise
+        except KeepwellError as error:
+            self.go_without(error)
+            return history.unchecked
+        verdict = inquiry.verdict(kept)
+        self.shown |= {*verdict.current, *(self.context.items if self.context else ())}
+        self.dispatched_searches |= {id for id, mark in history.searches.items() if mark.holds(verdict.current)}
+        return verdict

@@ -23,6 +23,7 @@ DOWN = (
 )
 PARTIAL = "Long-term memory could be searched only in part, so a note that matters may be missing."
 DONE = "An earlier attempt to answer the current message already made these changes to memory. Do not repeat them: "
+NOT_OPEN = "This turn has not opened its run yet. Read this after the first for_…, or `await turn.open()` before."
 CHAINED = (
     "history: it has a tool's result without the call. Send the whole history: with previous_response_id or a "
     "conversation, OpenAI gives the model its own copy, which no forget reaches."
@@ -30,29 +31,34 @@ CHAINED = (
 
 
 class TurnState:
-    """The part of a turn that never waits."""
+    """The part of a turn that waits for nothing once its run is open."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
 
+    def _opened(self) -> Session:
+        if self._session.is_pending:
+            raise RuntimeError(NOT_OPEN)
+        return self._session
+
     @property
     def run(self) -> OpenedRun | None:
-        return self._session.run
+        return self._opened().run
 
     @property
     def context(self) -> Context | None:
         """None while the turn goes without memory."""
-        return self._session.context
+        return self._opened().context
 
     @property
     def problem(self) -> KeepwellError | None:
         """The latest reason why memory failed this turn, if it did."""
-        return self._session.problem
+        return self._opened().problem
 
     @property
     def receipts(self) -> list[Receipt]:
         """Of the model's commits, in this attempt and in earlier ones under the same key."""
-        return list(self._session.receipts.values())
+        return list(self._opened().receipts.values())
 
     @property
     def responses_tools(self) -> list[Json]:
@@ -84,7 +90,7 @@ class TurnState:
 
     def _tools(self, format: Responses | Chat | Anthropic) -> list[Json]:
         strict = self._session.options.get("tool_schemas") == "strict"
-        return [copied(format.tool(tool, strict)) for tool in self._session.schemas]
+        return [copied(format.tool(tool, strict)) for tool in self._opened().schemas]
 
     def _briefing(self) -> str:
         context = self.context
@@ -102,21 +108,23 @@ class TurnState:
 
 
 class AsyncTurn(TurnState):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, defer: bool) -> None:
         super().__init__(session)
-        self._failed = False
+        self._defer, self._failed = defer, False
         self._messages = [{"role": "user", "content": session.user_message}] if session.user_message else []
 
     async def __aenter__(self) -> Self:
-        try:
-            await self._session.open()
-        except KeepwellError:
-            await self._session.finish("failed", [])
-            raise
+        self._session.begin()
+        if not self._defer:
+            await self.open()
         return self
 
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        await self._session.finish("failed" if kind or self._failed else "answered", self._messages)
+        await self._finish(failed=bool(kind) or self._failed, is_raising=bool(kind))
+
+    async def open(self) -> None:
+        """Open a deferred turn's run now, and get its context. It does nothing a second time."""
+        await self._session.open()
 
     async def for_responses(self, items: Iterable[Any], instructions: str = "", tools: Sequence[Json] = ()) -> Json:
         """The `instructions`, `input` and `tools` of one call to `responses.create`. Ask again before every call."""
@@ -169,6 +177,7 @@ class AsyncTurn(TurnState):
         self, action: str, *, text: str | None = None, memory: Id | None = None, revision: int | None = None
     ) -> Intent:
         """Let the model make this one commit without a quote."""
+        await self.open()
         if self.run is None:
             raise Unavailable("This turn has no run, so nothing can be allowed.") from self.problem
         return await self._session.api.grant_intent(self.run.id, action, text=text, memory=memory, revision=revision)
@@ -181,9 +190,18 @@ class AsyncTurn(TurnState):
         """What an answered turn hands to learning, in place of the user's message alone."""
         self._messages = copied(messages)
 
+    async def _finish(self, failed: bool, is_raising: bool) -> None:
+        try:
+            await self.open()
+        except KeepwellError:
+            # It would hide the error that ended the turn.
+            if not is_raising:
+                raise
+        await self._session.finish("failed" if failed else "answered", self._messages)
+
     def _read(self, messages: Any, format: Format) -> History:
         session = self._session
-        return History(format.read(messages), self.run.id if self.run else None, session.user_message, session.tools)
+        return History(format.read(messages), session.user_message, session.tools)
 
     async def _project(self, history: History, format: Format, head: Any, place: Place) -> tuple[list[Any], str]:
         """The messages of one request, and the briefing if it belongs in the system prompt."""
@@ -203,6 +221,7 @@ class AsyncTurn(TurnState):
         return [(call, await self._answer(call)) for entry in entries for call in entry.calls if call.name in TOOLS]
 
     async def _answer(self, call: ToolCall) -> tools.Answer:
+        await self.open()
         if (toolbox := self._session.toolbox) is None:
             return tools.failure(call, None, "unavailable", tools.DOWN)
         answer = await toolbox.execute(call)

@@ -7,6 +7,7 @@ from base64 import urlsafe_b64encode
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -15,6 +16,7 @@ from django.utils import timezone
 
 from memory.access.accounts import Address
 from memory.access.namespaces import hold_open
+from memory.access.policy import Policy, policy_of
 from memory.base import sql
 from memory.base.errors import Forbidden, Invalid, Unauthenticated
 from memory.models import ApiKey, AuditEvent, Namespace, Scope, SpanningKey
@@ -37,6 +39,10 @@ class Caller:
     @property
     def name(self) -> str:
         return self.key.actor
+
+    @cached_property
+    def policy(self) -> Policy:
+        return policy_of(self.namespace)
 
     def require(self, *any_of: Scope) -> None:
         if not set(any_of) & set(self.key.scopes):

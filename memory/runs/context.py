@@ -1,15 +1,15 @@
 """A run's context: what was chosen for it, as the database has it, packed into the budget."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 
-from memory.access.policy import Policy
+from memory.access.policy import Policy, time_zone_of
 from memory.access.sharing import SharedAccount
 from memory.language import excerpts, topics
 from memory.language.topics import Topic
-from memory.models import Kind
+from memory.models import Account, Kind
 from memory.recall.corpus import Corpus, Mask
 from memory.recall.deadline import Deadline
 from memory.recall.disputes import disputed_among
@@ -106,6 +106,7 @@ def build_context(
         found, ranking, _, _, any_disputed = search(
             replace(visible, only=frame.FIELDS), asked, for_the_query, (), others
         )
+        _use_one_key(visible.account, found.values())
         context.degraded, context.topics = [] if asked.embedding else ["vector"], topics.touched(asked.query.chances)
     elif others.held:
         found = search(visible, asked, lambda ranked: for_any_query(*ranked[:2]), (), others).held
@@ -115,9 +116,10 @@ def build_context(
     disputed = disputed_among(visible.account, found) if any_disputed else set()
     any_shared = any(others.name_of(held) and not plan.picks[place].reason.leaves_out for place, held in found.items())
     room = frame.room_in(context.budget, any_shared)
+    zone = time_zone_of(visible.account, policy)
     for place, held in found.items():
         is_disputed, shared_in = (held.memory.id, held.revision.number) in disputed, others.name_of(held)
-        line_of = partial(frame.line, visible.account, held, disputed=is_disputed, shared_in=shared_in)
+        line_of = partial(frame.line, zone, held, disputed=is_disputed, shared_in=shared_in)
         item = _item(held, plan.picks[place], room, ranking.rarities if ranking else {}, line_of)
         if shared_in:
             item = replace(item, shared_in=shared_in)
@@ -130,6 +132,13 @@ def build_context(
     context.items.sort(key=lambda item: (FIRST.get(item.reason, 2), item.held.revision.kind != Kind.PREFERENCE))
     context.omitted = int(plan.wanted.sum())
     return context
+
+
+def _use_one_key(account: Account, found: Collection[Held]) -> None:
+    """Asking the vault for the account's key takes as long as opening a row with it."""
+    key = account.key if found else None
+    for held in found:
+        held.revision.snapshot_key = held.revision.snapshot_key or key
 
 
 def _item(held: Held, pick: Pick, room: int, rarities: Mapping[str, float], line_of: Callable[[str], str]) -> Item:

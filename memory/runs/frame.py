@@ -1,10 +1,11 @@
 """How memories are put before a model. Each is one line with its text as a JSON string, so none can break out."""
 
 from collections.abc import Sequence
+from datetime import MAXYEAR, MINYEAR
+from zoneinfo import ZoneInfo
 
-from memory.access.policy import local_time
 from memory.language.escaping import quoted
-from memory.models import Account, Role
+from memory.models import Role
 from memory.recall.eligibility import Held
 
 OPENING = (
@@ -27,10 +28,12 @@ DISPUTED = "perhaps out of date"
 EXCERPTED, UNTIL, FROM = len(f", {EXCERPT}"), len(", until 2000-01-01T00:00+00:00"), len(", from ")
 
 
-def line(account: Account, held: Held, excerpt: str = "", disputed: bool = False, shared_in: str | None = None) -> str:
+def line(zone: ZoneInfo, held: Held, excerpt: str = "", disputed: bool = False, shared_in: str | None = None) -> str:
     revision = held.revision
-    day = local_time(account, revision.observed_at or revision.created_at).date()
-    facts = [revision.kind, revision.trust, day.isoformat()]
+    said = revision.observed_at or revision.created_at
+    # Within hours of the year 1 or 10000, a zone has no such day.
+    said = said.astimezone(zone) if MINYEAR < said.year < MAXYEAR else said
+    facts = [revision.kind, revision.trust, said.date().isoformat()]
     if shared_in:
         facts.append(f"from {quoted(shared_in)}")
     if revision.valid_until:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
+from memory.base import sql
 from memory.commits.commands import Part
 from memory.models import Account, Memory
 from memory.recall.eligibility import Held
@@ -17,6 +18,10 @@ from memory.recall.eligibility import Held
 PLACE = r"(?:[0-9]{1,9}|[0-9a-f]{32})\.[0-9]{1,9}"
 ID_LENGTH = 32
 HANDLE = re.compile(rf"([tc])((?:{PLACE}-)*)([0-9a-f]{{12}})")
+# One at a time, since a kept plan for `ANY` would read all of a large account where most are small.
+AT_POSITIONS = """
+    SELECT wanted::text, (SELECT id FROM memory_memory WHERE account_id = %s AND position = wanted)
+    FROM unnest(%s::int[]) wanted"""
 
 
 @dataclass(frozen=True)
@@ -50,8 +55,8 @@ class Handles:
             return None
         places = [place.split(".") for place in match[2].split("-")[:-1]]
         ids = {place: UUID(place) for place, _ in places if len(place) == ID_LENGTH}
-        memories = Memory.objects.filter(account=self.account, position__in={p for p, _ in places if p not in ids})
-        ids |= {str(position): id for position, id in memories.values_list("position", "id")}
+        positions = sql.array({place for place, _ in places if place not in ids})
+        ids |= {position: id for position, id in sql.query(AT_POSITIONS, [self.account.id, positions]) if id}
         named = [(ids[place], int(revision)) for place, revision in places if place in ids]
         if len(named) < len(places) or not hmac.compare_digest(match[3], self._signature(kind, named)):
             return None

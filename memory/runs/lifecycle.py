@@ -14,8 +14,9 @@ from pydantic import Field
 from memory.access import accounts
 from memory.access.credentials import Caller
 from memory.access.locking import LockedAccount, lock_for_writing
-from memory.access.policy import Policy, memory_is_on, policy_of
+from memory.access.policy import Policy, memory_is_on
 from memory.access.sharing import SharedNames, shared_by_name
+from memory.base import sql
 from memory.base.errors import RunEnded
 from memory.base.values import AccountName, Flag, Labels, Name
 from memory.commits import receipts
@@ -29,11 +30,17 @@ from memory.learning.intake import Material, take_in
 from memory.learning.sayings import sayings_in
 from memory.learning.sources import is_switched_off, why_not_learning
 from memory.learning.withholding import withhold
-from memory.models import Intent, Memory, Mode, Run, RunCommit, RunMessage, Scope, SharedUse, State, Use
+from memory.models import Intent, Memory, Mode, Run, RunCommit, RunMessage, Scope, SharedUse, State, Tombstone
 from memory.runs.tokens import Token
 from memory.runs.turns import Turn
 
 CLEARED_AT_ONCE = 1000
+END = f"""
+    WITH ended AS (UPDATE memory_run SET outcome = %(outcome)s WHERE id = %(run)s)
+    DELETE FROM memory_runmessage m WHERE run_id = %(run)s RETURNING {sql.columns(RunMessage, "m")}"""
+COMMITS = f"SELECT {sql.columns(RunCommit, 'c')} FROM memory_runcommit c WHERE run_id = %s ORDER BY id"
+# As text, which is all that the answer needs.
+USES = "SELECT memory_id::text, revision FROM memory_use WHERE run_id = %s ORDER BY id"
 
 
 class Opening(Write):
@@ -64,7 +71,7 @@ def open_run(
 ) -> tuple[Turn, dict[str, Any]]:
     """The turn, and what its host is told. `generation` is the account's, for a caller that has read it."""
     caller.require(Scope.READ)
-    address, policy = caller.address(request.account), policy_of(caller.namespace)
+    address, policy = caller.address(request.account), caller.policy
     with lock_for_writing(address, generation or accounts.generation_of(address.ref)) as account:
         once = Once(account, "open_run", key, request)
         if once.earlier:
@@ -105,17 +112,26 @@ def _create(account: LockedAccount, request: Opening, policy: Policy, shared: li
     )
     run.content = content if granted else {"thread": None, "labels": [], "read_labels": []}
     if granted and request.user_message:
-        # As a source names it, so that a forget finds it there too.
-        said = own_words(request.user_message)
-        digest, sentences = (
-            message_digest(account.row.key, said or request.user_message),
-            Sentences(account.row.key, said),
-        )
-        message = account.pending.add(RunMessage, run_id=run.id, message_digest=digest, sentences=sentences.distinct)
-        message.content = {"text": request.user_message}
+        _keep_message(account, run, request.user_message)
     if request.user_message and _is_off_the_record(account, run, policy):
         _withhold(account, run, [Message(role="user", content=request.user_message)])
     return run
+
+
+def _keep_message(account: LockedAccount, run: Run, text: str) -> None:
+    """A forget since the run was asked for takes of it what it would have taken had the run been open."""
+    key, said = account.row.key, own_words(text)
+    # As a source names it, so that a forget finds it there too.
+    digest, sentences = message_digest(key, said or text), Sentences(key, said)
+    blocked: set[bytes] = set()
+    if account.row.forgot_at and account.row.forgot_at > run.created_at:
+        since = account.rows(Tombstone).filter(created_at__gt=run.created_at, digest__in=[digest, *sentences.distinct])
+        blocked = set(map(bytes, since.values_list("digest", flat=True)))
+    if blocked:
+        text = "" if digest in blocked else sentences.without(blocked)
+    if text:
+        left = [each for each in sentences.distinct if each not in blocked]
+        account.pending.add(RunMessage, run_id=run.id, message_digest=digest, sentences=left).content = {"text": text}
 
 
 def _is_off_the_record(account: LockedAccount, run: Run, policy: Policy) -> bool:
@@ -142,11 +158,10 @@ def describe(turn: Turn) -> dict[str, Any]:
 
 def account_for(turn: Turn) -> dict[str, Any]:
     """The run, with the receipts of its model's commits and the revisions that reached that model."""
-    keys = [row.content["key"] for row in RunCommit.objects.filter(run=turn.run).order_by("id")]
+    keys = [sql.instances(row, RunCommit)[0].content["key"] for row in sql.query(COMMITS, [turn.run.id])]
     answers = receipts.find(turn.account, keys) if keys else {}
-    uses = Use.objects.filter(account=turn.account, run_id=turn.run.id).order_by("id")
     own = {"account": turn.account.content.get("name")} if turn.shared else {}
-    dispatched = [{"memory": use.memory_id, "revision": use.revision, **own} for use in uses]
+    dispatched = [{"memory": memory, "revision": number, **own} for memory, number in sql.query(USES, [turn.run.id])]
     return describe(turn) | {
         "receipts": [answers[key].render() for key in keys],
         "dispatched": [*dispatched, *_shared_uses(turn)],
@@ -167,24 +182,26 @@ def finish(turn: Turn, request: Finishing) -> dict[str, Any]:
     with turn.locked() as (account, turn):
         if not turn.run.outcome:
             turn.run.outcome = request.outcome
-            turn.run.save(update_fields=["outcome"])
+            ended = sql.query(END, {"run": turn.run.id, "outcome": request.outcome})
+            dropped = [sql.instances(row, RunMessage)[0] for row in ended]
             if _is_off_the_record(account, turn.run, turn.policy):
-                _withhold(account, turn.run, request.messages or _own_message(account, turn.run))
+                _withhold(account, turn.run, request.messages or _opened(dropped))
             elif request.outcome == "answered" or turn.run.forgot:
-                _hand_to_learning(account, turn, request.messages)
-            account.rows(RunMessage).filter(run=turn.run).delete()
+                _hand_to_learning(account, turn, request.messages, dropped)
     return account_for(turn)
 
 
-def _own_message(account: LockedAccount, run: Run) -> list[Message]:
-    return [Message(role="user", content=row.content["text"]) for row in account.rows(RunMessage).filter(run=run)]
+def _opened(rows: list[RunMessage]) -> list[Message]:
+    return [Message(role="user", content=row.content["text"]) for row in rows]
 
 
-def _hand_to_learning(account: LockedAccount, turn: Turn, messages: list[Message] | None) -> None:
+def _hand_to_learning(
+    account: LockedAccount, turn: Turn, messages: list[Message] | None, dropped: list[RunMessage]
+) -> None:
     run = turn.run
     if Scope.WRITE not in turn.caller.key.scopes or why_not_learning(account.row, turn.policy):
         return
-    own = _own_message(account, run)
+    own = _opened(dropped)
     opened_with = message_digest(account.row.key, own_words(own[0].content)) if own else None
     material = Material(
         messages=own if messages is None else messages, thread=run.content["thread"], labels=run.content["labels"]

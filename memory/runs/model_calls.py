@@ -6,7 +6,7 @@ from typing import Any
 
 from memory.access import accounts
 from memory.access.credentials import Caller
-from memory.access.policy import memory_is_on, policy_of
+from memory.access.policy import memory_is_on
 from memory.base import account_queues
 from memory.base.errors import Shredded, Unavailable
 from memory.base.values import TEXT_CHARACTERS, Flag
@@ -53,7 +53,7 @@ def start_turn(caller: Caller, key: str | None, request: FirstCall, deadline: De
     ref = caller.address(request.account).ref
     account_queues.enter("write", ref)
     account = accounts.find(ref)
-    will_read = request.mode != Mode.TEMPORARY and memory_is_on(account, policy_of(caller.namespace))
+    will_read = request.mode != Mode.TEMPORARY and memory_is_on(account, caller.policy)
     with deadline.embedding_ahead(request.question if will_read else None):
         turn, opened = open_run(caller, key, request, account.generation if account else 1)
         if opened["status"] != "open":

@@ -12,7 +12,7 @@ from memory.access import accounts, credentials
 from memory.access.accounts import Address
 from memory.access.credentials import Caller
 from memory.access.locking import LockedAccount, lock_for_writing
-from memory.access.policy import Policy, memory_is_on, policy_of
+from memory.access.policy import Policy, memory_is_on
 from memory.access.sharing import SharedAccount, find_shared
 from memory.base import sql
 from memory.base.errors import Forbidden, NotFound, PartitionErased, RunEnded, Unauthenticated
@@ -81,9 +81,9 @@ class Turn:
         except NotFound:
             raise Unauthenticated("Authorization: this token's run is over.") from None
 
-    @cached_property
+    @property
     def policy(self) -> Policy:
-        return policy_of(self.caller.namespace)
+        return self.caller.policy
 
     @property
     def address(self) -> Address:

@@ -71,14 +71,17 @@ class Prepared:
         from django.conf import settings
 
         from memory.language.embedding import Embedding
+        from memory.recall.keywords import match
         from memory.recall.ranking import Query, rank
         from memory.recall.weights import WEIGHTS
 
         vector = self.embed(text, True)
         cosines = np.maximum.reduceat(np.vecdot(self.vectors, vector), self.firsts) if vectors else None
-        query = Query.read(text, asked_at or self.now, Embedding(vector) if vectors else None) if words else Query()
+        query = Query.read(text, asked_at or self.now) if words else Query()
+        query = query.with_topics(text, Embedding(vector) if vectors else None)
         eligible = self.corpus["active"]
-        return rank(self.corpus, eligible, query, cosines, settings.EMBEDDING_FLOOR, weights or WEIGHTS)
+        keywords = match(self.corpus, query.words, eligible)
+        return rank(self.corpus, eligible, query, keywords, cosines, settings.EMBEDDING_FLOOR, weights or WEIGHTS)
 
     def shares(self, limit: int, least: float = 0.0, **how) -> list[float]:
         return [

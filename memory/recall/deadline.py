@@ -27,7 +27,7 @@ class Deadline:
 
         An endpoint is left until then, since only a request that has nothing else to do can step out to wait for it.
         """
-        if not query or settings.EMBEDDING_URL:
+        if not query or query in self._ahead or settings.EMBEDDING_URL:
             yield
             return
         self._ahead[query] = started = _embedding_threads.submit(self._embed, query)

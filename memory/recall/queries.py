@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Self
 
@@ -38,6 +38,8 @@ class Query:
     is_personal: bool = False
     # Whether its vector means anything.
     is_read: bool = True
+    # Whether its topics can be told.
+    is_understood: bool = False
     chances: topics.Chances = field(default_factory=lambda: np.zeros(len(topics.LABELS), np.uint8))
 
     @property
@@ -54,9 +56,9 @@ class Query:
         return cls(words, [*wholes, words] if words and len(text.split(maxsplit=1)) == 1 else wholes)
 
     @classmethod
-    def read(cls, text: str, asked_at: datetime, embedding: Embedding | None = None) -> Self:
+    def read(cls, text: str, asked_at: datetime) -> Self:
+        """Without its topics, which wait for its vector."""
         plain, named = cls.of_words(text), periods(text, asked_at)
-        has_words = any(map(str.isalnum, text))
         return cls(
             plain.words,
             plain.wholes,
@@ -65,5 +67,8 @@ class Query:
             ASKS_FOR_A_REPLY.search(text) is not None,
             FIRST_PERSON.search(text) is not None,
             topics.is_read(text),
-            topics.of_text(text, embedding) if has_words and topics.is_understood(text) else plain.chances,
+            any(map(str.isalnum, text)) and topics.is_understood(text),
         )
+
+    def with_topics(self, text: str, embedding: Embedding | None) -> Self:
+        return replace(self, chances=topics.of_text(text, embedding)) if self.is_understood else self

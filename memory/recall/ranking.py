@@ -12,7 +12,7 @@ from memory.models import Kind
 from memory.recall import timing
 from memory.recall.associations import Reach, Scores, Step, Surroundings, best, spread, surroundings
 from memory.recall.corpus import KINDS, Corpus, Mask
-from memory.recall.keywords import Keywords, match, wholes_held
+from memory.recall.keywords import Keywords, wholes_held
 from memory.recall.postings import Positions
 from memory.recall.queries import Query
 from memory.recall.weights import WEIGHTS, Weights
@@ -92,6 +92,7 @@ def rank(
     corpus: Corpus,
     eligible: Mask,
     query: Query,
+    keywords: Keywords,
     cosines: Scores | None,
     floor: float = 0.0,
     weights: Weights = WEIGHTS,
@@ -100,7 +101,6 @@ def rank(
     if not eligible.any():
         return Ranking(np.full(len(eligible), -1, np.float32))
     episodes = corpus["kind"] == KINDS[Kind.EPISODE]
-    keywords = match(corpus, query.words, eligible)
     terms, relevance = _match(corpus, eligible, episodes, query, keywords, cosines, floor, weights)
     direct: Scores = sum(terms.values(), np.zeros(len(eligible), np.float32))
     # To the power of 1.5, so that many weak neighbours do not add up to one good match.

@@ -18,7 +18,8 @@ from memory.recall.corpus import Corpus, Mask
 from memory.recall.deadline import Deadline
 from memory.recall.disputes import ANY_DISPUTED
 from memory.recall.eligibility import Held, Selection
-from memory.recall.index import index_for
+from memory.recall.index import index_for, index_of
+from memory.recall.keywords import Keywords, match
 from memory.recall.postings import Positions
 from memory.recall.queries import Query
 from memory.recall.ranking import Ranking, rank
@@ -65,10 +66,24 @@ class Recalled:
     any_disputed: bool = False
 
 
+class Matched(NamedTuple):
+    """The query's words among these memories, when the index had this stamp."""
+
+    stamp: tuple[int, int]
+    eligible: Mask
+    keywords: Keywords
+
+
 class Asked(NamedTuple):
     query: Query
     embedding: Embedding | None
     weights: Weights = WEIGHTS
+    matched: Matched | None = None
+
+    def keywords(self, corpus: Corpus, stamp: tuple[int, int], eligible: Mask) -> Keywords:
+        if self.matched and self.matched.stamp == stamp and np.array_equal(self.matched.eligible, eligible):
+            return self.matched.keywords
+        return match(corpus, self.query.words, eligible)
 
 
 class Ranked(NamedTuple):
@@ -122,10 +137,20 @@ def recall(
 
 def ask(selection: Selection, query: str, mode: Mode, deadline: Deadline | None, asked_at: datetime | None) -> Asked:
     account_queues.enter("read", selection.account.id)
-    embedding = None if mode == "keyword" else (deadline or Deadline()).embed(query)
-    if mode == "hybrid":
-        return Asked(Query.read(query, local_time(selection.account, asked_at or selection.now), embedding), embedding)
-    return Asked(Query() if embedding else Query.of_words(query), embedding, DIRECT_ONLY)
+    if mode == "keyword":
+        return Asked(Query.of_words(query), None, DIRECT_ONLY)
+    deadline = deadline or Deadline()
+    if mode == "vector":
+        embedding = deadline.embed(query)
+        return Asked(Query() if embedding else Query.of_words(query), embedding, DIRECT_ONLY)
+    with deadline.embedding_ahead(query):
+        # Meanwhile, all that needs no vector.
+        read = Query.read(query, local_time(selection.account, asked_at or selection.now))
+        with index_of(selection.account) as index:
+            eligible = index.matching(selection)
+            matched = Matched((index.changes, index.token), eligible, match(index.corpus, read.words, eligible))
+        embedding = deadline.embed(query)
+    return Asked(read.with_topics(query, embedding), embedding, matched=matched)
 
 
 def search(
@@ -152,7 +177,8 @@ def search(
             corpus, eligible, every = others.beside(
                 index.corpus, eligible, None if cosines is None else fitted(cosines, own)
             )
-            ranking = rank(corpus, eligible, asked.query, every, settings.EMBEDDING_FLOOR, asked.weights)
+            keywords = asked.keywords(corpus, stamp, eligible)
+            ranking = rank(corpus, eligible, asked.query, keywords, every, settings.EMBEDDING_FLOOR, asked.weights)
             unindexed = index.unindexed(model_tag(), embedding.space if embedding else None)
             order = choose(Ranked(corpus, eligible, ranking))
         found, failed, any_disputed = _check(selection, ids, stamp, ranking, [at for at in order if at < own])

@@ -1,6 +1,5 @@
 """The commit of a plan: one decision for any number of memories, earlier revisions, candidates and sentences."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
@@ -21,7 +20,7 @@ from memory.commits.headings import strike_headings
 from memory.commits.mutes import SealedMute, about_digest, check_mutable, names_taken, seal
 from memory.commits.outcomes import Outcome
 from memory.commits.shortening import said_in
-from memory.commits.takings import ItemType, PlanItem, Thing, taken_by
+from memory.commits.takings import ItemType, PlanItem, Thing, by_type, taken_by
 from memory.ledger.entries import ReceiptCopy
 from memory.models import (
     Account,
@@ -95,7 +94,7 @@ class Taking:
 
     @classmethod
     def _of_these(cls, account: Account, things: set[Thing]) -> Self:
-        ids = _by_type(things)
+        ids = by_type(things)
         earlier, blocked = Earlier.read(account, ids[ItemType.REVISION]), {*map(bytes.fromhex, ids[ItemType.MESSAGE])}
         blocked.update(digest for each in earlier for digest in each.digests)
         candidates = list(map(UUID, ids[ItemType.CANDIDATE]))
@@ -108,18 +107,11 @@ class Taking:
         return cls(extent, earlier, candidates, blocked, things.union(taken_by(extent)))
 
     def _may_take_more(self, following: set[Thing]) -> bool:
-        ids = _by_type(following)
+        ids = by_type(following)
         if ids[ItemType.CANDIDATE] or not self.extent.digests.issuperset(map(bytes.fromhex, ids[ItemType.MESSAGE])):
             return True
         messages, _ = said_in(self.extent.account, list(map(UUID, ids[ItemType.MEMORY])))
         return bool(messages)
-
-
-def _by_type(things: Iterable[Thing]) -> dict[ItemType, list[str]]:
-    ids: dict[ItemType, list[str]] = defaultdict(list)
-    for thing in sorted(things):
-        ids[thing.type].append(thing.id)
-    return ids
 
 
 def forget_about(account: LockedAccount, command: ForgetAbout, actor: Actor) -> Outcome:
@@ -174,7 +166,7 @@ def _is_overtaken(account: LockedAccount, plan: Plan, going: set[Thing], taking:
     """Whether, since the plan, an item has come to live on in what stays, or to take what was only offered."""
     since, whole = plan.created_at, list(taking.extent.ids)
     quotes = account.rows(Evidence).filter(created_at__gt=since)
-    sentences = list(map(bytes.fromhex, _by_type(going)[ItemType.MESSAGE]))
+    sentences = list(map(bytes.fromhex, by_type(going)[ItemType.MESSAGE]))
     merged = account.rows(Memory).filter(id__in=whole, state=State.MERGED, state_since__gt=since)
     return (
         said_again(account.row, taking.earlier, since)
@@ -186,7 +178,7 @@ def _is_overtaken(account: LockedAccount, plan: Plan, going: set[Thing], taking:
 
 def _counts(account: LockedAccount, plan: Plan, taking: Taking) -> dict[str, int]:
     """Without what has gone since the plan."""
-    ids = _by_type(taking.things)
+    ids = by_type(taking.things)
     revisions = account.rows(Revision).filter(memory_id__in={id.partition(":")[0] for id in ids[ItemType.REVISION]})
     held = {f"{id}:{number}" for id, number in revisions.values_list("memory_id", "number")}
     blocked = account.rows(Tombstone).filter(created_at__gt=plan.created_at).values_list("digest", flat=True)

@@ -9,18 +9,19 @@ from uuid import UUID, uuid5
 
 from memory.access.locking import LockedAccount
 from memory.base.errors import Invalid, NotFound, SecretRefused
-from memory.base.idle_transactions import keeping_alive
+from memory.base.sql import streamed
 from memory.commits.actors import Actor
 from memory.commits.commands import ImportedMute, Unmute
 from memory.commits.outcomes import Outcome
 from memory.commits.reached_rows import kept_messages
 from memory.commits.sentences import key_if_any
-from memory.commits.takings import ItemType, PlanItem, Thing, name_mark
+from memory.commits.takings import ItemType, PlanItem, Thing, by_type, name_mark
 from memory.language.names import names_among
 from memory.language.normalising import normalise
 from memory.language.secrets import find_secret
 from memory.ledger.entries import AccountEntry, Record
-from memory.models import Account, Candidate, Mute, Revision
+from memory.models import Account, Candidate, Evidence, Mute, Revision, Tie
+from memory.recall.corpus import beside_the_text
 from memory.vault.ciphers import Cipher
 from memory.vault.keys import get_vault, mute_key_name
 
@@ -89,24 +90,31 @@ def _cipher(account: Account, id: UUID) -> Cipher | None:
 
 def names_taken(account: Account, items: list[PlanItem], gone: Collection[Thing]) -> set[str]:
     """Those that the plan followed, if more of what they led to goes than stays."""
-    going = [item for item in items if item.name and item.thing in gone]
-    marks = Counter(item.name for item in going) - Counter(item.name for item in items if item.thing not in gone)
-    # One item is enough to spell each.
-    texts = _texts(account, {item.name: item for item in going if marks[item.name]}.values())
-    words = {name for text in keeping_alive(texts) for _, name in names_among(text)}
-    return {name for name in words if marks[name_mark(account, name)]}
+    going = Counter(item.name for item in items if item.name and item.thing in gone)
+    marks = going - Counter(item.name for item in items if item.thing not in gone)
+    # A plan has only each name's digest, so its spelling is looked for in what goes.
+    names: set[str] = set()
+    for text in _texts(account, gone) if marks else ():
+        names |= {name for _, name in set(names_among(text)) if name_mark(account, name) in marks}
+        if len(names) == len(marks):
+            break
+    return names
 
 
-def _texts(account: Account, items: Collection[PlanItem]) -> Iterator[str]:
-    for item in items:
-        if item.type == ItemType.MESSAGE:
-            for rows in kept_messages(account):
-                yield from (row.content["text"] for row in rows.filter(sentences__holds_any=[bytes.fromhex(item.id)]))
-        elif item.type == ItemType.CANDIDATE:
-            yield from (str(row.content) for row in account.rows(Candidate).filter(id=item.id, waiting=True))
-        else:
-            for row in account.rows(Revision).filter(memory_id=item.id.partition(":")[0]):
-                yield " ".join([row.content.text, *row.content.labels])
+def _texts(account: Account, things: Collection[Thing]) -> Iterator[str]:
+    """Of the rows that hold these things, with their labels and other details."""
+    ids = by_type(things)
+    sentences = list(map(bytes.fromhex, ids[ItemType.MESSAGE]))
+    memories = {thing.memory_id for thing in things if thing.type in (ItemType.MEMORY, ItemType.REVISION)}
+    memories.update(map(str, account.rows(Tie).filter(digest__in=sentences).values_list("memory_id", flat=True)))
+    for revision in streamed(account.rows(Revision).filter(memory_id__in=list(memories))):
+        content = revision.content
+        yield beside_the_text(content.text, content.labels, content.metadata, content.thread)
+    quoting = (
+        rows.filter(sentences__holds_any=sentences) for rows in (*kept_messages(account), account.rows(Evidence))
+    )
+    for rows in (account.rows(Candidate).filter(id__in=ids[ItemType.CANDIDATE], waiting=True), *quoting):
+        yield from (beside_the_text(row.content) for row in streamed(rows))
 
 
 class MuteEntry(AccountEntry):

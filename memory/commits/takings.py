@@ -1,7 +1,8 @@
 """The things that a forget takes, under the names by which a preview or a plan shows them."""
 
 import base64
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
@@ -51,6 +52,13 @@ class Thing(NamedTuple):
     def memory_id(self) -> str:
         """Of a memory or a revision. Anything else has only its own id."""
         return self.id.partition(":")[0]
+
+
+def by_type(things: Iterable[Thing]) -> dict[ItemType, list[str]]:
+    ids: dict[ItemType, list[str]] = defaultdict(list)
+    for thing in sorted(things):
+        ids[thing.type].append(thing.id)
+    return ids
 
 
 class PlanItem(NamedTuple):

@@ -2,17 +2,21 @@ import json
 
 import pytest
 from django.db import connection
+from django.db.models.functions import Now
 
 from memory.commits import mutes, transaction
+from memory.job_kinds import CLEAR_SOURCES
+from memory.jobs.queueing import enqueue
 from memory.jobs.running import drain
 from memory.language import classifiers
 from memory.language.embedders import EmbedderDown, get_embedder
-from memory.models import Job, Mute
+from memory.models import Job, Mute, Source
 from memory.vault.copying import copy_vault
 from memory.vault.keys import MUTE_KEYS, get_vault
 from memory.vault.stores import FolderStore
-from tests.memory.helpers import part
-from tests.memory.learning.helpers import work
+from tests.memory.helpers import part, ref_of
+from tests.memory.jobs.helpers import run_now
+from tests.memory.learning.helpers import episodes, kept_texts, learn, work
 from tests.memory.plans.helpers import REWORDED, carry_out, exported, mute, muted, plan
 from tests.support.agents import Agent, in_process, ok, refused
 from tests.support.installation import command
@@ -59,6 +63,31 @@ def test_a_mute_stops_what_is_inferred_until_it_is_lifted(agent):
 
     ok(infer(agent, REWORDED))
     assert (muted(agent), "my divorce" in exported(agent)) == ([], False)
+
+
+def in_a_message_that_has_expired(agent):
+    set_policy(agent, learning="automatic", keep_conversations=True, builtin_activates=False)
+    learn(agent, "Sam kept the piano. The weather is fine.")
+    Source.objects.filter(account=ref_of(agent)).update(expires_at=Now())
+    run_now(id=enqueue(CLEAR_SOURCES, waking=False))
+    assert (kept_texts(agent), len(episodes(agent))) == ([], 1)
+
+
+def in_metadata(agent):
+    agent.save("Gave up the piano", metadata={"to": "Sam"})
+
+
+@pytest.mark.parametrize("name_him", [in_a_message_that_has_expired, in_metadata])
+def test_a_mute_has_the_names_that_its_plan_followed_wherever_they_stand(agent, name_him):
+    for text in ("My divorce from Sam is final", "The divorce from Sam cost a lot"):
+        agent.save(text)
+    name_him(agent)
+
+    mute(agent)
+
+    assert "piano" not in exported(agent)
+    assert [each.names for each in ok(agent.get("/mutes")).results] == [["sam"]]
+    refused(infer(agent, "Sam rang on Friday"), 409, "value_forgotten")
 
 
 def test_a_mute_needs_its_plans_words_and_room(agent, monkeypatch):

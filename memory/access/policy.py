@@ -23,6 +23,8 @@ Topic = Annotated[str, Field(strict=True, min_length=1, max_length=100, pattern=
 Seconds = Annotated[int, Field(strict=True, ge=1, le=24 * 3600)]
 # An older release's passes would skip the accounts that have memories past their age.
 MAX_AGE_SINCE = "0.2.0"
+# The name of the job that gives up format 1.
+DROP_FIRST_KEYS = "drop_first_keys"
 
 
 class Policy(Shape):
@@ -166,5 +168,5 @@ def change_policy(namespace: Namespace, changes: dict[str, Any], actor: str) -> 
 def _check_masks_are_settled() -> None:
     """Giving up format 1 draws new masks, and a process may go on holding an old one for a while."""
     lately = Q(finished_at=None) | Q(finished_at__gt=Now() - timedelta(seconds=settings.IDLE_SECONDS))
-    if Job.objects.filter(lately, handler="drop_first_keys").exists():
+    if Job.objects.filter(lately, handler=DROP_FIRST_KEYS).exists():
         raise Conflict("vectors: format 1 is being given up. Choose `masked` a few minutes after that has finished.")

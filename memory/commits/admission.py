@@ -1,6 +1,5 @@
 """What may not be written: credentials, values that were forgotten, and muted subjects."""
 
-import json
 import re
 from collections.abc import Iterator
 from datetime import datetime
@@ -8,11 +7,10 @@ from datetime import datetime
 from memory.access.locking import LockedAccount
 from memory.base.errors import SecretRefused, ValueForgotten
 from memory.base.idle_transactions import keeping_alive
-from memory.commits.digests import value_digest, value_of
+from memory.commits.digests import forgotten_forms, json_form_digests, sentence_digest
 from memory.commits.screening import Screen
 from memory.commits.sentences import Sentences
 from memory.language.secrets import find_secret
-from memory.language.sentences import bare
 from memory.language.terms import terms
 from memory.models import Tombstone, Trust
 
@@ -33,7 +31,7 @@ def admit(account: LockedAccount, text: str, trust: Trust, issued_at: datetime |
     sentences = Sentences(account.row.key, text) if account.row.forgot_at else None
     digests = [*forgotten_forms(account, text), *(sentences.distinct if sentences else ())]
     if sentences and not may_bring_back:
-        digests += [*_fields_of(account, sentences), *_as_the_first_store_had_it(account, text)]
+        digests += [*_fields_of(account, sentences), *json_form_digests(account.row.key, text)]
     blocked = account.row.held_in(Tombstone, "digest", digests)
     if blocked and not may_bring_back:
         raise ValueForgotten(
@@ -48,7 +46,7 @@ def admit(account: LockedAccount, text: str, trust: Trust, issued_at: datetime |
 def _fields_of(account: LockedAccount, sentences: Sentences) -> list[bytes]:
     """Not those of one word: a forgotten "Yes." would block every record that has a yes."""
     runs = {run for piece in keeping_alive(sentences.pieces) for run in _runs_of_fields(piece)}
-    return [account.row.key.digest("sentence", bare(run)) for run in keeping_alive(runs) if len(terms(run)) > 1]
+    return [sentence_digest(account.row.key, run) for run in keeping_alive(runs) if len(terms(run)) > 1]
 
 
 def _runs_of_fields(sentence: str) -> Iterator[str]:
@@ -57,24 +55,3 @@ def _runs_of_fields(sentence: str) -> Iterator[str]:
     starts, ends = [0, *(end for _, end in marks)], [*(start for start, _ in marks), len(sentence)]
     for number, start in enumerate(starts if marks else ()):
         yield from (sentence[start:end] for end in ends[number : number + FIELDS_IN_A_RUN])
-
-
-def _as_the_first_store_had_it(account: LockedAccount, text: str) -> list[bytes]:
-    """The LangGraph store of 0.1.0 saved langmem's values as JSON, so a forget of one blocks that form."""
-    values = (
-        each
-        for form in forms_of(text)
-        for each in ({"content": form}, {"content": {"content": form}, "kind": "Memory"})
-    )
-    return [value_of(account.row.key, json.dumps(value, ensure_ascii=False)) for value in values]
-
-
-def forgotten_forms(account: LockedAccount, text: str) -> list[bytes]:
-    """The digests that block a text."""
-    return [value_digest(account, form) for form in forms_of(text)]
-
-
-def forms_of(text: str) -> list[str]:
-    """A model adds or drops the last full stop freely, and means the same."""
-    stem = text.rstrip().rstrip(".!。 ")
-    return list(dict.fromkeys([text, stem, f"{stem}.", f"{stem}!", f"{stem}。"]))

@@ -97,12 +97,6 @@ class Supersede(Statement):
     """By default, the kind of the memory that it supersedes."""
 
 
-class LearnedChange(Supersede):
-    """One statement can end several memories, such as the same home under two agents' labels."""
-
-    also_ends: list[Part] = []
-
-
 class Replace(Command):
     """The memory was wrong: change the fields that are named and keep the rest. Null clears an optional field."""
 
@@ -251,6 +245,47 @@ class Disconnect(Pair):
     action: Literal["unlink"]
 
 
+# Those that a caller may send.
+COMMANDS: dict[str, type[Command]] = {
+    get_args(command.model_fields["action"].annotation)[0]: command
+    for command in (
+        Save,
+        Replace,
+        Supersede,
+        Retract,
+        Forget,
+        ForgetAbout,
+        Unmute,
+        Confirm,
+        Reject,
+        Revive,
+        Connect,
+        Disconnect,
+    )
+}
+
+
+def check_window(valid_from: datetime | None, valid_until: datetime | None) -> None:
+    if valid_from and valid_until and valid_until <= valid_from:
+        raise Invalid("valid_until: must be later than valid_from.")
+
+
+def parse_command(fields: dict[str, Any]) -> Command:
+    action = fields.get("action")
+    if not isinstance(action, str) or action not in COMMANDS:
+        raise Invalid(f"action: must be one of {', '.join(COMMANDS)}.")
+    return validated(COMMANDS[action].model_validate, fields)
+
+
+# Only Keepwell itself sends the rest: learning, upkeep, the person's page and imports.
+
+
+class LearnedChange(Supersede):
+    """One statement can end several memories, such as the same home under two agents' labels."""
+
+    also_ends: list[Part] = []
+
+
 class Fade(Command):
     """Take a memory out of use until it is revived."""
 
@@ -320,35 +355,3 @@ class ImportedMute(Command):
     action: Literal["mute"]
     about: About
     names: Annotated[list[Name], Field(max_length=1000)]
-
-
-# Those that a caller may send. Only Keepwell itself fades, pins in place, merges, withdraws, and mutes without a plan.
-COMMANDS: dict[str, type[Command]] = {
-    get_args(command.model_fields["action"].annotation)[0]: command
-    for command in (
-        Save,
-        Replace,
-        Supersede,
-        Retract,
-        Forget,
-        ForgetAbout,
-        Unmute,
-        Confirm,
-        Reject,
-        Revive,
-        Connect,
-        Disconnect,
-    )
-}
-
-
-def check_window(valid_from: datetime | None, valid_until: datetime | None) -> None:
-    if valid_from and valid_until and valid_until <= valid_from:
-        raise Invalid("valid_until: must be later than valid_from.")
-
-
-def parse_command(fields: dict[str, Any]) -> Command:
-    action = fields.get("action")
-    if not isinstance(action, str) or action not in COMMANDS:
-        raise Invalid(f"action: must be one of {', '.join(COMMANDS)}.")
-    return validated(COMMANDS[action].model_validate, fields)

@@ -10,14 +10,12 @@ from django.db.models import Model
 
 from memory.base.idle_transactions import keeping_alive
 from memory.commits import dependencies
-from memory.commits.admission import forms_of
-from memory.commits.digests import value_of
+from memory.commits.digests import form_digests, sentence_digest
 from memory.commits.reached_rows import kept_messages, tables_in_use
-from memory.commits.sentences import Sentences
+from memory.commits.sentences import sentences_of
 from memory.commits.shortening import TELLING_WORDS, said_in, tied
-from memory.language.sentences import bare, split
+from memory.language.sentences import split
 from memory.language.terms import terms
-from memory.language.transcripts import own_words
 from memory.ledger.entries import Record
 from memory.models import Account, Evidence, Mention, Revision, Role, SourceMessage, Tie, Trace
 from memory.models.memories import revision_place
@@ -91,7 +89,7 @@ class Extent:
         held, traces, forms, own = describe(self.account, ids), [], list[bytes](), list[bytes]()
         if self.is_deciding:
             for text, is_own in _texts(self.account, ids):
-                forms += [value_of(self.account.key, form) for form in forms_of(text)]
+                forms += form_digests(self.account.key, text)
                 own += own_sentences(self.account.key, text) if is_own else ()
             rows = self.account.rows(Trace).filter(memory_id__in=ids)
             traces = [Forgotten(id=row.memory_id, revision=0, digests=[*row.digests]) for row in rows]
@@ -126,19 +124,19 @@ def describe(account: Account, ids: Collection[UUID]) -> list[Forgotten]:
 
 def forms_in(account: Account, ids: Collection[UUID]) -> list[bytes]:
     """The digests of every text that these memories had, give or take a full stop."""
-    return sorted({value_of(account.key, form) for text, _ in _texts(account, ids) for form in forms_of(text)})
+    return sorted({digest for text, _ in _texts(account, ids) for digest in form_digests(account.key, text)})
 
 
 def digests_in(account: Account, text: str) -> list[bytes]:
     """All that forgetting this text blocks."""
-    return [*(value_of(account.key, form) for form in forms_of(text)), *own_sentences(account.key, text)]
+    return [*form_digests(account.key, text), *own_sentences(account.key, text)]
 
 
 def own_sentences(key: AccountKey, text: str) -> list[bytes]:
     """A kept message may have them word for word, though no proposer cited it."""
     pieces = split(text)
     telling = [piece for piece in pieces if len(terms(piece)) >= (2 if len(pieces) == 1 else TELLING_WORDS)]
-    return [key.digest("sentence", bare(piece)) for piece in telling]
+    return [sentence_digest(key, piece) for piece in telling]
 
 
 def _texts(account: Account, ids: Collection[UUID]) -> Iterator[tuple[str, bool]]:
@@ -153,7 +151,7 @@ def _texts(account: Account, ids: Collection[UUID]) -> Iterator[tuple[str, bool]
 def _undivided(account: Account, sentences: Set[bytes], in_use: Set[type[Model]]) -> set[bytes]:
     """The messages that have one of these sentences, and must go whole, since the first release kept them."""
     rows = (row for each in kept_messages(account, in_use) for row in keeping_alive(each.filter(sentences=None)))
-    said = ((row, Sentences(account.key, own_words(row.content["text"]))) for row in (rows if sentences else ()))
+    said = ((row, sentences_of(account, row)) for row in (rows if sentences else ()))
     return {bytes(row.message_digest) for row, its in said if not sentences.isdisjoint(its.digests)}
 
 

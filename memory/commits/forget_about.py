@@ -1,8 +1,7 @@
 """The commit of a plan: one decision for any number of memories, earlier revisions, candidates and sentences."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from typing import ClassVar, Literal, Self
+from collections.abc import Collection
+from typing import ClassVar, Literal
 from uuid import UUID
 
 from django.db.models import Q
@@ -13,24 +12,22 @@ from memory.base.errors import Invalid, NotFound
 from memory.base.idle_transactions import keeping_alive
 from memory.commits.actors import Actor
 from memory.commits.commands import ForgetAbout
-from memory.commits.earlier_revisions import Earlier, derived_from, remove_earlier, said_again
+from memory.commits.digests import about_digest
+from memory.commits.earlier_revisions import Earlier, remove_earlier, said_again
 from memory.commits.extent import Extent
-from memory.commits.forget import ForgetEntry, decide, shortened_by, summarised
+from memory.commits.forget import ForgetEntry, decide, receipts_of, shortened_by, summarised
 from memory.commits.headings import strike_headings
-from memory.commits.mutes import SealedMute, about_digest, check_mutable, names_taken, seal
+from memory.commits.mutes import SealedMute, check_may_mute, names_taken, seal
 from memory.commits.outcomes import Outcome
-from memory.commits.shortening import said_in
-from memory.commits.takings import ItemType, PlanItem, Thing, by_type, taken_by
+from memory.commits.takings import ItemType, PlanItem, Taking, Thing, by_type
 from memory.ledger.entries import ReceiptCopy
 from memory.models import (
-    Account,
     CachedChunk,
     Candidate,
     Evidence,
     Kind,
     Memory,
     Plan,
-    Receipt,
     Revision,
     SourceReply,
     State,
@@ -71,49 +68,6 @@ class ForgetAboutEntry(ForgetEntry):
             self.mute.apply(account, self.at)
 
 
-@dataclass(frozen=True)
-class Taking:
-    """All that goes with some things."""
-
-    extent: Extent
-    earlier: list[Earlier]
-    candidates: list[UUID]
-    blocked: set[bytes]
-    # Those given, and those that go with them.
-    things: set[Thing]
-
-    @classmethod
-    def of(cls, account: Account, things: Iterable[Thing]) -> Self:
-        """What goes with them takes as much as if it were given, so a plan's chosen items take nothing further."""
-        given = set(things)
-        while True:
-            taking = cls._of_these(account, given)
-            if not taking._may_take_more(taking.things - given):
-                return taking
-            given = taking.things
-
-    @classmethod
-    def _of_these(cls, account: Account, things: set[Thing]) -> Self:
-        ids = by_type(things)
-        earlier, blocked = Earlier.read(account, ids[ItemType.REVISION]), {*map(bytes.fromhex, ids[ItemType.MESSAGE])}
-        blocked.update(digest for each in earlier for digest in each.digests)
-        candidates = list(map(UUID, ids[ItemType.CANDIDATE]))
-        waiting = account.rows(Candidate).filter(id__in=candidates, waiting=True, survivor_id=None)
-        for value, message, sentences in waiting.values_list("value_digest", "message_digest", "sentences"):
-            blocked.update(bytes(digest) for digest in (value, *(sentences or (message,))) if digest)
-        derived = derived_from(account, {(each.memory, each.number) for each in earlier})
-        extent = Extent.of(account, [*map(UUID, ids[ItemType.MEMORY]), *derived], blocked)
-        earlier = [each for each in earlier if each.memory not in extent.ids]
-        return cls(extent, earlier, candidates, blocked, things.union(taken_by(extent)))
-
-    def _may_take_more(self, following: set[Thing]) -> bool:
-        ids = by_type(following)
-        if ids[ItemType.CANDIDATE] or not self.extent.digests.issuperset(map(bytes.fromhex, ids[ItemType.MESSAGE])):
-            return True
-        messages, _ = said_in(self.extent.account, list(map(UUID, ids[ItemType.MEMORY])))
-        return bool(messages)
-
-
 def forget_about(account: LockedAccount, command: ForgetAbout, actor: Actor) -> Outcome:
     plan = account.rows(Plan).filter(id=command.plan, expires_at__gt=account.now).first()
     if plan is None:
@@ -125,7 +79,7 @@ def forget_about(account: LockedAccount, command: ForgetAbout, actor: Actor) -> 
     if muted := command.mute and command.about:
         if about_digest(account.row, muted) != bytes(plan.about_digest):
             raise Invalid("about: it must be the words that the plan was made with.")
-        check_mutable(account, muted)
+        check_may_mute(account, muted)
     added, spared = set(command.add), set(command.spare)
     going = {item.thing for item in items if (item.chosen or item.id in added) and item.id not in spared}
     taking = Taking.of(account.row, going)
@@ -205,6 +159,5 @@ def _rows_of(account: LockedAccount, earlier: list[Earlier]) -> list[int]:
 def _receipts_of(account: LockedAccount, earlier: list[Earlier]) -> list[ReceiptCopy]:
     """So that the commits which wrote them are known as replays, whatever backup is restored."""
     wanted = {(each.memory, each.number) for each in earlier}
-    rows = account.rows(Receipt).filter(memory_id__in={each.memory for each in earlier})
-    copies = map(ReceiptCopy.model_validate, keeping_alive(rows.values(*ReceiptCopy.model_fields)))
+    copies = receipts_of(account, {each.memory for each in earlier})
     return [copy for copy in copies if (copy.memory_id, copy.revision) in wanted]

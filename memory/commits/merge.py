@@ -6,9 +6,9 @@ from memory.commits.actors import Actor
 from memory.commits.commands import Merge, Part
 from memory.commits.links import hand_over
 from memory.commits.outcomes import Outcome, Outdated
-from memory.commits.revisions import Draft, pin, raise_trust, seen_revision
+from memory.commits.revisions import Draft, raise_trust, seen_revision, set_pinned
 from memory.commits.states import set_state, touch
-from memory.commits.twins import MEM0, can_stand_for, take_kind
+from memory.commits.twins import can_stand_for, merged_origin, take_kind
 from memory.models import Kind, Memory, Revision, State, Trust
 
 
@@ -29,8 +29,8 @@ def join(account: LockedAccount, command: Merge, agreed: bool) -> Outcome:
         raise Invalid("into: the texts differ, so a person must agree to the merge.")
     take_kind(account, survivor, staying, one)
     raise_trust(account, survivor, staying, Trust(leaving.trust))
-    if leaving.pinned:
-        pin(account, survivor, staying)
+    if leaving.pinned and not staying.pinned:
+        set_pinned(account, survivor, staying, True)
     _inherit(survivor, member, leaving)
     hand_over(account, member, survivor)
     touch(account, survivor)
@@ -54,6 +54,4 @@ def _inherit(survivor: Memory, member: Memory, leaving: Revision) -> None:
     survivor.uses += member.uses
     survivor.last_used_at = max(filter(None, [survivor.last_used_at, member.last_used_at]), default=None)
     survivor.renewed_at = max(filter(None, [survivor.renewed_at, member.renewed_at, leaving.created_at]))
-    # Rolling back one proposer's work must not take what another writer said too.
-    if survivor.origin not in (member.origin, MEM0):
-        survivor.origin = ""
+    survivor.origin = merged_origin(survivor, member)

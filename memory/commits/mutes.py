@@ -12,12 +12,12 @@ from memory.base.errors import Invalid, NotFound, SecretRefused
 from memory.base.sql import streamed
 from memory.commits.actors import Actor
 from memory.commits.commands import ImportedMute, Unmute
+from memory.commits.digests import about_digest
 from memory.commits.outcomes import Outcome
 from memory.commits.reached_rows import kept_messages
 from memory.commits.sentences import key_if_any
 from memory.commits.takings import ItemType, PlanItem, Thing, by_type, name_mark
 from memory.language.names import names_among
-from memory.language.normalising import normalise
 from memory.language.secrets import find_secret
 from memory.ledger.entries import AccountEntry, Record
 from memory.models import Account, Candidate, Evidence, Mute, Revision, Tie
@@ -53,11 +53,7 @@ class SealedMute(Record):
         account.row.mutes = sorted({*account.row.mutes, self.id})
 
 
-def about_digest(account: Account, about: str) -> bytes:
-    return account.key.digest("about", normalise(about))
-
-
-def check_mutable(account: LockedAccount, about: str) -> None:
+def check_may_mute(account: LockedAccount, about: str) -> None:
     account.require_release(Mute.handling.since)
     if secret := find_secret(about):
         raise SecretRefused(f"about: it holds {secret}, and a mute would store it. Forget it without a mute.")
@@ -110,10 +106,9 @@ def _texts(account: Account, things: Collection[Thing]) -> Iterator[str]:
     for revision in streamed(account.rows(Revision).filter(memory_id__in=list(memories))):
         content = revision.content
         yield beside_the_text(content.text, content.labels, content.metadata, content.thread)
-    quoting = (
-        rows.filter(sentences__holds_any=sentences) for rows in (*kept_messages(account), account.rows(Evidence))
-    )
-    for rows in (account.rows(Candidate).filter(id__in=ids[ItemType.CANDIDATE], waiting=True), *quoting):
+    candidates = account.rows(Candidate).filter(id__in=ids[ItemType.CANDIDATE], waiting=True)
+    said = [*kept_messages(account), account.rows(Evidence)]
+    for rows in (candidates, *(each.filter(sentences__holds_any=sentences) for each in said)):
         yield from (beside_the_text(row.content) for row in streamed(rows))
 
 
@@ -127,7 +122,7 @@ class MuteEntry(AccountEntry):
 
 
 def mute(account: LockedAccount, command: ImportedMute, actor: Actor) -> Outcome:
-    check_mutable(account, command.about)
+    check_may_mute(account, command.about)
     sealed = seal(account, command.about, command.names)
     return Outcome(
         "muted", None, {"mute": str(sealed.id)}, MuteEntry.of(account, actor.address, actor.name, mute=sealed)

@@ -13,7 +13,8 @@ from memory.commits.digests import value_digest
 from memory.commits.outcomes import Outdated
 from memory.commits.states import set_state, touch
 from memory.commits.vectors import replace_vectors, store_vectors
-from memory.language.terms import analyser, normalise, terms
+from memory.language.normalising import normalise
+from memory.language.terms import analyser, terms
 from memory.models import Content, Kind, Memory, Revision, State, Trust
 
 # An older release would fade a pinned memory, and drop the pin and the role with its next correction.
@@ -96,13 +97,8 @@ def raise_trust(account: LockedAccount, memory: Memory, current: Revision, trust
         touch(account, memory)
 
 
-def pin(account: LockedAccount, memory: Memory, current: Revision) -> None:
-    """In place, as trust is raised: a pinned memory that says the same was saved, or merged into this one."""
-    if not current.pinned:
-        set_pinned(account, memory, current, True)
-
-
 def set_pinned(account: LockedAccount, memory: Memory, current: Revision, pinned: bool) -> None:
+    """In place, as trust is raised."""
     current.pinned = pinned
     current.save(update_fields=["pinned"])
     catalogue.enter_again(account, memory, current)

@@ -12,10 +12,10 @@ from memory.commits.admission import admit
 from memory.commits.commands import Command, Imported, LearnedChange, Part, Save, Statement, Supersede
 from memory.commits.digests import value_digest
 from memory.commits.outcomes import Outcome
-from memory.commits.revisions import Draft, append, check_release, pin, raise_trust, renew, seen_revision
+from memory.commits.revisions import Draft, append, check_release, raise_trust, renew, seen_revision, set_pinned
 from memory.commits.states import add_memory, set_state
-from memory.commits.twins import MEM0, fold
-from memory.models import Kind, Memory, Revision, State, Trust
+from memory.commits.twins import fold, may_have_a_twin
+from memory.models import Memory, Revision, State, Trust
 from memory.recall.eligibility import Selection
 
 KNOWN = "SELECT value_digest FROM memory_revision WHERE account_id = %s AND value_digest = {}"
@@ -28,8 +28,8 @@ def save(account: LockedAccount, command: Save, actor: Actor) -> Outcome:
     if twin is None:
         return Outcome("saved", _create(account, draft, actor))
     raise_trust(account, twin.memory, twin.revision, Trust(draft.trust))
-    if draft.pinned:
-        pin(account, twin.memory, twin.revision)
+    if draft.pinned and not twin.revision.pinned:
+        set_pinned(account, twin.memory, twin.revision, True)
     renew(account, twin.memory)
     return Outcome("saved", twin.memory)
 
@@ -46,8 +46,7 @@ def only_adds(account: LockedAccount, command: Command, actor: Actor) -> bool:
     """Whether it reads nothing that an earlier save could change, and can only be refused before it writes."""
     if not isinstance(command, Save) or command.depends_on:
         return False
-    has_no_twin = command.kind == Kind.EPISODE and actor.origin != MEM0
-    return has_no_twin or value_digest(account, command.text) in account.new_values
+    return not may_have_a_twin(account, command.text, command.kind, actor.origin)
 
 
 def supersede(account: LockedAccount, command: Supersede, actor: Actor) -> Outcome:

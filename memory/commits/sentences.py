@@ -10,8 +10,9 @@ from django.db.models import QuerySet
 from memory.access.locking import LockedAccount
 from memory.base.errors import Unavailable
 from memory.base.idle_transactions import keeping_alive
+from memory.commits.digests import sentence_digest
 from memory.commits.remainders import Fate, adopt, recover
-from memory.language.sentences import bare, joined, letters, places_under, split
+from memory.language.sentences import joined, letters, places_under, split
 from memory.language.transcripts import own_words
 from memory.models import Account
 from memory.vault.account_keys import AccountKey
@@ -22,7 +23,7 @@ from memory.vault.keys import get_vault
 class Sentences:
     def __init__(self, key: AccountKey, text: str) -> None:
         self.pieces = split(text)
-        by_piece = {piece: key.digest("sentence", bare(piece)) for piece in keeping_alive(set(self.pieces))}
+        by_piece = {piece: sentence_digest(key, piece) for piece in keeping_alive(set(self.pieces))}
         self.digests = [by_piece[piece] for piece in self.pieces]
 
     @cached_property
@@ -49,6 +50,11 @@ class Sentences:
         wanted = [digest not in digests for digest in self.digests]
         rest = joined(self.pieces, wanted)
         return rest if all(wanted) or any(map(str.isalnum, rest)) else ""
+
+
+def sentences_of(account: Account, message: Any) -> Sentences:
+    """Of a kept message's row."""
+    return Sentences(account.key, own_words(message.content["text"]))
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,7 @@ def cuts(account: Account, rows: QuerySet[Any], digests: Collection[bytes]) -> I
         if key is None or (fate := recover(row)) is Fate.GONE:
             yield Cut(row, [], "")
         else:
-            sentences = Sentences(key, own_words(row.content["text"]))
+            sentences = sentences_of(account, row)
             yield Cut(row, sentences.among(wanted), sentences.without(wanted), fate)
 
 

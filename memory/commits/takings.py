@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 from uuid import UUID
 
+from memory.commits.earlier_revisions import Earlier, derived_from
 from memory.commits.extent import Extent, messages_quoted
 from memory.commits.reached_rows import affected_rows, kept_messages
-from memory.commits.sentences import Sentences
-from memory.language.transcripts import own_words
+from memory.commits.sentences import Sentences, sentences_of
+from memory.commits.shortening import said_in
 from memory.models import Account, Candidate, Revision
 from memory.models.candidates import still_waiting
 
@@ -96,8 +97,47 @@ def taken_by(extent: Extent) -> Iterator[Thing]:
         yield from (Thing.sentence(Sentences(account.key, each).digests[0]) for each in extent.lost[id])
 
 
-def sentences_of(account: Account, message: Any) -> Sentences:
-    return Sentences(account.key, own_words(message.content["text"]))
+@dataclass(frozen=True)
+class Taking:
+    """All that goes with some things."""
+
+    extent: Extent
+    earlier: list[Earlier]
+    candidates: list[UUID]
+    blocked: set[bytes]
+    # Those given, and those that go with them.
+    things: set[Thing]
+
+    @classmethod
+    def of(cls, account: Account, things: Iterable[Thing]) -> Self:
+        """What goes with them takes as much as if it were given, so a plan's chosen items take nothing further."""
+        given = set(things)
+        while True:
+            taking = cls._of_these(account, given)
+            if not taking._may_take_more(taking.things - given):
+                return taking
+            given = taking.things
+
+    @classmethod
+    def _of_these(cls, account: Account, things: set[Thing]) -> Self:
+        ids = by_type(things)
+        earlier, blocked = Earlier.read(account, ids[ItemType.REVISION]), {*map(bytes.fromhex, ids[ItemType.MESSAGE])}
+        blocked.update(digest for each in earlier for digest in each.digests)
+        candidates = list(map(UUID, ids[ItemType.CANDIDATE]))
+        waiting = account.rows(Candidate).filter(id__in=candidates, waiting=True, survivor_id=None)
+        for value, message, sentences in waiting.values_list("value_digest", "message_digest", "sentences"):
+            blocked.update(bytes(digest) for digest in (value, *(sentences or (message,))) if digest)
+        derived = derived_from(account, {(each.memory, each.number) for each in earlier})
+        extent = Extent.of(account, [*map(UUID, ids[ItemType.MEMORY]), *derived], blocked)
+        earlier = [each for each in earlier if each.memory not in extent.ids]
+        return cls(extent, earlier, candidates, blocked, things.union(taken_by(extent)))
+
+    def _may_take_more(self, following: set[Thing]) -> bool:
+        ids = by_type(following)
+        if ids[ItemType.CANDIDATE] or not self.extent.digests.issuperset(map(bytes.fromhex, ids[ItemType.MESSAGE])):
+            return True
+        messages, _ = said_in(self.extent.account, list(map(UUID, ids[ItemType.MEMORY])))
+        return bool(messages)
 
 
 @dataclass(frozen=True)

@@ -19,13 +19,19 @@ MEM0 = "mem0"
 STATEMENTS = (Kind.FACT, Kind.PREFERENCE, Kind.RESPONSE_CONSTRAINT)
 
 
+def may_have_a_twin(account: LockedAccount, text: str, kind: str, origin: str) -> bool:
+    # The same thing can happen twice. But mem0's clients send a whole conversation again with each turn.
+    if kind == Kind.EPISODE and origin != MEM0:
+        return False
+    return value_digest(account, text) not in account.new_values
+
+
 def fold(account: LockedAccount, draft: Draft, origin: str) -> Held | None:
     """The twin, which gains what only the draft has."""
-    if value_digest(account, draft.text) in account.new_values:
+    if not may_have_a_twin(account, draft.text, draft.kind, origin):
         return None
     if draft.kind == Kind.EPISODE:
-        # The same thing can happen twice. But mem0's clients send a whole conversation again with each turn.
-        return _resent(account, draft) if origin == MEM0 else None
+        return _resent(account, draft)
     return _fold_added(account, draft) if origin == MEM0 else _fold_saved(account, draft, origin)
 
 
@@ -65,6 +71,22 @@ def can_stand_for(survivor: Memory, staying: Draft, member: Memory, leaving: Dra
     if survivor.origin != MEM0 or not _covers(staying, leaving):
         return False
     return not member.origin or _is_filed_alike(staying, leaving)
+
+
+def pair_across_doors(memories: list[Held]) -> tuple[Held, Held] | None:
+    """A member and its survivor. One pair at a time, since a merge may change the survivor's kind."""
+    added = [(held, Draft.of(held.revision)) for held in memories if held.memory.origin == MEM0]
+    for member in (held for held in memories if held.memory.origin != MEM0 or held.revision.kind != Kind.FACT):
+        leaving = Draft.of(member.revision)
+        for survivor, staying in added:
+            if survivor is not member and can_stand_for(survivor.memory, staying, member.memory, leaving):
+                return member, survivor
+    return None
+
+
+def merged_origin(survivor: Memory, member: Memory) -> str:
+    """Rolling back one proposer's work must not take what another writer said too."""
+    return survivor.origin if survivor.origin in (member.origin, MEM0) else ""
 
 
 def take_kind(account: LockedAccount, memory: Memory, current: Revision, stated: Draft) -> None:

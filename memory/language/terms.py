@@ -19,7 +19,6 @@ from icu4py.breakers import WordBreaker
 from memory.base.errors import SetupError
 from memory.language import identifiers
 from memory.language.languages import LATIN, SCRIPT_STOP_WORDS, Language, assumed_language, is_plainly, other_languages
-from memory.language.normalising import normalise as normalise
 from memory.language.scripts import Script, script_of
 from memory.language.spelling import Term, plain_stretches, unaccented
 

@@ -13,9 +13,9 @@ from django.db.models import F, Q
 from memory.base.sql import streamed
 from memory.commits.headings import heading_digest, headings
 from memory.commits.reached_rows import kept_messages
-from memory.commits.sentences import Sentences
+from memory.commits.sentences import Sentences, sentences_of
 from memory.commits.shortening import NOTHING_LEFT
-from memory.commits.takings import ItemType, Thing, sentences_of
+from memory.commits.takings import ItemType, Thing
 from memory.language.names import GOES_ON
 from memory.language.sentences import split
 from memory.language.terms import analyser, terms

@@ -12,12 +12,11 @@ from memory.access.accounts import Address
 from memory.access.locking import lock_for_writing
 from memory.access.releases import require_release
 from memory.base.errors import NotFound
-from memory.commits.forget_about import Taking
-from memory.commits.takings import ItemType, PlanItem, Thing, name_mark
+from memory.commits.digests import about_digest
+from memory.commits.takings import ItemType, PlanItem, Taking, Thing, name_mark
 from memory.language.names import names_among
 from memory.language.secrets import find_secret
 from memory.language.subjects import Subject, Verdict, Why
-from memory.language.terms import normalise
 from memory.models import Account, Evidence, Plan
 from memory.plans.findings import Found
 from memory.plans.holdings import texts_of
@@ -59,7 +58,7 @@ def make_plan(address: Address, about: str, actor: str, spotted: Collection[UUID
     with lock_for_writing(address, generation) as locked:
         plan = locked.pending.add(
             Plan,
-            about_digest=locked.row.key.digest("about", normalise(about)),
+            about_digest=about_digest(locked.row, about),
             items=items,
             by_words_only=by_words_only,
             created_at=locked.now,

@@ -8,8 +8,9 @@ import unicodedata
 import pytest
 
 from memory.language import normalising
+from memory.language.normalising import normalise
 from memory.language.quotes import is_quoted
-from memory.language.terms import normalise, terms
+from memory.language.terms import terms
 
 GROWS = "\ufdfa"
 AWKWARD = "ae ßİΣǰ\t\u3000\u00a8\u0301\u0323\u0345\u1100\u1161\u11a8\u314f가ｶ\uff9e\u0b47\u0b3e\u0f73\u1fb7" + GROWS

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory.base.errors import SetupError
+from memory.language.normalising import normalise
 from memory.language.spelling import forms
-from memory.language.terms import analyser, normalise, query_terms, terms
+from memory.language.terms import analyser, query_terms, terms
 
 # A query, and a text that has its word in another form.
 PAIRS = """

@@ -17,3 +17,8 @@ def back_up(request, installation, tmp_path):
         return partial(installation.pg_restore, tmp_path / name)
 
     return take
+
+
+@pytest.fixture
+def ada(installation):
+    return installation.agent()

@@ -36,11 +36,6 @@ from tests.support.runs import open_run
 
 
 @pytest.fixture
-def ada(installation):
-    return installation.agent()
-
-
-@pytest.fixture
 def bob(ada):
     bob = ada.on("bob")
     bob.save("plays chess")

@@ -5,13 +5,11 @@ python -m benchmarks.capacity [--memories 2000]
 
 import argparse
 import gc
-import os
 import tracemalloc
 
-import django
-
 from benchmarks import sentences
-from benchmarks.harness import print_machine, print_table, require, temporary_folder
+from benchmarks.harness import print_machine, print_table, require
+from benchmarks.in_process import new_installation
 
 AT_ONCE = 100
 SIZES = """
@@ -80,23 +78,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memories", type=int, default=2_000)
     count = parser.parse_args().memories
-    with temporary_folder() as home:
-        for name in [name for name in os.environ if name.startswith(("KEEPWELL_", "DATABASE_URL"))]:
-            if name not in ("KEEPWELL_CACHE", "KEEPWELL_CONDA_MIRROR"):
-                del os.environ[name]
-        os.environ.update(KEEPWELL_HOME=str(home), DJANGO_SETTINGS_MODULE="config.settings")
-        django.setup()
-        from config import database
+    with new_installation():
         from memory.access.credentials import create_key
 
-        with database.prepared():
-            create_key("bench", actor="benchmark")
-            texts = sentences.memories(count)
-            print_machine()
-            print(f"{count:,} memories of {sum(map(len, texts)) / count:.0f} characters on average")
-            save_and_report("ada", texts, "first", "a memory, with its commit")
-            report_index("ada", count)
-            save_and_report("ada", texts, "again", "a commit that adds no memory")
+        create_key("bench", actor="benchmark")
+        texts = sentences.memories(count)
+        print_machine()
+        print(f"{count:,} memories of {sum(map(len, texts)) / count:.0f} characters on average")
+        save_and_report("ada", texts, "first", "a memory, with its commit")
+        report_index("ada", count)
+        save_and_report("ada", texts, "again", "a commit that adds no memory")
 
 
 if __name__ == "__main__":

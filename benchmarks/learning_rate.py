@@ -3,14 +3,12 @@
 python -m benchmarks.learning_rate
 """
 
-import os
 import time
 import tomllib
 import uuid
 
-import django
-
-from benchmarks.harness import print_machine, print_table, require, temporary_folder
+from benchmarks.harness import print_machine, print_table, require
+from benchmarks.in_process import new_installation
 from benchmarks.learning import ACCOUNTS
 
 ROUNDS = 4
@@ -41,20 +39,12 @@ def measure(texts: list[list[str]], at_once: int) -> tuple[object, ...]:
 def main() -> None:
     stories = [tomllib.loads(path.read_text("utf-8")) for path in sorted(ACCOUNTS.glob("tuning*.toml"))]
     texts = [[message["text"] for message in story["chat"]] for story in stories]
-    with temporary_folder() as home:
-        for name in [name for name in os.environ if name.startswith(("KEEPWELL_", "DATABASE_URL"))]:
-            if name not in ("KEEPWELL_CACHE", "KEEPWELL_CONDA_MIRROR"):
-                del os.environ[name]
-        os.environ.update(KEEPWELL_HOME=str(home), DJANGO_SETTINGS_MODULE="config.settings")
-        django.setup()
-        from config import database
-
-        with database.prepared():
-            print_machine()
-            # The model is loaded by then.
-            measure(texts[:1], 60)
-            heading = ("Messages in a source", "Messages a second", "A second of the worker's processor")
-            print_table(heading, (measure(texts * ROUNDS, at_once) for at_once in (1, 10)))
+    with new_installation():
+        print_machine()
+        # The model is loaded by then.
+        measure(texts[:1], 60)
+        heading = ("Messages in a source", "Messages a second", "A second of the worker's processor")
+        print_table(heading, (measure(texts * ROUNDS, at_once) for at_once in (1, 10)))
 
 
 if __name__ == "__main__":

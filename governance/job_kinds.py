@@ -2,6 +2,7 @@
 
 from django.conf import settings
 
+from memory.access import policy
 from memory.jobs.kinds import JobKind, Queue
 
 ERASE = JobKind("erase", "governance.erasure.running.erase", Queue.URGENT)
@@ -17,4 +18,4 @@ MEND = JobKind("mend", "governance.recovery.shredded_rows.run_job", Queue.URGENT
 SHRED = JobKind("shred", "governance.recovery.retired_leaves.shred_the_rest", Queue.MAINTENANCE, every=6 * 3600)
 SEARCH = JobKind("search", "governance.searches.running.search", Queue.MAINTENANCE)
 CLEAR_SEARCHES = JobKind("clear_searches", "governance.searches.clearing.clear_searches", Queue.DEFAULT, every=60)
-DROP_FIRST_KEYS = JobKind("drop_first_keys", "governance.recovery.first_format.drop_keys", Queue.MAINTENANCE)
+DROP_FIRST_KEYS = JobKind(policy.DROP_FIRST_KEYS, "governance.recovery.first_format.drop_keys", Queue.MAINTENANCE)

@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse
 
 from governance.recovery.catchup import catch_up
 from governance.recovery.shredded_rows import mend
+from memory.access.epochs import INCARNATION
 from memory.access.locking import left_unapplied
 from memory.api.problems import handle
 from memory.base import sql
@@ -21,16 +22,13 @@ from memory.vault.account_keys import met_shredded
 _known: WeakKeyDictionary[object, object] = WeakKeyDictionary()
 # A request that reads a row, and finds its key shredded by a forget meanwhile, is run again.
 ATTEMPTS = 3
-INCARNATION = """
-    SELECT pg_postmaster_start_time(), oid, pg_relation_filenode('memory_appliedentry')
-    FROM pg_database WHERE datname = current_database()"""
 
 logger = logging.getLogger(__name__)
 
 
 def _incarnation() -> object:
     """A pooler keeps a connection open across a failover or a restore. Either of them changes this."""
-    return sql.query(INCARNATION) if settings.DATABASE_POOLER == "transaction" else None
+    return sql.query(f"SELECT {INCARNATION}") if settings.DATABASE_POOLER == "transaction" else None
 
 
 def catch_up_on_new_connection() -> object:

@@ -5,7 +5,7 @@ from integrations.imports.report import ERASED, PRESENT, Report, Result, Verdict
 from integrations.imports.target import Target
 from memory.base.errors import Refusal
 from memory.commits import receipts
-from memory.commits.mutes import about_digest
+from memory.commits.digests import about_digest
 from memory.commits.transaction import commit
 from memory.models import Account, Mute, Receipt, Trust
 

@@ -11,9 +11,8 @@ from memory.access import accounts
 from memory.access.accounts import Address
 from memory.base.errors import Refusal
 from memory.commits.actors import Actor, Permit
-from memory.commits.admission import forms_of
 from memory.commits.commands import Save
-from memory.commits.digests import value_of
+from memory.commits.digests import forms_of, value_of
 from memory.commits.revisions import Draft
 from memory.commits.save import OPTIONAL
 from memory.commits.screening import Screen

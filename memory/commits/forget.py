@@ -83,6 +83,7 @@ def remove(
             memory.state_since = memory.updated_at = at
         touch(account, memory)
     account.pending.flush()
+    # Asked anew, since the flush may have written a table's first rows.
     in_use = tables_in_use(account.row)
     for rows, rule in affected_rows(account.row, list(memories), digests, messages, only=in_use):
         if isinstance(rule, Delete):

@@ -13,9 +13,9 @@ from memory.access.policy import Policy, policy_of
 from memory.base import sql
 from memory.base.values import AccountName, Labels, LocalInstant, Metadata, Name, Shape
 from memory.commits.actors import Actor
-from memory.commits.admission import forgotten_forms
 from memory.commits.citing import by_sentence
 from memory.commits.commands import Write
+from memory.commits.digests import forgotten_forms
 from memory.commits.receipts import BY_HASH, Once
 from memory.commits.screening import Screen
 from memory.commits.sentences import Sentences

@@ -4,9 +4,8 @@ from django.contrib.postgres.fields import ArrayField
 from django.db.models import BinaryField, Func, Value
 
 from memory.access.locking import LockedAccount
-from memory.commits.admission import forgotten_forms
 from memory.commits.citing import by_sentence, mention
-from memory.commits.digests import value_digest
+from memory.commits.digests import forgotten_forms, value_digest
 from memory.commits.sentences import cuts
 from memory.learning.lessons import Lesson
 from memory.learning.validation import Grounded

@@ -9,10 +9,9 @@ from django.db.models import F, Q
 from memory.access.locking import LockedAccount
 from memory.base import tallies
 from memory.commits.actors import Actor, Permit
-from memory.commits.admission import forgotten_forms
 from memory.commits.citing import cite
 from memory.commits.commands import Command, LearnedChange, Save
-from memory.commits.digests import value_digest
+from memory.commits.digests import forgotten_forms, value_digest
 from memory.commits.transaction import commit
 from memory.language.transcripts import Quotable
 from memory.learning.lessons import Lesson

@@ -10,7 +10,7 @@ from memory.access.locking import LockedAccount, lock_for_writing
 from memory.access.policy import Policy, switches_of
 from memory.base.errors import NotFound
 from memory.commits.actors import Actor
-from memory.commits.admission import forgotten_forms
+from memory.commits.digests import forgotten_forms
 from memory.jobs.queueing import finish
 from memory.ledger.entries import AccountEntry, ReceiptCopy
 from memory.models import (

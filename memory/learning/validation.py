@@ -9,14 +9,13 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from pydantic import ValidationError
 
 from memory.access.locking import LockedAccount
-from memory.commits.admission import forgotten_forms
 from memory.commits.commands import Part
-from memory.commits.digests import gist_digests
+from memory.commits.digests import forgotten_forms, gist_digests
 from memory.commits.undo import INSTANT
 from memory.language.embedding import embed_texts
+from memory.language.normalising import normalise
 from memory.language.secrets import find_secret
 from memory.language.sentences import bare
-from memory.language.terms import normalise
 from memory.language.topics import touches_a_topic
 from memory.language.transcripts import Quotable
 from memory.language.wordlists import any_of, pattern

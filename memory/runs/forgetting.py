@@ -15,9 +15,8 @@ from memory.base.errors import IntentRequired, Invalid, NotFound
 from memory.base.values import Shape
 from memory.commits.actors import Actor
 from memory.commits.commands import About, Command, ForgetAbout
-from memory.commits.forget_about import Taking
 from memory.commits.receipts import Answer
-from memory.commits.takings import ItemType, PlanItem, Thing
+from memory.commits.takings import ItemType, PlanItem, Taking, Thing
 from memory.commits.transaction import commit
 from memory.models import Account, Candidate, Kind, Plan, Receipt, RunMessage, Scope
 from memory.plans.planning import find_plan, make_plan, shown

@@ -14,12 +14,11 @@ from memory.base.values import RevisionNumber, Text
 from memory.commits.actors import Permit
 from memory.commits.citing import cite
 from memory.commits.commands import Command, ForgetAbout, Write
-from memory.commits.digests import value_digest
+from memory.commits.digests import about_digest, value_digest
 from memory.commits.receipts import Once
 from memory.commits.sentences import Sentences
 from memory.language.quotes import is_quoted
 from memory.language.secrets import find_secret
-from memory.language.terms import normalise
 from memory.language.transcripts import own_words
 from memory.models import Intent, Plan, Receipt, Run, RunCommit, RunMessage, Scope
 from memory.models.handling import new_id
@@ -60,7 +59,7 @@ def grant_intent(turn: Turn, key: str | None, request: Approval) -> dict[str, An
         digest = request.text and value_digest(account, request.text)
         if request.action == "forget_about" and request.text:
             require_release(Plan.handling.since)
-            digest = account.row.key.digest("about", normalise(request.text))
+            digest = about_digest(account.row, request.text)
         intent = account.pending.add(
             Intent,
             id=new_id(),

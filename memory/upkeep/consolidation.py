@@ -9,9 +9,9 @@ from django.db.models import Count
 from memory.base.errors import Invalid
 from memory.commits.commands import Merge, Part
 from memory.commits.revisions import Draft
-from memory.commits.twins import MEM0, can_stand_for
+from memory.commits.twins import pair_across_doors
 from memory.jobs.work import Work
-from memory.models import Account, Kind, Memory, State
+from memory.models import Account, Memory, State
 from memory.recall.eligibility import Held, current_revisions
 from memory.upkeep.chores import Chore
 from memory.upkeep.likeness import KINDS, mergeable, precedence, propose_merges
@@ -37,7 +37,7 @@ def consolidate(work: Work) -> None:
         page = dict(changed.filter(changed__gt=after).values_list("id", "changed")[:AT_ONCE])
         for digest in _said_twice(account, page.keys()) - settled:
             _merge_equals(chore, mergeable(account, value_digest=digest))
-            while (pair := _across_doors(mergeable(account, value_digest=digest))) and _merge(chore, *pair):
+            while (pair := pair_across_doors(mergeable(account, value_digest=digest))) and _merge(chore, *pair):
                 pass
             settled.add(digest)
         if chore.policy.merging == "propose":
@@ -59,17 +59,6 @@ def _merge_equals(chore: Chore, memories: list[Held]) -> None:
     for held in sorted(memories, key=precedence):
         if (into := survivors.setdefault(Draft.of(held.revision).meaning, held)) is not held:
             _merge(chore, held, into)
-
-
-def _across_doors(memories: list[Held]) -> tuple[Held, Held] | None:
-    """A member and its survivor. One pair at a time, since a merge may change the survivor's kind."""
-    added = [(held, Draft.of(held.revision)) for held in memories if held.memory.origin == MEM0]
-    for member in (held for held in memories if held.memory.origin != MEM0 or held.revision.kind != Kind.FACT):
-        leaving = Draft.of(member.revision)
-        for survivor, staying in added:
-            if survivor is not member and can_stand_for(survivor.memory, staying, member.memory, leaving):
-                return member, survivor
-    return None
 
 
 def _merge(chore: Chore, member: Held, survivor: Held) -> bool:

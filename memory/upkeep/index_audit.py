@@ -52,8 +52,7 @@ def _lost_vectors(account: Account, space: str) -> QuerySet[Memory]:
 
 def _owed_by_no_job(account: Account, space: str) -> QuerySet[Memory]:
     """A dead job counts as a job: only a person drives its work again."""
-    states = UNSETTLED
-    jobs = Job.objects.filter(account=account, handler__in=[EMBED.name, REEMBED.name], state__in=states)
+    jobs = Job.objects.filter(account=account, handler__in=[EMBED.name, REEMBED.name], state__in=UNSETTLED)
     return unindexed(space).filter(~Exists(jobs), account=account)
 
 

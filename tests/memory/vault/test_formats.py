@@ -8,7 +8,7 @@ from cryptography.exceptions import InvalidTag
 
 from memory.commits import digests, receipts
 from memory.commits.commands import parse_command
-from memory.language.terms import normalise
+from memory.language.normalising import normalise
 from memory.models.memories import revision_place
 from memory.models.vectors import pack, unpack, vector_place
 from memory.vault.account_keys import AccountKey

@@ -16,6 +16,7 @@ from governance.administration.audit import in_batches, older
 from governance.console.audit_filters import Filters, key_name
 from governance.console.policy_words import WORDS
 from governance.console.visits import May, StaffVisit, page
+from governance.pages.downloads import attachment
 from governance.templatetags.pages import who
 from memory.base.errors import Invalid
 from memory.models import AuditEvent, Namespace
@@ -83,10 +84,9 @@ def download(visit: StaffVisit) -> StreamingHttpResponse:
     if not form.is_valid():
         raise Invalid("A filter could not be read. Go back to the audit log, which says which.")
     visit.audit("export_audit_log", None)
-    attachment = {"Content-Disposition": f'attachment; filename="audit-{visit.namespace.name}.csv"'}
-    return StreamingHttpResponse(
-        _csv(visit.namespace, form.events(visit.namespace)), "text/csv; charset=utf-8", headers=attachment
-    )
+    lines = _csv(visit.namespace, form.events(visit.namespace))
+    headers = attachment(f"audit-{visit.namespace.name}.csv")
+    return StreamingHttpResponse(lines, "text/csv; charset=utf-8", headers=headers)
 
 
 def _csv(namespace: Namespace, events: QuerySet[AuditEvent]) -> Iterator[str]:

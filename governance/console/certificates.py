@@ -4,11 +4,12 @@ from typing import Any
 from uuid import UUID
 
 from django.core.paginator import Paginator
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpResponse
 
 from governance.certificates import certificate_of, forget_named, forgets_of, summary_of
 from governance.console.accounts import heading
 from governance.console.visits import May, StaffVisit, page
+from governance.pages.downloads import json_file
 
 SHOWN = 25
 
@@ -28,6 +29,5 @@ def certificate(visit: StaffVisit, ref: UUID, id: UUID, as_file: bool = False) -
     account = visit.account(ref)
     found = certificate_of(account, forget_named(account, id))
     if as_file:
-        headers = {"Content-Disposition": f'attachment; filename="certificate-{id}.json"'}
-        return JsonResponse(found, headers=headers, json_dumps_params={"indent": 2})
+        return json_file(f"certificate-{id}.json", found)
     return visit.render("certificate", certificate=found, keys=found["keys"])

@@ -1,6 +1,6 @@
 """Erasing an account, and the reports."""
 
-import json
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -15,7 +15,8 @@ from governance.console.confirmation import ConfirmedForm
 from governance.console.visits import May, StaffVisit, page
 from governance.erasure.reports import OUTSIDE, kept, report_of
 from governance.erasure.requests import dry_run, request_erasure
-from governance.models import Erasure, ErasureStatus
+from governance.models import ErasureStatus
+from governance.pages.downloads import json_file
 from governance.pages.forms import Form
 from memory.access import accounts
 from memory.access.accounts import Address
@@ -91,9 +92,13 @@ def reports(visit: StaffVisit) -> HttpResponse:
 
 
 @page(get=May.LOOK)
-def report(visit: StaffVisit, id: UUID) -> HttpResponse:
-    erasure = _erasure(visit, id)
+def report(visit: StaffVisit, id: UUID, as_file: bool = False) -> HttpResponse:
+    erasure = visit.namespace.erasures.filter(id=id).first()
+    if erasure is None:
+        raise NotFound("There is no such report.")
     shown = report_of(erasure)
+    if as_file:
+        return json_file(f"erasure-{id}.json", shown)
     if erasure.status == ErasureStatus.RUNNING:
         remaining = stores.count_all(erasure.account_ref, erasure.generation)
         shown["stores"] = [store | {"remaining": remaining[store["name"]]} for store in shown["stores"]]
@@ -104,20 +109,11 @@ def report(visit: StaffVisit, id: UUID) -> HttpResponse:
         removed=removed,
         had_key=any(store["removed"] for store in shown["stores"] if store["name"] == stores.KEYS),
         total=removed + sum(store["remaining"] or 0 for store in shown["stores"]),
-        touched=[store for store in shown["stores"] if store["removed"] or store["remaining"]],
-        untouched=[store["name"] for store in shown["stores"] if not (store["removed"] or store["remaining"])],
+        **split_stores(shown["stores"]),
     )
 
 
-@page(get=May.LOOK)
-def download(visit: StaffVisit, id: UUID) -> HttpResponse:
-    body = json.dumps(report_of(_erasure(visit, id)), indent=2, ensure_ascii=False) + "\n"
-    attachment = {"Content-Disposition": f'attachment; filename="erasure-{id}.json"'}
-    return HttpResponse(body, "application/json", headers=attachment)
-
-
-def _erasure(visit: StaffVisit, id: UUID) -> Erasure:
-    erasure = visit.namespace.erasures.filter(id=id).first()
-    if erasure is None:
-        raise NotFound("There is no such report.")
-    return erasure
+def split_stores(held: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    """A report's stores that held anything, and the names of the others."""
+    touched = [store for store in held if store["removed"] or store["remaining"]]
+    return {"touched": touched, "untouched": [store["name"] for store in held if store not in touched]}

@@ -9,15 +9,16 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_variables
 from django.views.decorators.http import require_safe
 
 from governance.administration import namespaces as managing
-from governance.console.erasure import Erase
+from governance.console.erasure import Erase, split_stores
 from governance.console.visits import May, StaffVisit, page
 from governance.erasure.namespace_reports import report_of
+from governance.pages.downloads import json_file
 from governance.pages.forms import Form
 from memory.access.accounts import namespace_named
 from memory.access.credentials import NAMESPACE_NAME, ensure_namespace
@@ -104,9 +105,6 @@ def erase(visit: StaffVisit) -> HttpResponse:
 def report(request: HttpRequest, name: str, as_file: bool = False) -> HttpResponse:
     shown = report_of(managing.erasure_of(namespace_named(name)))
     if as_file:
-        attachment = {"Content-Disposition": f'attachment; filename="erasure-{name}.json"'}
-        return JsonResponse(shown, headers=attachment, json_dumps_params={"indent": 2, "ensure_ascii": False})
-    touched = [store for store in shown["stores"] if store["removed"] or store["remaining"]]
-    untouched = [store["name"] for store in shown["stores"] if store not in touched]
-    context = {"report": shown, "touched": touched, "untouched": untouched, "total": sum(shown["accounts"].values())}
+        return json_file(f"erasure-{name}.json", shown)
+    context = {"report": shown, **split_stores(shown["stores"]), "total": sum(shown["accounts"].values())}
     return render(request, "console/namespace_report.html", context)

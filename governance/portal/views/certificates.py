@@ -5,9 +5,10 @@ from typing import Any
 from uuid import UUID
 
 from django.core.paginator import Paginator
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpResponse
 
 from governance.certificates import MUTE, certificate_of, forget_named, forgets_of, summary_of
+from governance.pages.downloads import json_file
 from governance.portal import sessions
 from governance.portal.listings import PAGE
 from governance.portal.visits import Visit, for_the_person
@@ -23,8 +24,7 @@ def certificates(visit: Visit) -> HttpResponse:
 def certificate(visit: Visit, id: UUID, as_file: bool = False) -> HttpResponse:
     found = certificate_of(visit.account, forget_named(visit.account, id))
     if as_file:
-        headers = {"Content-Disposition": 'attachment; filename="certificate.json"'}
-        return JsonResponse(found, headers=headers, json_dumps_params={"indent": 2})
+        return json_file("certificate.json", found)
     times: dict[str, Any] = {name: datetime.fromisoformat(found[name]) for name in ("forgotten_at", "checked_at")}
     muted = MUTE in found["outside"]
     asker = found["requested_by"] or ""

@@ -1,12 +1,13 @@
 """The person's switches, their downloads, and erasure with its report."""
 
-from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.template.loader import render_to_string
 from django.utils import timezone
 
 from governance.erasure.reports import report_of
 from governance.erasure.requests import request_erasure
 from governance.export.streaming import download as download_export
+from governance.pages.downloads import attachment, json_file
 from governance.portal import sessions
 from governance.portal.erased import erased_by
 from governance.portal.forms import Erasing, Switching, valid
@@ -40,7 +41,7 @@ def download(visit: Visit) -> StreamingHttpResponse:
 
 @for_the_person("POST")
 def copy(visit: Visit) -> StreamingHttpResponse:
-    return StreamingHttpResponse(readable_copy(visit), headers=_attachment("my-memory.html"))
+    return StreamingHttpResponse(readable_copy(visit), headers=attachment("my-memory.html"))
 
 
 @for_the_person("GET", "POST")
@@ -66,14 +67,9 @@ def report(request: HttpRequest, file: str = "") -> HttpResponse:
     if file and not erased:
         return go("report")
     if file == "json":
-        headers = _attachment("erasure-report.json")
-        return JsonResponse(report_of(erasure), headers=headers, json_dumps_params={"indent": 2})
+        return json_file("erasure-report.json", report_of(erasure))
     with timezone.override(zone_for(request, None, policy)):
         if not file:
             return show(request, "report", erasure.namespace, erasure=erasure, erased=erased)
         page = render_to_string("portal/files/report.html", {"erasure": erasure, "erased": erased, "policy": policy})
-        return HttpResponse(page, headers=_attachment("erasure-report.html"))
-
-
-def _attachment(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}
+        return HttpResponse(page, headers=attachment("erasure-report.html"))

@@ -19,6 +19,8 @@ from memory.commits.transaction import commit
 from memory.models import AuditEvent, Memory, Receipt
 
 GONE = "It is gone: its account may have been erased."
+NOT_WHOLE = "Nothing changed. The form was not whole: try again."
+UPGRADING = "This has to wait until an operator has finished the upgrade."
 CANDIDATE_IS = {
     "accepted": "It was approved in the meantime{by}.",
     "rejected": "It was rejected in the meantime{by}.",
@@ -37,7 +39,7 @@ def attempt(visit: StaffVisit, account: UUID, key: str, **fields: Any) -> str:
     except (NotFound, PartitionErased):
         return GONE
     except UpgradeUnfinished:
-        return "This has to wait until an operator has finished the upgrade."
+        return UPGRADING
     except (Invalid, SecretRefused, ValueForgotten) as refusal:
         cause = refusal.detail.partition(": ")[2] or refusal.detail
         return cause[:1].upper() + cause[1:].replace("valid_from", "the start")

@@ -8,11 +8,12 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 
 from governance.console.accounts import heading
-from governance.console.changes import attempt
+from governance.console.changes import NOT_WHOLE, attempt
 from governance.console.edits import Change, Correction, Window, as_drawn
-from governance.console.provenance import commits_at, held_among, origin_of
+from governance.console.provenance import commits_at, origin_of
 from governance.console.succession import clash_of, predecessors, successors, was_undone
 from governance.console.visits import May, StaffVisit, page
+from governance.pages.memories import held_among
 from memory.base.errors import NotFound
 from memory.commits.dependencies import dependents
 from memory.commits.preview import preview_forget
@@ -151,7 +152,7 @@ def change(visit: StaffVisit, ref: UUID, id: UUID, action: str, **fields: Any) -
     visit.account(ref)
     form = Change(visit.posted)
     if not form.is_valid():
-        return "Nothing changed. The form was not whole: try again."
+        return NOT_WHOLE
     revision = form.cleaned_data["revision"]
     problem = attempt(visit, ref, form.commit_key, action=action, memory=id, revision=revision, **fields)
     return problem and f"Nothing changed. {problem}"

@@ -10,6 +10,7 @@ from django.http import HttpResponse
 
 from governance.console.accounts import heading
 from governance.console.visits import May, StaffVisit, page
+from governance.pages.memories import held_among
 from memory.base.errors import NotFound
 from memory.commits.twins import MEM0
 from memory.models import (
@@ -25,7 +26,6 @@ from memory.models import (
     SourceMessage,
     Use,
 )
-from memory.recall.eligibility import Held, Selection
 
 SHOWN = 50
 # Of the events at one instant, those with such an outcome are a commit's own.
@@ -63,13 +63,6 @@ def origin_of(account: Account, memory: Memory) -> Origin:
         sources=[id for id in dict.fromkeys(sources) if id],
         runs=list(dict.fromkeys(run for _, run in quotes if run)),
     )
-
-
-def held_among(account: Account, ids: Iterable[UUID]) -> list[Held]:
-    """In the order given, without those that are gone."""
-    wanted = list(dict.fromkeys(ids))
-    found = {held.memory.id: held for held in Selection(account, statuses=(), ids=wanted).read()}
-    return [found[id] for id in wanted if id in found]
 
 
 @page(get=May.READ)

@@ -8,7 +8,7 @@ from django.db.models import F, QuerySet
 from django.http import HttpResponse, JsonResponse
 
 from governance.console.cards import Card, cards_of
-from governance.console.changes import GONE, attempt
+from governance.console.changes import GONE, NOT_WHOLE, attempt
 from governance.console.visits import May, StaffVisit, is_scripted, page
 from governance.pages.forms import KeyedForm, Prose
 from governance.templatetags.pages import short
@@ -63,7 +63,7 @@ def _look_at(visit: StaffVisit, candidates: list[Candidate]) -> list[Card]:
 def decide(visit: StaffVisit) -> HttpResponse:
     form, ids = Decision(visit.posted), _ids(visit.request.POST.getlist("candidate"))
     if not form.is_valid() or len(ids) > (1 if form.edit else SHOWN):
-        return _back(visit, problem="Nothing changed. The form was not whole: try again.")
+        return _back(visit, problem=NOT_WHOLE)
     if not ids:
         return _back(visit, problem="Nothing changed: select at least one candidate first.")
     action, waiting = form.cleaned_data["action"], waiting_candidates(visit.namespace).filter(id__in=ids)

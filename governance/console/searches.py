@@ -7,6 +7,7 @@ from django import forms
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 
+from governance.console.changes import UPGRADING
 from governance.console.visits import May, StaffVisit, page
 from governance.pages.forms import KeyedForm
 from governance.searches import lifecycle
@@ -60,7 +61,7 @@ def searches(visit: StaffVisit) -> HttpResponse:
         except RateLimited as refusal:
             form.add_error("text", refusal.detail)
         except UpgradeUnfinished:
-            form.add_error("text", "This has to wait until an operator has finished the upgrade.")
+            form.add_error("text", UPGRADING)
     rows = lifecycle.live().filter(namespace=visit.namespace).order_by("-created_at")
     listed = Paginator(rows, SHOWN).get_page(visit.request.GET.get("page"))
     if shown := list(filter(None, map(lifecycle.opened, listed))):

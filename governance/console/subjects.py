@@ -6,7 +6,7 @@ from django import forms
 from django.http import HttpResponse
 
 from governance.console.accounts import heading
-from governance.console.changes import attempt
+from governance.console.changes import NOT_WHOLE, UPGRADING, attempt
 from governance.console.visits import May, StaffVisit, page
 from governance.models import SearchResult
 from governance.pages import checklists
@@ -15,7 +15,6 @@ from governance.pages.forms import Form, KeyedForm
 from memory.base.errors import UpgradeUnfinished
 from memory.models import Account, Mute
 
-NOT_WHOLE = "Nothing changed. The form was not whole: try again."
 PROBLEMS = {
     "none": "Nothing changed. Tick what should go.",
     "bound": "Nothing changed yet. The marked items cannot stay if the others go, so they are now ticked too.",
@@ -44,7 +43,7 @@ def forget_about(visit: StaffVisit, ref: UUID) -> HttpResponse:
         else:
             result = checklists.start(actor, about, _spotted(visit, account))
     except UpgradeUnfinished:
-        return visit.go("forget-about", ref, problem="This has to wait until an operator has finished the upgrade.")
+        return visit.go("forget-about", ref, problem=UPGRADING)
     if isinstance(result, Checklist):
         visit.audit("view_plan", ref, subject=result.plan.id)
         return visit.render(

@@ -1,39 +1,26 @@
 """What a memory superseded or was superseded by."""
 
 from dataclasses import dataclass
-from uuid import UUID
 
-from django.db.models import Q
-
-from governance.console.provenance import held_among
-from memory.commits.undo import INSTANT, learned_successor
+from governance.pages.memories import held_among, never_held, successors_of, superseded_by
+from memory.commits.undo import learned_successor
 from memory.models import Account, Receipt, Revision
 from memory.recall.eligibility import Held, Status
 
 
 def predecessors(account: Account, held: Held) -> list[Held]:
     made = account.rows(Receipt).filter(memory_id=held.memory.id, details__has_key="superseded").first()
-    ids = [made.details["superseded"], *made.details.get("also_superseded", [])] if made else []
-    return held_among(account, map(UUID, ids)) if ids else []
+    return held_among(account, superseded_by(made)) if made else []
 
 
 def successors(account: Account, held: Held) -> list[Held]:
-    """While it has an end. One whose change was undone is not among them."""
-    end, id = held.revision.valid_until, str(held.memory.id)
-    if end is None or held.revision.number == 1:
-        return []
-    naming = account.rows(Receipt).filter(Q(details__superseded=id) | Q(details__also_superseded__contains=[id]))
-    found = held_among(account, filter(None, naming.order_by("id").values_list("memory_id", flat=True)))
-    return [each for each in found if not _never_held(each.revision)]
+    """One whose change was undone is not among them."""
+    return [each for each in successors_of(account, held.revision) if not never_held(each.revision)]
 
 
 def was_undone(account: Account, held: Held) -> bool:
     """It superseded a memory that holds again, so a retract of its own end would make both true."""
-    return _never_held(held.revision) and bool(predecessors(account, held))
-
-
-def _never_held(revision: Revision) -> bool:
-    return bool(revision.valid_from and revision.valid_until and revision.valid_until - revision.valid_from <= INSTANT)
+    return never_held(held.revision) and bool(predecessors(account, held))
 
 
 @dataclass(frozen=True)

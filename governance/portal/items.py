@@ -6,14 +6,14 @@ from datetime import date
 from functools import partial
 from uuid import UUID
 
-from django.db.models import Q
 from django.utils.timezone import get_current_timezone
 
 from governance.pages.forms import day_of, last_day
+from governance.pages.memories import held_among, successors_of
 from governance.portal.listings import Listing
 from governance.portal.origins import Origin, origins_of
-from memory.models import Account, Kind, Memory, Receipt, Revision, Trust
-from memory.recall.eligibility import Held, Selection, Status
+from memory.models import Account, Kind, Memory, Revision, Trust
+from memory.recall.eligibility import Held, Status
 
 REMEMBERED = (Status.ACTIVE, Status.SCHEDULED)
 # A merged memory is in neither list, since its survivor stands for it.
@@ -72,17 +72,12 @@ def described(account: Account, found: Sequence[Held]) -> list[Item]:
 
 def items_named(account: Account, ids: Collection[UUID]) -> list[Item]:
     """In the order given, without those that are forgotten."""
-    found = {held.memory.id: held for held in Selection(account, statuses=(), ids=ids).read()}
-    return described(account, [found[id] for id in dict.fromkeys(ids) if id in found])
+    return described(account, held_among(account, ids))
 
 
 def successors(account: Account, item: Item) -> list[Item]:
     """What superseded it, and is still remembered."""
-    if item.revision.valid_until is None or item.revision.number == 1:
-        return []
-    ended_it = Q(details__superseded=str(item.id)) | Q(details__also_superseded__contains=[str(item.id)])
-    ids = account.rows(Receipt).filter(ended_it).values_list("memory_id", flat=True)
-    return [each for each in items_named(account, list(filter(None, ids))) if each.is_remembered]
+    return [each for each in described(account, successors_of(account, item.revision)) if each.is_remembered]
 
 
 def listing_of(account: Account, ids: list[UUID]) -> Listing[Item]:

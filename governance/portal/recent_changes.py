@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from governance.pages.forms import last_day
+from governance.pages.memories import never_held, superseded_by
 from governance.portal.items import CONVERSATION_KINDS, Item, items_named
 from governance.portal.listings import Listing
 from governance.portal.origins import Write, writes_at
@@ -39,7 +40,7 @@ class Change(NamedTuple):
         now, before = self.item.revision, self.before
         if now.number == 1:
             return "superseded" if self.ended else "added"
-        if now.valid_from and now.valid_until and now.valid_until - now.valid_from <= INSTANT:
+        if never_held(now):
             return "taken back"
         if self.write.action == "retract":
             return "restored"
@@ -78,8 +79,8 @@ def undoing(account: Account, memory: UUID, number: int) -> list[dict[str, Any]]
     first = account.rows(Revision).filter(memory_id=memory, number=1).first()
     if not (first and first.valid_from and (ended := _ended_by(account, [first]).get(memory))):
         return []
-    never_held = {"action": "replace", "memory": memory, "revision": 1, "valid_until": first.valid_from + INSTANT}
-    return [never_held, *({"action": "retract", "memory": old.memory_id, "revision": old.number} for old in ended)]
+    ending = {"action": "replace", "memory": memory, "revision": 1, "valid_until": first.valid_from + INSTANT}
+    return [ending, *({"action": "retract", "memory": old.memory_id, "revision": old.number} for old in ended)]
 
 
 def _read(account: Account, ids: list[UUID]) -> list[Change]:
@@ -97,6 +98,6 @@ def _read(account: Account, ids: list[UUID]) -> list[Change]:
 def _ended_by(account: Account, revisions: list[Revision]) -> dict[UUID, list[Revision]]:
     firsts = {each.memory_id: each.created_at for each in revisions if each.number == 1 and each.valid_from}
     receipts = account.rows(Receipt).filter(memory_id__in=firsts, details__has_key="superseded")
-    olds = [id for each in receipts for id in (each.details["superseded"], *each.details.get("also_superseded", []))]
+    olds = [id for each in receipts for id in superseded_by(each)]
     endings = list(account.rows(Revision).filter(memory_id__in=olds, created_at__in=firsts.values()).order_by("id"))
     return {id: [each for each in endings if each.created_at == at] for id, at in firsts.items()}

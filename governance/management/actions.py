@@ -1,5 +1,6 @@
 """What the commands of administration share: their actions, and output for people and for programs."""
 
+import json
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
@@ -11,6 +12,11 @@ from uuid import UUID
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from pydantic_core import to_json
+
+from memory.access import accounts
+from memory.access.accounts import Address
+from memory.base.values import validated
+from memory.commits.requests import ForAccount
 
 ACTOR = "command line"
 # A table's columns are as wide as its first rows need, so that a list of any length takes little memory.
@@ -93,14 +99,36 @@ def an_id(text: str) -> UUID:
         raise CommandError("Give the whole id, as the list shows it.") from None
 
 
-def confirm(counts: str, kind: str, name: str) -> None:
+def an_account(name: str) -> str:
+    return validated(ForAccount.model_validate, {"account": name}).account
+
+
+def note_if_empty(address: Address) -> str:
+    """A mistyped name is an account like any other, whose export and erasure succeed and leave the real one alone."""
+    account = accounts.find(address.ref)
+    if account and account.has_key:
+        return ""
+    return "No account of exactly this name holds any memories in this namespace: check the spelling."
+
+
+def confirm(counts: str, kind: str, name: str, done: str = "erased") -> None:
     print(f"{counts}\nThis cannot be undone. Type the {kind}'s name to go on: ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().rstrip("\r\n") != name:
-        raise CommandError(f"That is not the {kind}'s name, and nothing was erased. A script can pass --yes.")
+        raise CommandError(f"That is not the {kind}'s name, and nothing was {done}. A script can pass --yes.")
 
 
 def would_remove(stores: list[dict[str, Any]]) -> str:
     return "\n".join(["An erasure would remove:", *(f"{each['remaining']:>12,}  {each['name']}" for each in stores)])
+
+
+def headed(*fields: str) -> dict[str, Any]:
+    """Columns that are headed by their fields' own names."""
+    return {name.upper().replace("_", " "): name for name in fields}
+
+
+def escaped(text: str) -> str:
+    """A terminal would obey the control characters in a person's text. They become JSON's escapes."""
+    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)
 
 
 def _cell(value: Any) -> str:

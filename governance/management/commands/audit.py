@@ -5,13 +5,13 @@ from django.core.management.base import CommandError, CommandParser
 
 from governance.administration import audit
 from governance.administration.audit import AuditEventInfo, AuditFilter
-from governance.management.actions import Listing, given
+from governance.management.actions import Listing, given, headed
 from memory.access.accounts import namespace_named
 from memory.base.values import PAGE, validated
 
 COLUMNS = {
     "AT": lambda event: f"{event.at:%Y-%m-%dT%H:%M:%SZ}",
-    **{name.upper().replace("_", " "): name for name in ("actor", "action", "outcome", "account_ref", "subject")},
+    **headed("actor", "action", "outcome", "account_ref", "subject"),
 }
 
 

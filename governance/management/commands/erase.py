@@ -7,8 +7,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from governance.api.erasures import ErasureRequest
 from governance.erasure.reports import report_of
 from governance.erasure.requests import dry_run, request_erasure
-from governance.management.actions import confirm, would_remove
-from governance.management.notes import note_if_empty
+from governance.management.actions import ACTOR, confirm, note_if_empty, would_remove
 from governance.models import ErasureStatus
 from memory.access.accounts import Address
 from memory.base.values import validated
@@ -44,7 +43,7 @@ class Command(BaseCommand):
             address,
             uuid.uuid4().hex,
             sealed=request.sealed,
-            actor="command line",
+            actor=ACTOR,
             reference=request.reference or "",
             wait=True,
         )

@@ -4,15 +4,12 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from governance.erasure.reports import erasures_in, report_of
-from governance.management.actions import Listing, an_id
+from governance.management.actions import Listing, an_account, an_id, headed
 from memory.access.accounts import Address, namespace_named
 from memory.base.errors import NotFound
-from memory.base.values import PAGE, validated
-from memory.commits.requests import ForAccount
+from memory.base.values import PAGE
 
-COLUMNS = {
-    name.upper().replace("_", " "): name for name in ("id", "status", "account_ref", "requested_at", "reference")
-}
+COLUMNS = headed("id", "status", "account_ref", "requested_at", "reference")
 
 
 class Command(Listing):
@@ -31,9 +28,6 @@ class Command(Listing):
                 raise NotFound("This namespace has no erasure of that id.")
             self.say(report := report_of(erasure), json.dumps(report, indent=2, ensure_ascii=False))
             return
-        ref = None
-        if account is not None:
-            ref = Address.of(owner, validated(ForAccount.model_validate, {"account": account}).account).ref
-        erasures = erasures_in(owner, ref)
+        erasures = erasures_in(owner, None if account is None else Address.of(owner, an_account(account)).ref)
         pages = (erasures[start : start + PAGE] for start in range(0, erasures.count(), PAGE))
         self.table((report_of(each) for page in pages for each in page), COLUMNS, "There are none.")

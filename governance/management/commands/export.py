@@ -9,10 +9,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from governance.export.streaming import export_account
-from governance.management.notes import note_if_empty
+from governance.management.actions import ACTOR, an_account, note_if_empty
 from memory.access.accounts import Address
-from memory.base.values import validated
-from memory.commits.requests import ForAccount
 
 
 class Command(BaseCommand):
@@ -24,9 +22,9 @@ class Command(BaseCommand):
         parser.add_argument("--output", type=Path, metavar="FILE", help="By default, standard output.")
 
     def handle(self, *args: Any, namespace: str, account: str, output: Path | None, **options: Any) -> None:
-        address = Address.named(namespace, validated(ForAccount.model_validate, {"account": account}).account)
+        address = Address.named(namespace, an_account(account))
         try:
-            with closing(export_account(address, "command line")) as chunks:
+            with closing(export_account(address, ACTOR)) as chunks:
                 if output is None:
                     sys.stdout.buffer.writelines(chunks)
                     sys.stdout.buffer.flush()

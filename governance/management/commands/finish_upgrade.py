@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
+from governance.management.actions import ACTOR
 from governance.recovery import upgrades
 from memory.access.releases import THIS_RELEASE
 
@@ -16,5 +17,5 @@ class Command(BaseCommand):
         if upgrades.is_finished():
             self.stdout.write(f"There is no upgrade to finish: every process must run {THIS_RELEASE} already.")
         else:
-            upgrades.finish("command line", force)
+            upgrades.finish(ACTOR, force)
             self.stdout.write(f"The upgrade to {THIS_RELEASE} is finished. Never start an older release on this data.")

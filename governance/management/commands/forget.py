@@ -1,5 +1,3 @@
-import json
-import sys
 import uuid
 from collections import Counter
 from typing import Any
@@ -7,7 +5,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from pydantic_core import to_json
 
-from governance.management.notes import note_if_empty
+from governance.management.actions import ACTOR, confirm, escaped, note_if_empty
 from memory.access.accounts import Address
 from memory.api.plans import PlanRequest
 from memory.base.values import validated
@@ -19,7 +17,6 @@ from memory.commits.transaction import commit
 from memory.models import Account, Plan
 from memory.plans.planning import find_plan, make_plan, shown
 
-ACTOR = "command line"
 SHOWN_CHARACTERS = 200
 
 
@@ -45,19 +42,12 @@ class Command(BaseCommand):
             return
         # A script's log should not keep what it has just had forgotten, so --yes prints no text.
         if not options["yes"]:
-            _ask(_listing(account, plan), request.account, options["mute"])
+            warning = "\nThe mute keeps the subject's words until it is lifted." if options["mute"] else ""
+            confirm(_listing(account, plan) + warning, "account", request.account, "forgotten")
         mute = {"mute": True, "about": request.about} if options["mute"] else {}
         command = parse_command({"action": "forget_about", "plan": plan.id, **mute})
         receipt = receipt_or_conflict(commit(Actor(address, ACTOR), uuid.uuid4().hex, command))
         self.stdout.write(to_json(receipt, indent=2).decode())
-
-
-def _ask(listing: str, name: str, is_muting: bool) -> None:
-    mute = "The mute keeps the subject's words until it is lifted.\n" if is_muting else ""
-    print(f"{listing}\n{mute}This cannot be undone. Type the account's name to go on: ", end="", file=sys.stderr)
-    sys.stderr.flush()
-    if sys.stdin.readline().rstrip("\r\n") != name:
-        raise CommandError("That is not the account's name, and nothing was forgotten. A script can pass --yes.")
 
 
 def _listing(account: Account, plan: Plan) -> str:
@@ -73,6 +63,5 @@ def _listing(account: Account, plan: Plan) -> str:
 
 
 def _quoted(text: str) -> str:
-    """A terminal would obey the control characters in a person's text."""
     short = text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"
-    return '"' + "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in short) + '"'
+    return f'"{escaped(short)}"'

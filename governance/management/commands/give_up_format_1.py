@@ -5,6 +5,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from governance.backup import archive, checks
+from governance.management.actions import ACTOR
 from governance.recovery import first_format
 from memory.jobs.running import drain
 from memory.models import Job, JobState, Namespace
@@ -19,7 +20,7 @@ class Command(BaseCommand):
         parser.add_argument("--yes", action="store_true", help="Do it. Without this, it only says what would be lost.")
 
     def handle(self, *args: Any, backup: Path, yes: bool, **options: Any) -> None:
-        decision, vault = first_format.propose("command line"), get_vault()
+        decision, vault = first_format.propose(ACTOR), get_vault()
         with archive.opened(backup, vault, scratch=settings.HOME.path) as (manifest, _):
             checks.check_vault(manifest, vault)
         if decision.closes(manifest.old_keys_needed):

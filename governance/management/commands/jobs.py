@@ -3,13 +3,13 @@ from typing import Any
 
 from governance.administration import jobs
 from governance.administration.jobs import JobInfo
-from governance.management.actions import ACTOR, Actions, an_id
+from governance.management.actions import ACTOR, Actions, an_id, headed
 from memory.access.accounts import namespace_named
 from memory.base.errors import NotFound
 from memory.base.sql import streamed
 from memory.models import Job, JobState, Namespace
 
-COLUMNS = {name.upper().replace("_", " "): name for name in ("id", "kind", "state", "account_ref", "attempts", "cause")}
+COLUMNS = headed("id", "kind", "state", "account_ref", "attempts", "cause")
 
 
 class Command(Actions):

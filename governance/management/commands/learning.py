@@ -7,11 +7,10 @@ from governance.api.learning import Period
 from governance.learning.counts import DAYS, Counting, report
 from governance.learning.relearning import learn_again
 from governance.learning.rollback import roll_back
+from governance.management.actions import ACTOR
 from memory.access.accounts import Address, namespace_named
 from memory.base.values import AccountName, Instant, Name, Shape, validated
 from memory.models import Namespace
-
-ACTOR = "command line"
 
 
 class Choice(Shape):

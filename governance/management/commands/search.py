@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from governance.management.actions import ACTOR, escaped
 from governance.searches.lifecycle import NewSearch, OpenSearch, SearchStatus, delete_search, find_search, start_search
 from governance.searches.results import Results
 from memory.access.accounts import namespace_named
@@ -15,7 +16,6 @@ from memory.language.spotting import Sought
 from memory.models import AuditEvent
 from memory.plans.holdings import in_batches
 
-ACTOR = "command line"
 POLL_SECONDS = 0.5
 
 
@@ -48,7 +48,7 @@ class Command(BaseCommand):
         results = Results(row, Sought(search.words))
         for some in in_batches(streamed(row.results.all())):
             for found in results.confirm(some):
-                self.stdout.write(_line(found.rendered()))
+                self.stdout.write(escaped(json.dumps(found.rendered(), ensure_ascii=False, default=str)))
                 count += 1
         skipped = results.not_searched()
         for each in skipped["not_searched"]:
@@ -64,9 +64,3 @@ def _ask() -> str:
     if sys.stdin.isatty():
         print("Search for: ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().rstrip("\r\n")
-
-
-def _line(result: dict[str, Any]) -> str:
-    """A terminal would obey the control characters in an account's name."""
-    line = json.dumps(result, ensure_ascii=False, default=str)
-    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in line)

@@ -3,11 +3,9 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 
 from governance.administration.namespaces import open_namespace
-from governance.management.actions import ACTOR
+from governance.management.actions import ACTOR, an_account
 from memory.access.accounts import Address
-from memory.base.values import validated
 from memory.commits.actors import Actor
-from memory.commits.requests import ForAccount
 from memory.upkeep.sharing import set_shared
 
 
@@ -20,6 +18,6 @@ class Command(BaseCommand):
         parser.add_argument("--stop", action="store_true", help="Take the mark away. Its memories stay.")
 
     def handle(self, *args: Any, namespace: str, account: str, stop: bool, **options: Any) -> None:
-        name = validated(ForAccount.model_validate, {"account": account}).account
+        name = an_account(account)
         set_shared(Actor(Address.of(open_namespace(namespace), name), ACTOR), not stop)
         self.stdout.write("The account is not shared." if stop else "The account is shared.")

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from governance.administration.namespaces import open_namespace
 from governance.api.webhooks import render, render_delivery
-from governance.management.actions import ACTOR, Actions, add_idempotency_key, an_id, given
+from governance.management.actions import ACTOR, Actions, add_idempotency_key, an_id, given, headed
 from governance.models import DeliveryStatus, EventType
 from governance.webhooks import managing
 from governance.webhooks.managing import NewWebhook, WebhookChange
@@ -11,11 +11,11 @@ from memory.base.sql import streamed
 from memory.base.values import validated
 from memory.models import Namespace
 
-COLUMNS = {name.upper(): name for name in ("id", "status", "url", "events")}
+COLUMNS = headed("id", "status", "url", "events")
 DELIVERY_COLUMNS = {
     "ID": "id",
     "TYPE": lambda delivery: delivery["payload"]["type"],
-    **{name.upper(): name for name in ("status", "attempts", "result")},
+    **headed("status", "attempts", "result"),
 }
 
 

@@ -1,23 +1,19 @@
-"""How the background work stands, and driving it again."""
+"""How the background work stands."""
 
 from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Count, F, Max, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from governance.job_kinds import CATCH_UP, ERASE, SHRED
 from governance.learning.counts import count_sources, lost_since
-from governance.models import Erasure, ErasureStatus
+from governance.models import Erasure
 from governance.recovery.retired_leaves import overdue, present
 from memory.access.releases import THIS_RELEASE, oldest_release
-from memory.job_kinds import AUDIT, FIND_REWRITES, REINDEX, REWRITE
+from memory.job_kinds import REWRITE
 from memory.jobs.kinds import Queue
-from memory.jobs.queueing import enqueue, requeue
-from memory.jobs.waking import wake
 from memory.language.embedding import model_tag
 from memory.models import Account, Deployment, Job, JobState, Memory, Source, State, StuckEntry
 from memory.models.jobs import UNFINISHED, UNSETTLED
@@ -97,29 +93,3 @@ def _rewriting() -> dict[str, int]:
         "accounts_left": unrewritten().count(),
         "rows_done_in_those": sum(each.get("rows", 0) for each in jobs.values_list("checkpoint", flat=True)),
     }
-
-
-def revive(dead: QuerySet[Job]) -> int:
-    """Give dead jobs a fresh set of attempts. Only a person does this."""
-    ids = list(dead.filter(state=JobState.DEAD).values_list("id", flat=True))
-    for id in ids:
-        requeue(Job.objects.filter(id=id, state=JobState.DEAD), attempts=0, due_at=Now(), created_at=Now(), cause="")
-    return len(ids)
-
-
-def heal(force: bool = False) -> dict[str, int]:
-    """Make all unfinished work due now, and look for work that has no job."""
-    done = {
-        "hurried": Job.objects.filter(state=JobState.QUEUED, due_at__gt=Now()).update(due_at=Now()),
-        "revived": revive(Job.objects.all()) if force else 0,
-    }
-    with transaction.atomic():
-        for kind in (CATCH_UP, REINDEX, AUDIT, FIND_REWRITES, SHRED):
-            enqueue(kind)
-        for id in Erasure.objects.exclude(status=ErasureStatus.VERIFIED).values_list("id", flat=True):
-            jobs = Job.objects.filter(handler=ERASE.name, pointer__erasure=str(id))
-            if not jobs.filter(state__in=UNSETTLED).exists():
-                enqueue(ERASE, erasure=id)
-    for queue in Queue:
-        wake(queue.value)
-    return done

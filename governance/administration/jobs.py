@@ -9,9 +9,9 @@ from django.db.models import Q, QuerySet, TextField
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
+from governance.administration.healing import revive
 from governance.job_kinds import ERASE, ERASE_NAMESPACE, SEARCH
 from governance.models import Erasure, ErasureStatus, NamespaceErasure
-from governance.status import revive
 from memory.access.accounts import Address
 from memory.access.locking import lock
 from memory.api.answers import Described

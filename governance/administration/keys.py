@@ -9,7 +9,7 @@ from django.utils import timezone
 from pydantic import Field
 
 from governance.models import Invitation
-from governance.repeats import RETRY_WINDOW, id_for
+from governance.repeats import RETRY_WINDOW, id_for, lock_namespace
 from memory.access import credentials
 from memory.access.accounts import Address
 from memory.api.answers import Described
@@ -96,7 +96,7 @@ def create(name: str, asked: NewKey, actor: str, request: str | None = None) -> 
     if request is None:
         secret = credentials.create_key(name, actor=actor, **dict(asked))
         return Made(namespace.keys.get(digest=credentials.hash_secret(secret)), secret, True)
-    Namespace.objects.select_for_update(no_key=True).get(id=namespace.id)
+    lock_namespace(namespace)
     id = id_for(namespace, "key", request)
 
     def secret_of(key: ApiKey) -> str:

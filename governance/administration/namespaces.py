@@ -11,6 +11,7 @@ from django.utils import timezone
 from pydantic import Field
 
 from governance import stores
+from governance.administration.healing import revive
 from governance.erasure import namespace_reports, namespace_stores
 from governance.erasure.namespace_running import dead_jobs
 from governance.erasure.requests import SMALL, erasure_id
@@ -18,7 +19,6 @@ from governance.job_kinds import ERASE_NAMESPACE
 from governance.models import ErasureStatus, NamespaceErasure
 from governance.recovery.catchup import catch_up
 from governance.recovery.namespace_entries import NamespaceFence
-from governance.status import revive
 from memory.access.accounts import namespace_named
 from memory.access.credentials import NAMESPACE_NAME, ensure_namespace
 from memory.access.namespaces import ERASED

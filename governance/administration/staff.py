@@ -13,8 +13,7 @@ from pydantic import WithJsonSchema
 from governance.access import staff
 from governance.administration.keys import Note
 from governance.models import Invitation, Membership, Role
-from governance.repeats import id_for
-from memory.access.namespaces import hold_open
+from governance.repeats import id_for, lock_namespace
 from memory.api.answers import Described
 from memory.base.errors import Forbidden, KeyReused
 from memory.base.values import Shape
@@ -100,8 +99,7 @@ def invitation_id(namespace: Namespace, actor: str, idempotency_key: str | None)
 @transaction.atomic
 def invite_once(namespace: Namespace, asked: NewInvitation, actor: str, id: UUID) -> str | None:
     """The link's path, or None for a repeat. The audit event knows one, also once the link is spent or cancelled."""
-    Namespace.objects.select_for_update(no_key=True).get(id=namespace.id)
-    hold_open(namespace)
+    lock_namespace(namespace)
     recent = AuditEvent.objects.filter(namespace=namespace, at__gte=timezone.now() - REPEATS_KNOWN_FOR)
     if earlier := recent.filter(action="invite_staff", subject=id).first():
         if earlier.outcome != asked.role:

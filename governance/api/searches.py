@@ -6,16 +6,16 @@ from uuid import UUID
 from django.http import HttpResponse
 from rest_framework.request import Request
 
+from governance.api.governed import Governed
 from governance.models.searches import SkipReason
 from governance.searches.lifecycle import NewSearch, OpenSearch, SearchStatus, delete_search, find_search, start_search
 from governance.searches.results import Found, Results
 from memory.api import reading
 from memory.api.answers import Described, Page
-from memory.api.endpoints import OPTIONAL_KEY, Endpoint, answer, documented
+from memory.api.endpoints import OPTIONAL_KEY, answer, documented
 from memory.api.paging import PagedById
-from memory.base.errors import Forbidden
 from memory.language.spotting import Sought
-from memory.models import AuditEvent, Namespace, Scope
+from memory.models import AuditEvent
 
 TAG = "Governance"
 
@@ -59,14 +59,7 @@ class DeletedSearch(Described):
     deleted: bool
 
 
-class OfTheNamespace(Endpoint):
-    @property
-    def namespace(self) -> Namespace:
-        self.caller.require(Scope.GOVERN)
-        if self.caller.key.account_ref:
-            raise Forbidden("Authorization: this key is bound to one account, and a search reads all.")
-        return self.caller.namespace
-
+class Searching(Governed):
     def page(self, search: OpenSearch, paging: PagedById, status: int = 200) -> HttpResponse:
         results = Results(search.row, Sought(search.words))
         page = paging.page_of(search.row.results.all(), lambda rows: [*map(Found.rendered, results.confirm(rows))])
@@ -76,7 +69,7 @@ class OfTheNamespace(Endpoint):
         return answer(search.rendered() | page | results.not_searched(), status)
 
 
-class Searches(OfTheNamespace):
+class Searches(Searching):
     @documented(
         "create_search",
         "Search every account for a name or an identifier",
@@ -96,7 +89,7 @@ class Searches(OfTheNamespace):
         return response
 
 
-class OneSearch(OfTheNamespace):
+class OneSearch(Searching):
     @documented("get_search", "Read a search", tag=TAG, query=PagedById, answers=SearchInfo, problems=[404])
     def get(self, request: Request, id: UUID) -> HttpResponse:
         """The results are complete once the status is `done`, but for the accounts in `not_searched`."""

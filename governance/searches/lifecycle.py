@@ -12,7 +12,7 @@ from pydantic import AfterValidator
 
 from governance.job_kinds import SEARCH
 from governance.models import Search, SearchResult
-from memory.access.namespaces import hold_open
+from governance.repeats import lock_namespace
 from memory.access.releases import require_release
 from memory.base.errors import KeyReused, NotFound, RateLimited
 from memory.base.idle_transactions import limit_idling
@@ -83,8 +83,7 @@ def start_search(namespace: Namespace, asked: NewSearch, key: str | None, actor:
     """The same key gives the same search, for as long as that lasts."""
     require_release(SearchResult.handling.since)
     limit_idling()
-    Namespace.objects.select_for_update(no_key=True).get(id=namespace.id)
-    hold_open(namespace)
+    lock_namespace(namespace)
     own = live().filter(namespace=namespace)
     key_hash = get_vault().hash_key(UUID(int=namespace.id), "search", key) if key else None
     if key_hash and (earlier := opened(own.filter(key_hash=key_hash).order_by("created_at").last())):

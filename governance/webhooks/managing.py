@@ -12,11 +12,10 @@ from django.utils import timezone
 from pydantic import AfterValidator, Field
 
 from governance.models import DeliveryStatus, EventType, Webhook
-from governance.repeats import RETRY_WINDOW, id_for
+from governance.repeats import RETRY_WINDOW, id_for, lock_namespace
 from governance.webhooks.addresses import checked_url
 from governance.webhooks.announcing import have_sent
 from governance.webhooks.posting import PREFIX
-from memory.access.namespaces import hold_open
 from memory.base.errors import Invalid, KeyReused, NotFound
 from memory.base.values import Flag, Shape
 from memory.ledger.entries import Entry
@@ -57,8 +56,7 @@ def find(namespace: Namespace, id: UUID, locked: bool = False) -> Webhook:
 @transaction.atomic
 def create(namespace: Namespace, asked: NewWebhook, key: str | None, actor: str) -> tuple[Webhook, str | None]:
     """Returns the webhook and its secret, which a late retry does not get."""
-    Namespace.objects.select_for_update(no_key=True).get(id=namespace.id)
-    hold_open(namespace)
+    lock_namespace(namespace)
     id = id_for(namespace, "webhook", key) if key else new_id()
     if webhook := namespace.webhooks.filter(id=id).first():
         if (webhook.url, webhook.events) != (asked.url, asked.events):

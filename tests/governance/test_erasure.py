@@ -7,9 +7,9 @@ from django.core.management import CommandError
 from django.db import connection, transaction
 
 from governance import stores
+from governance.administration.healing import revive
 from governance.erasure.requests import request_erasure
 from governance.models import Erasure
-from governance.status import revive
 from memory.access.accounts import Address
 from memory.base.errors import PartitionErased, Unavailable
 from memory.commits.actors import Actor

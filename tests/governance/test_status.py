@@ -7,9 +7,10 @@ from django.core.management import CommandError
 from django.db import transaction
 from django.utils import timezone
 
+from governance.administration.healing import heal
 from governance.erasure import requests
 from governance.models import Erasure
-from governance.status import heal, status
+from governance.status import status
 from memory.job_kinds import TIDY
 from memory.jobs.queueing import enqueue
 from memory.models import AuditEvent, Job, Memory

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandParser
 
-from governance.status import heal
+from governance.administration.healing import heal
 from memory.jobs.running import drain
 
 

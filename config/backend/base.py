@@ -1,6 +1,6 @@
 """Django's PostgreSQL backend, but it passes over ended connections at once. That gains 2% on a save or a recall.
 
-It stays because the pool's own check sleeps after each ended one, so that a database's restart costs requests a 503.
+The pool's own check sleeps after each ended one, so that a database's restart would cost requests a 503.
 """
 
 import select

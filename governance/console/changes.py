@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import UUID
 
-from governance.console.meanwhile import by_whom, latest_event
+from governance.console.latest_events import by_whom, latest_event
 from governance.console.visits import StaffVisit
 from memory.base.errors import (
     Invalid,

@@ -11,7 +11,7 @@ from django.http import HttpResponse
 from governance.access.staff import invite, subject_of
 from governance.access.throttle import throttled_as
 from governance.administration import staff
-from governance.console.meanwhile import by_whom, latest_event
+from governance.console.latest_events import by_whom, latest_event
 from governance.console.visits import May, StaffVisit, page
 from governance.models import Invitation
 from governance.templatetags.pages import moment, who

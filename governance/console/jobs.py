@@ -8,7 +8,7 @@ from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 
 from governance.administration import jobs as managing
-from governance.console.meanwhile import by_whom, latest_event
+from governance.console.latest_events import by_whom, latest_event
 from governance.console.visits import May, StaffVisit, page
 from governance.templatetags.pages import short
 from memory.base.errors import Conflict

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.utils import timezone
 
 from governance.administration import keys as managing
-from governance.console.meanwhile import by_whom, latest_event
+from governance.console.latest_events import by_whom, latest_event
 from governance.console.visits import May, StaffVisit, page
 from governance.pages.forms import Day, KeyedForm, Prose
 from memory.base.errors import Invalid, KeyReused, NotFound

@@ -13,7 +13,7 @@ from governance.access.staff import change_role, resettable_by, subject_of
 from governance.administration.keys import ONE_LINE
 from governance.administration.staff import NewInvitation, invite_once, members
 from governance.console.invitations import open_links, reset_once
-from governance.console.meanwhile import by_whom, latest_event
+from governance.console.latest_events import by_whom, latest_event
 from governance.console.visits import May, StaffVisit, page
 from governance.models import Role
 from governance.pages.forms import KeyedForm

@@ -8,7 +8,7 @@ from django import forms
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 
-from governance.console import kept_searches, search
+from governance.console import kept_searches, word_search
 from governance.console.accounts import TimeZone, heading
 from governance.console.visits import May, StaffVisit, page
 from governance.pages.forms import Form
@@ -84,10 +84,10 @@ def _find(selection: Selection, query: str, number: str | None) -> dict[str, Any
     if not query:
         listed = Paginator(Listing(selection), SHOWN).get_page(number)  # type: ignore[arg-type, var-annotated]
         return {"page": listed, "memories": list(listed)}
-    ids = search.with_words(selection, query)
+    ids = word_search.with_words(selection, query)
     matches = Paginator(ids, SHOWN).get_page(number)
     read = {held.memory.id: held for held in replace(selection, ids=list(matches)).read()} if ids else {}
-    related = [] if matches.has_other_pages() else search.related(selection, query, ids)
+    related = [] if matches.has_other_pages() else word_search.related(selection, query, ids)
     return {
         "page": matches,
         "memories": [read[id] for id in matches if id in read],

@@ -10,7 +10,7 @@ from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.utils import timezone
 
-from governance.console.meanwhile import by_whom, latest_event
+from governance.console.latest_events import by_whom, latest_event
 from governance.console.settings_forms import SettingsForm
 from governance.console.visits import May, StaffVisit, page
 from governance.models import DeliveryStatus, EventType, Webhook
@@ -142,7 +142,7 @@ def _show(visit: StaffVisit, found: Webhook, form: Changing | None = None, secre
     rows = found.deliveries.all() if status == "all" else found.deliveries.filter(status=status)
     listed = Paginator(rows.order_by("-id"), SHOWN).get_page(visit.request.GET.get("page"))
     return visit.render(
-        "webhooks_one",
+        "webhook",
         webhook=found,
         form=form or Changing.of(found),
         replaces=_mark_of_secret(found),

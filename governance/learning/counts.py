@@ -72,11 +72,11 @@ class Counting:
             counts[group["actor"].removeprefix(ACTOR)].add(group)
         return dict(sorted(counts.items()))
 
-    def by_day(self, proposer: str | None = None) -> dict[date, Counts]:
+    def by_day(self) -> dict[date, Counts]:
         """Every day, oldest first, also those on which nothing happened."""
         counts = {self.since.date() + timedelta(days=n): Counts() for n in range(self.days)}
         for group in self._groups():
-            if proposer in (None, group["actor"].removeprefix(ACTOR)) and group["day"] in counts:
+            if group["day"] in counts:
                 counts[group["day"]].add(group)
         return counts
 

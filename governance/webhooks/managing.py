@@ -61,8 +61,8 @@ def create(namespace: Namespace, asked: NewWebhook, key: str | None, actor: str)
     if webhook := namespace.webhooks.filter(id=id).first():
         if (webhook.url, webhook.events) != (asked.url, asked.events):
             raise KeyReused("Idempotency-Key: it already names a different webhook.")
-        is_new = timezone.now() < webhook.created_at + RETRY_WINDOW and not webhook.content["retired"]
-        return webhook, webhook.content["secret"] if is_new else None
+        is_recent = timezone.now() < webhook.created_at + RETRY_WINDOW and not webhook.content["retired"]
+        return webhook, webhook.content["secret"] if is_recent else None
     if namespace.webhooks.count() >= MOST:
         raise Invalid(f"A namespace may have {MOST} webhooks. Delete one first.")
     webhook, secret = Webhook(id=id, namespace=namespace, events=asked.events), _new_secret()

@@ -15,8 +15,9 @@ from memory.jobs.work import Work
 from memory.models import AuditEvent
 
 # After this many failures in a row a receiver's rest stops doubling, at about ten minutes.
-LONGEST_REST = 8
-LONGEST_WAIT = 20
+RECEIVER_DOUBLINGS = 8
+# And after this many attempts, one delivery's wait.
+DELIVERY_DOUBLINGS = 20
 
 
 def send(work: Work) -> None:
@@ -44,12 +45,12 @@ def _attempt(work: Work, webhook: Webhook, delivery: Delivery) -> bool:
             receiver.update(failures=0)
         else:
             failures = webhook.failures + 1
-            receiver.update(failures=failures, resumes_at=_after(min(failures, LONGEST_REST)))
+            receiver.update(failures=failures, resumes_at=_after(min(failures, RECEIVER_DOUBLINGS)))
         if status == HTTPStatus.GONE and receiver.update(paused=True):
             event = {"actor": "webhooks", "action": "change_webhook", "outcome": "gone", "subject": webhook.id}
             AuditEvent.objects.create(namespace=webhook.namespace, **event)
         # One that failed goes behind the others, so that it cannot hold them up.
-        then = {"status": DeliveryStatus.DELIVERED} if taken else {"due_at": _after(min(attempts, LONGEST_WAIT))}
+        then = {"status": DeliveryStatus.DELIVERED} if taken else {"due_at": _after(min(attempts, DELIVERY_DOUBLINGS))}
         Delivery.objects.filter(id=delivery.id).update(
             attempts=attempts, attempted_at=timezone.now(), result=result, **then
         )

@@ -62,8 +62,8 @@ def test_counts_tell_what_became_of_each_proposers_work(agent, neighbour, outsid
     assert (report.total.proposed, ok(neighbour.get("/learning")).total.proposed) == (5, 1)
     assert json.loads(operate(agent, "counts", "--json")) == {agent.namespace: report}
     assert f"{SCRIPTED}: 4 proposed, 2 activated" in operate(agent, "counts")
-    by_day = Counting(namespace_named(agent.namespace), days=3).by_day(SCRIPTED)
-    assert (len(by_day), sum(counts.proposed for counts in by_day.values())) == (3, 4)
+    by_day = Counting(namespace_named(agent.namespace), days=3).by_day()
+    assert (len(by_day), sum(counts.proposed for counts in by_day.values())) == (3, 5)
     assert ok(outsider.request("GET", "/learning")).proposers == []
 
 

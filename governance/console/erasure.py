@@ -113,7 +113,7 @@ def report(visit: StaffVisit, id: UUID, as_file: bool = False) -> HttpResponse:
     )
 
 
-def split_stores(held: list[dict[str, Any]]) -> dict[str, list[Any]]:
+def split_stores(held: list[dict[str, Any]]) -> dict[str, Any]:
     """A report's stores that held anything, and the names of the others."""
     touched = [store for store in held if store["removed"] or store["remaining"]]
     return {"touched": touched, "untouched": [store["name"] for store in held if store not in touched]}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from governance.pages.memories import held_among, never_held, successors_of, superseded_by
+from governance.pages.memories import held_among, never_held, successors_of, superseded_in
 from memory.commits.undo import learned_successor
 from memory.models import Account, Receipt, Revision
 from memory.recall.eligibility import Held, Status
@@ -10,7 +10,7 @@ from memory.recall.eligibility import Held, Status
 
 def predecessors(account: Account, held: Held) -> list[Held]:
     made = account.rows(Receipt).filter(memory_id=held.memory.id, details__has_key="superseded").first()
-    return held_among(account, superseded_by(made)) if made else []
+    return held_among(account, superseded_in(made)) if made else []
 
 
 def successors(account: Account, held: Held) -> list[Held]:

@@ -17,7 +17,7 @@ def held_among(account: Account, ids: Iterable[UUID]) -> list[Held]:
     return [found[id] for id in wanted if id in found]
 
 
-def superseded_by(receipt: Receipt) -> list[UUID]:
+def superseded_in(receipt: Receipt) -> list[UUID]:
     return [UUID(id) for id in (receipt.details["superseded"], *receipt.details.get("also_superseded", []))]
 
 

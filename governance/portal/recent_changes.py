@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from governance.pages.forms import last_day
-from governance.pages.memories import never_held, superseded_by
+from governance.pages.memories import never_held, superseded_in
 from governance.portal.items import CONVERSATION_KINDS, Item, items_named
 from governance.portal.listings import Listing
 from governance.portal.origins import Write, writes_at
@@ -98,6 +98,6 @@ def _read(account: Account, ids: list[UUID]) -> list[Change]:
 def _ended_by(account: Account, revisions: list[Revision]) -> dict[UUID, list[Revision]]:
     firsts = {each.memory_id: each.created_at for each in revisions if each.number == 1 and each.valid_from}
     receipts = account.rows(Receipt).filter(memory_id__in=firsts, details__has_key="superseded")
-    olds = [id for each in receipts for id in superseded_by(each)]
+    olds = [id for each in receipts for id in superseded_in(each)]
     endings = list(account.rows(Revision).filter(memory_id__in=olds, created_at__in=firsts.values()).order_by("id"))
     return {id: [each for each in endings if each.created_at == at] for id, at in firsts.items()}

@@ -14,10 +14,10 @@ from integrations.imports.reading import Reading
 from integrations.imports.replay import Replay
 from integrations.imports.report import Report
 from integrations.imports.scratch_copy import scratch_copy
-from integrations.imports.target import Target
+from integrations.imports.target import ACTOR, Target
 from memory.access import accounts
 from memory.access.accounts import Address
-from memory.access.credentials import check_namespace_name
+from memory.access.credentials import check_namespace_name, ensure_namespace
 from memory.access.policy import policy_of
 from memory.base.errors import Invalid
 from memory.models import Namespace
@@ -95,7 +95,7 @@ def _find(name: str) -> Namespace | None:
 
 
 def _namespace(name: str, report: Report, dry_run: bool) -> Namespace:
-    if found := _find(name):
-        return found
-    report.say(f"The namespace {name} is new.")
-    return Namespace(name=name) if dry_run else Namespace.objects.get_or_create(name=name)[0]
+    found = _find(name)
+    if found is None:
+        report.say(f"The namespace {name} is new.")
+    return Namespace(name=name) if dry_run and not found else ensure_namespace(name, ACTOR)[0]

@@ -6,10 +6,10 @@ from functools import cached_property
 from uuid import uuid5
 
 from memory.access.accounts import Address
-from memory.access.credentials import Caller, check_namespace_name
+from memory.access.credentials import Caller, ensure_namespace
 from memory.access.policy import Policy, memory_is_on, policy_of
 from memory.base.errors import Forbidden, PartitionErased
-from memory.models import Account, ApiKey, Namespace, Scope
+from memory.models import Account, ApiKey, Scope
 
 
 class LacksScope(Forbidden):
@@ -38,8 +38,7 @@ class Grant:
     @classmethod
     def of_owner(cls, namespace: str, account: str) -> "Grant":
         """Whoever can run the command could make any key, so theirs is never stored, and has no secret to leak."""
-        check_namespace_name(namespace)
-        address = Address.of(Namespace.objects.get_or_create(name=namespace)[0], account)
+        address = Address.of(ensure_namespace(namespace, "mcp:local")[0], account)
         key = ApiKey(id=address.ref, prefix="local", scopes=[Scope.READ, Scope.WRITE], account_ref=address.ref)
         return cls(Caller(key, address.namespace), address)
 

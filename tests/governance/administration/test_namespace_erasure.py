@@ -8,6 +8,7 @@ from django.core.management import CommandError
 from governance.access.links import create_link
 from governance.erasure.namespace_stores import own_tables
 from governance.models import Invitation, Membership, Search, Webhook
+from integrations.mcp.grants import Grant
 from memory.access.accounts import Address
 from memory.access.credentials import create_key
 from memory.base import sql
@@ -17,7 +18,7 @@ from memory.commits.commands import Save
 from memory.commits.transaction import commit
 from memory.jobs.running import drain
 from memory.learning.llm import budget
-from memory.models import Account, ApiKey, ModelCalls, Namespace
+from memory.models import Account, ApiKey, AuditEvent, ModelCalls, Namespace
 from memory.vault.keys import get_vault
 from memory.vault.stores import FolderStore
 from tests.governance.administration.helpers import as_json, every, finish
@@ -206,3 +207,21 @@ def test_an_account_that_cannot_be_emptied_holds_up_no_other_and_fails_the_repor
     assert (failed.status, failed.accounts) == ("failed", {"erased": 1, "remaining": 1})
     assert counts(failed, "remaining")["runs"] == 1
     assert "verified" in command("namespace", "erase", agent.namespace)
+
+
+@pytest.mark.parametrize("door", ["import", "mcp"])
+def test_a_command_that_makes_namespaces_records_that_and_refuses_an_erased_name(agent, operator, tmp_path, door):
+    (rows := tmp_path / "rows.jsonl").write_text('{"text": "Keeps bees", "account": "bob"}')
+
+    def use(namespace):
+        return (
+            command("import", rows, "--namespace", namespace) if door == "import" else Grant.of_owner(namespace, "bob")
+        )
+
+    for _ in range(2):
+        use(new := f"{agent.namespace}-new")
+    erase_namespace(operator)
+
+    assert AuditEvent.objects.filter(namespace__name=new, action="create_namespace").count() == 1
+    with pytest.raises(PartitionErased, match="its name cannot be used again"):
+        use(agent.namespace)

@@ -31,7 +31,8 @@ def jobs(visit: StaffVisit) -> HttpResponse:
     state = visit.request.GET.get("state")
     state = state if state in TABS else JobState.DEAD
     listed = Paginator(ours.filter(state=state).order_by("-id"), SHOWN).get_page(visit.request.GET.get("page"))
-    return visit.render("jobs", tabs=[(tab, counts.get(tab, 0)) for tab in TABS], state=state, page=listed)
+    tabs = [(tab, counts.get(tab, 0)) for tab in TABS]
+    return visit.render("jobs", tabs=tabs, state=state, page=listed, erasures=managing.ERASURES)
 
 
 @page(post=May.MANAGE)

@@ -4,7 +4,8 @@ import pytest
 
 from governance.administration import namespaces
 from governance.signing import is_signed_by, public_keys
-from memory.models import ApiKey
+from memory.access.accounts import namespace_named
+from memory.models import ApiKey, Job
 from tests.governance.console.browsing import go, press, says
 from tests.governance.console.helpers import PASSWORD, Staff, ref, visit
 from tests.memory.jobs.helpers import run_now
@@ -37,6 +38,19 @@ def test_an_owner_erases_a_namespace_with_its_name_and_their_password(agent, own
     assert (
         "cannot be used again" in visit(owner.client, "/console/namespaces/new").press("Add", name=agent.namespace).text
     )
+
+
+def test_a_namespaces_dead_erasure_can_only_be_retried(agent, outsider, owner, monkeypatch):
+    monkeypatch.setattr(namespaces, "FEW_ACCOUNTS", -1)
+    erasure = namespaces.erase(namespace_named(outsider.namespace), "test")
+    job = Job.objects.filter(pointer__erasure=str(erasure.id))
+    job.update(state="dead")
+
+    page, id = owner.open("jobs"), job.get().id
+    job.update(state="queued")
+    run_now(id=id)
+
+    assert (f"{id}/retry" in page.html, f"{id}/discard" in page.html) == (True, False)
 
 
 def test_a_bound_key_is_made_for_shared_accounts(agent, admin):

@@ -9,7 +9,8 @@ from django.core.management import CommandError
 from django.test import override_settings
 from django.utils import timezone
 
-from governance.status import revive, status
+from governance.administration.healing import revive
+from governance.status import status
 from memory.job_kinds import CLEAR_SOURCES
 from memory.jobs.queueing import enqueue
 from memory.jobs.running import drain

@@ -1,25 +1,34 @@
 """Taking a job, and keeping it for as long as the worker lives."""
 
+import json
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import or_
 from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
-from django.db import Error, connection, transaction
+from django.db import Error, connection
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
-from memory.base.idle_transactions import limit_idling
+from memory.base import sql
 from memory.jobs.kinds import kinds
 from memory.jobs.queueing import finish
 from memory.models import Job, JobState
 from memory.models.jobs import UNFINISHED
+
+# A checkpoint of another version of the job's kind is discarded.
+CLAIM = f"""
+    WITH first AS MATERIALIZED ({{first}} FOR UPDATE SKIP LOCKED), known AS (SELECT %s::jsonb AS versions)
+    UPDATE memory_job j SET state = 'running', lease = %s, attempts = attempts + 1,
+        due_at = statement_timestamp() + make_interval(secs => %s), version = (versions ->> handler)::int,
+        checkpoint = CASE version WHEN (versions ->> handler)::int THEN checkpoint ELSE jsonb_build_object() END
+    FROM first, known WHERE j.id = first.id RETURNING {sql.columns(Job, "j")}"""
 
 
 def from_now(seconds: float) -> Any:
@@ -37,22 +46,26 @@ def due() -> QuerySet[Job]:
 
 
 def claim(**which: Any) -> Job | None:
-    while True:
-        with transaction.atomic():
-            limit_idling()
-            job = due().filter(**which).order_by("due_at").select_for_update(skip_locked=True).first()
-            if job is None:
-                return None
-            if job.attempts >= settings.JOB_ATTEMPTS:
-                finish(Job.objects.filter(id=job.id), JobState.DEAD, "Its worker died or hung in the last attempt.")
-                continue
-            version = kinds()[job.handler].version
-            job.checkpoint = job.checkpoint if job.version == version else {}
-            job.state, job.lease, job.version = JobState.RUNNING, uuid4(), version
-            job.attempts += 1
-            job.due_at = from_now(settings.JOB_LEASE_SECONDS)
-            job.save(update_fields=["state", "lease", "version", "attempts", "checkpoint", "due_at"])
+    versions = json.dumps({kind.name: kind.version for kind in kinds().values()})
+    statement, parameters = _of_a_queue(which["queue"], versions) if [*which] == ["queue"] else _claiming(which)
+    while rows := sql.query(statement, [*parameters, versions, uuid4(), settings.JOB_LEASE_SECONDS]):
+        job: Job = sql.instances(rows[0], Job)[0]
+        if job.attempts <= settings.JOB_ATTEMPTS:
             return job
+        dead = Job.objects.filter(id=job.id, lease=job.lease)
+        finish(dead, JobState.DEAD, "Its worker died or hung in the last attempt.", attempts=settings.JOB_ATTEMPTS)
+    return None
+
+
+def _claiming(which: dict[str, Any]) -> tuple[str, Sequence[Any]]:
+    first, parameters = due().filter(**which).order_by("due_at").values("id")[:1].query.sql_with_params()
+    return CLAIM.format(first=first), parameters
+
+
+@lru_cache
+def _of_a_queue(queue: str, versions: str) -> tuple[str, Sequence[Any]]:
+    """Building the statement takes longer than running it, and a worker does that for every job."""
+    return _claiming({"queue": queue})
 
 
 @contextmanager

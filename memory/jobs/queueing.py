@@ -54,5 +54,5 @@ def requeue(job: QuerySet[Job], **changes: Any) -> int:
         return finish(job, JobState.CANCELLED, "A later job does the same work.")
 
 
-def finish(jobs: QuerySet[Job], state: JobState, cause: str = "") -> int:
-    return jobs.update(state=state, lease=None, cause=cause[:300], finished_at=Now())
+def finish(jobs: QuerySet[Job], state: JobState, cause: str = "", **changes: Any) -> int:
+    return jobs.update(state=state, lease=None, cause=cause[:300], finished_at=Now(), **changes)

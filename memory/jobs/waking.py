@@ -3,6 +3,7 @@
 import logging
 import queue
 import threading
+import time
 from functools import cache
 
 from django.conf import settings
@@ -11,6 +12,8 @@ from django.utils.module_loading import import_string
 from memory.base import causes
 
 TASK = "keepwell.drain"
+# After a wake-up, those of this long are sent as one. Each costs both processes as much as a short job does.
+REST_SECONDS = 0.05
 
 logger = logging.getLogger(__name__)
 
@@ -46,3 +49,4 @@ def _send(pending: "queue.SimpleQueue[str]") -> None:
                 cause = causes.of_connection(error)
                 logger.warning("The broker cannot be reached (%s): jobs wait until it can.", cause)
             reachable = False
+        time.sleep(REST_SECONDS)

@@ -9,19 +9,15 @@ from typing import Any
 
 from django.conf import settings
 from django.db import ProgrammingError, connection
-from django.db.models import Exists, OuterRef
 
-from memory.access.accounts import Address
-from memory.access.locking import lock
 from memory.access.sharing import INDEX_PREFIX
 from memory.base import sql
 from memory.job_kinds import CATALOGUE
-from memory.jobs.queueing import enqueue
 from memory.jobs.work import Failed, Work
 from memory.language.terms import analyser
-from memory.models import Account, Deployment, Job
-from memory.models.jobs import UNSETTLED
+from memory.models import Account, Deployment
 from memory.recall.catalogue import ApproximateIndex
+from memory.upkeep.passes import queue_for_each
 
 # Each index adds a little to every write of a shared account, so only the largest get one.
 MOST_INDEXES = 200
@@ -34,7 +30,7 @@ BUILDING = {"maintenance_work_mem": "1GB", "max_parallel_maintenance_workers": "
 
 
 def tend_catalogues(work: Work) -> None:
-    _queue_outdated()
+    queue_for_each(work, CATALOGUE, Account.objects.filter(shared=True).exclude(catalogued=analyser()))
     wanted, present = {index.name: index for index in _wanted()}, dict(sql.query(PRESENT, [INDEX_PREFIX]))
     # A build that was cut off leaves an index that is not valid.
     for name in (name for name, is_valid in present.items() if not (is_valid and name in wanted)):
@@ -44,17 +40,6 @@ def tend_catalogues(work: Work) -> None:
         work.give_way()
         with _long_statements() as cursor:
             cursor.execute(index.definition)
-
-
-def _queue_outdated() -> None:
-    """A dead job counts as a job: only a person drives its work again."""
-    jobs = Job.objects.filter(account=OuterRef("id"), handler=CATALOGUE.name, state__in=UNSETTLED)
-    outdated = Account.objects.filter(~Exists(jobs), shared=True, has_key=True).exclude(catalogued=analyser())
-    for row in outdated.select_related("namespace"):
-        # Under the lock, so that an erasure that has begun finds no job added behind it.
-        with lock(Address(row.namespace, row.id)) as account:
-            if account.row.has_key:
-                enqueue(CATALOGUE, account.row)
 
 
 def _wanted() -> list[ApproximateIndex]:

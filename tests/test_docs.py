@@ -36,9 +36,11 @@ def anchors(page):
 
 
 def as_shown(real, shown, ids):
-    """A real answer as a page would show it: the fields that it names, "…" for any value, and its own ids."""
+    """A real answer as a page would show it: the fields that it names, "…" for any value or words, and its own ids."""
     if shown == "…" and real is not None:
         return shown
+    if isinstance(shown, str) and isinstance(real, str) and "…" in shown:
+        return shown if re.fullmatch(".*".join(map(re.escape, shown.split("…"))), real, re.S) else real
     if isinstance(shown, dict) and isinstance(real, dict):
         return {name: as_shown(real[name], shown[name], ids) for name in shown if name in real}
     if isinstance(shown, list) and isinstance(real, list) and len(shown) == len(real):

@@ -1,11 +1,14 @@
 import re
 import socket
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
+from django.core.management import BaseCommand, get_commands, load_command_class
 
+from config.cli import OWN_PACKAGES
 from config.embedded.home import Home
 from config.embedded.postgres import Postgres
 from tests.config.helpers import sentence
@@ -23,6 +26,26 @@ def test_help_lists_only_our_commands_and_touches_no_home(idle):
 
 def test_a_mistyped_command_gets_a_suggestion(idle):
     assert "did you mean serve?" in sentence(idle.run("srve"))
+
+
+def argument_names(parser):
+    for action in parser._actions:
+        yield action.dest
+        for each in action.choices.values() if isinstance(action.choices, dict) else ():
+            yield from argument_names(each)
+
+
+def test_no_argument_takes_the_name_of_one_of_djangos():
+    """The real command line hands those to Django, which call_command, as the other tests use it, does not."""
+    djangos = Counter(argument_names(BaseCommand().create_parser("keepwell", "any")))
+    del djangos["help"]
+    own = {name: package for name, package in get_commands().items() if package.partition(".")[0] in OWN_PACKAGES}
+
+    for name, package in own.items():
+        names = Counter(argument_names(load_command_class(package, name).create_parser("keepwell", name)))
+        assert [each for each in djangos if names[each] > 1] == [], name
+    assert "policy" in own
+    assert "settings" in djangos
 
 
 @pytest.mark.parametrize(

@@ -14,13 +14,13 @@ class Command(Actions):
     def add_actions(self) -> None:
         self.action("show", "Print every field.")
         change = self.action("set", "Set the fields that are named, and keep the rest.")
-        change.add_argument("settings", nargs="+", metavar="FIELD=VALUE", help=SETTING_HELP)
+        change.add_argument("fields", nargs="+", metavar="FIELD=VALUE", help=SETTING_HELP)
 
     def do_show(self, options: dict[str, Any]) -> None:
         self._print(options["namespace"], policy_of(open_namespace(options["namespace"])), set(Policy.model_fields))
 
     def do_set(self, options: dict[str, Any]) -> None:
-        changes = parse_settings(options["settings"])
+        changes = parse_settings(options["fields"])
         policy = change_policy(open_namespace(options["namespace"]), changes, ACTOR)
         self._print(options["namespace"], policy, set(changes))
 

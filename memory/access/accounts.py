@@ -39,7 +39,7 @@ class Address:
 def namespace_named(name: str) -> Namespace:
     namespace = Namespace.objects.filter(name=name).first() if name.isprintable() else None
     if namespace is None:
-        raise NotFound("namespace: there is none of that name. `keepwell key list` shows them.")
+        raise NotFound("namespace: there is none of that name. `keepwell namespace list` shows them.")
     return namespace
 
 

@@ -19,14 +19,17 @@ from memory.access.accounts import Address
 from memory.commits.actors import Actor
 from memory.commits.commands import ImportedMute
 from memory.commits.transaction import commit
+from memory.job_kinds import SNAPSHOT
 from memory.jobs.queueing import enqueue
 from memory.jobs.running import drain
 from memory.jobs.schedule import enqueue_recurring
 from memory.ledger.revocations import revoke_key
-from memory.models import ApiKey, Deployment, Namespace
+from memory.models import ApiKey, Deployment, IndexSnapshot, Namespace
 from memory.models.handling import FIRST_RELEASE
+from memory.models.snapshots import SMALLEST
 from tests.governance.portal.people import Person, link
 from tests.memory.helpers import part, ref_of
+from tests.memory.jobs.helpers import run_now
 from tests.memory.shared.helpers import shared_account
 from tests.memory.upkeep.helpers import duplicate, fade, upkeep, withdraw
 from tests.support.agents import Agent, in_process, ok
@@ -78,6 +81,7 @@ def play(folder):
         ada.on(name).save("Rides a penny-farthing")
     ada.on("quiet").save("The divorce decree came by post")
     ada.on("mover").replace(ada.on("mover").save("Rents a room in Porto"), "Rents a flat in Braga")
+    hidden = _collect(ada.on("collector"))
     Deployment.objects.update(oldest_release=FIRST_RELEASE)
     command("backup", folder / "before-withdrawals.backup")
     command("finish_upgrade", "--force")
@@ -86,6 +90,9 @@ def play(folder):
     (folder / "certificate.json").write_bytes(certificate.raise_for_status().content)
     ada.on("talker").forget(knitting)
     _mute(ada.on("quiet"))
+    ada.on("collector").forget(hidden.memory)
+    _take_snapshot(ada.on("collector"))
+    ada.on("collector").save("Swaps postcards on Mondays")
     withdraw(ada, mistaken)
     ok(ada.commit("reject", candidate=rejected.outcomes[0].candidate))
     ok(ada.request("DELETE", f"/sources/{regretted.id}", params={"account": ada.account}))
@@ -125,11 +132,31 @@ def play(folder):
             "stops": "Got divorced in May",
             "lost": "decree",
         },
+        "snapshot": {
+            "account": "collector",
+            "keyword": {"fossils": "Hunts for fossils"},
+            "vector": {"ancient bones in rock": "Hunts for fossils"},
+            "saved_since": "Swaps postcards on Mondays",
+            "lost": "Hides a sapphire in the loft",
+        },
         "deleted_source": regretted.id,
         "keyword": {"bee": "Keeps three hives of bees", "茶": "喜欢喝茶", "élèves": "Enseigne à trente élèves"},
         "vector": {"Who makes honey?": "Keeps three hives of bees", "a musical instrument": "Practises the violin"},
         "reads": _reads(ada, memories),
     }
+
+
+def _collect(collector):
+    """Just enough for a snapshot. The older backup's holds the memory that is returned, which is then forgotten."""
+    collector.save_all(["Hunts for fossils", *(f"Owns coin {n}" for n in range(SMALLEST - 2))])
+    hidden = collector.save("Hides a sapphire in the loft")
+    _take_snapshot(collector)
+    return hidden
+
+
+def _take_snapshot(agent):
+    run_now(handler=SNAPSHOT.name, account=ref_of(agent))
+    assert IndexSnapshot.objects.filter(account=ref_of(agent)).exists()
 
 
 def _share(ada):

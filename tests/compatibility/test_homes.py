@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import contextmanager
 from datetime import datetime
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 import time_machine
@@ -14,17 +15,34 @@ from django.db import connection
 
 from config import database
 from governance.backup.restoring import replace_database
+from memory.job_kinds import FIND_SNAPSHOTS
 from memory.jobs.kinds import kinds
+from memory.jobs.queueing import enqueue
 from memory.jobs.running import drain
+from memory.language import classifiers
 from memory.models import Job
+from memory.recall import snapshots
 from memory.vault.keys import get_vault
 from tests.compatibility import contents
 from tests.compatibility.contents import as_far_as
-from tests.compatibility.releases import HOMES, read
+from tests.compatibility.releases import HOMES, RELEASES, read
+from tests.memory.helpers import account_of
+from tests.memory.jobs.helpers import run_now
+from tests.memory.recall.test_index import assert_agrees
+from tests.memory.recall.test_snapshots import opened, stored, take, woken
 from tests.support.agents import Agent, in_process, ok, refused
 from tests.support.installation import command
 
-pytestmark = pytest.mark.parametrize("release", HOMES, ids=lambda folder: folder.name)
+
+def is_a_repeat(home):
+    """A format's home only stands in for the next release's."""
+    made_at = {each: read(each / "expected.json")["made_at"] for each in HOMES}
+    return home not in RELEASES and any(made_at[each] > made_at[home] for each in RELEASES)
+
+
+pytestmark = pytest.mark.parametrize(
+    "release", [pytest.param(home, id=home.name, marks=[pytest.mark.long] * is_a_repeat(home)) for home in HOMES]
+)
 
 
 @pytest.fixture
@@ -64,6 +82,8 @@ def test_a_stored_home_opens_whole(release, expected, installation, monkeypatch)
                 (False, False, "review") if release.name == "0.1.0" else (True, True, "automatic")
             )
             check_recall(ada, expected)
+            if snapshot := getattr(expected, "snapshot", None):
+                check_waking(ada.on(snapshot["account"]), snapshot)
             check_receipts(ada, expected, expected.commits)
             check_withdrawals(ada, expected, release)
             check_work_goes_on(ada)
@@ -76,9 +96,14 @@ def test_a_stored_ledger_is_applied_to_an_older_backup(release, expected, instal
         assert not [kind for kind in contents.ledger_kinds() if kind.replace("_", " ") not in told], told
         check_withdrawals(ada, expected, release)
         check_recall(ada, expected)
-        check_receipts(
-            ada, expected, [each for each in expected.commits if each["body"].get("text") != "Starts afresh"]
-        )
+        saved_since = ["Starts afresh"]
+        if snapshot := getattr(expected, "snapshot", None):
+            collector = ada.on(snapshot["account"])
+            check_collection(collector, snapshot)
+            assert stored(collector) is None
+            saved_since.append(snapshot["saved_since"])
+        commits = [each for each in expected.commits if each["body"].get("text") not in saved_since]
+        check_receipts(ada, expected, commits)
 
 
 def check_recall(ada, expected):
@@ -87,6 +112,29 @@ def check_recall(ada, expected):
     for query, text in expected.vector.items():
         found = ada.search(query, mode="vector", limit=1)
         assert ([each.text for each in found.results], found.freshness.unindexed, found.degraded) == ([text], 0, [])
+
+
+def check_waking(agent, snapshot):
+    """A build of the snapshot's recipe wakes from it. Any other passes it over, and stores one of its own."""
+    classifiers.prepare()
+    row, since = stored(agent), snapshot["saved_since"]
+    with mock.patch.object(snapshots, "THIS_RELEASE", "99.0.0"):
+        without, everything = woken(agent, since)
+        assert (without[0].text, everything) == (since, account_of(agent).size)
+    assert b"fossil" in opened(row)
+    assert woken(agent, since) == (without, 1 if row.recipe == snapshots.recipe() else everything)
+    check_collection(agent, snapshot)
+
+    with mock.patch.object(snapshots, "THIS_RELEASE", "99.0.0"):
+        run_now(id=enqueue(FIND_SNAPSHOTS, waking=False))
+        assert take(agent).recipe == snapshots.recipe() != row.recipe
+        assert woken(agent, since) == (without, 0)
+
+
+def check_collection(agent, snapshot):
+    check_recall(agent, SimpleNamespace(**snapshot))
+    assert snapshot["lost"] not in agent.recall(snapshot["lost"])
+    assert_agrees(agent)
 
 
 def check_receipts(ada, expected, commits):

@@ -10,7 +10,9 @@ FLOORS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties
 RULES = ("pattern", "multipleOf", "uniqueItems", "format")
 JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", dict: "object", list: "array"}
 # Programs branch on these fields, so the same request must get the same value.
-DECISIVE = re.compile(r"status|code|outcome|action|replayed|type|event|event_type|content-type|uri|mimeType|\w+Hint")
+DECISIVE = re.compile(
+    r"status|code|error|scope|outcome|action|replayed|type|event|event_type|content-type|uri|mimeType|\w+Hint"
+)
 INSTANT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)")
 
 
@@ -49,6 +51,8 @@ def _schema_of(value, name=""):
     if value is None:
         return {}  # A null does not tell what its field holds at other times.
     schema = {"type": JSON_TYPES[type(value)]}
+    if name == "topics":
+        return schema  # How many a text has is a classifier's judgement, like a score.
     if isinstance(value, dict | list):
         parts = value.items() if isinstance(value, dict) else enumerate(value)
         return schema | {"properties": {str(part): _schema_of(each, str(part)) for part, each in parts}}

@@ -9,6 +9,15 @@ from typing import Any, Literal, Union, Unpack, get_args, get_origin, get_type_h
 from keepwell_client import AsyncTurn, KeepwellError, Part, Turn, errors
 
 MODULES = ("keepwell_client", "keepwell_client.errors", "keepwell_client.results", "keepwell_client.langgraph")
+# The rest of their modules is not public.
+ADAPTERS = {
+    "keepwell_client.adapters.anthropic": "KeepwellRunner",
+    "keepwell_client.adapters.langchain": "KeepwellMiddleware",
+    "keepwell_client.adapters.openai_agents": "KeepwellRunner",
+    "keepwell_client.adapters.pydantic_ai": "KeepwellMemory",
+}
+# A program only makes one of these. Its methods are the framework's to call, and to change.
+HOOKS = ("AgentMiddleware", "AbstractCapability")
 PROTOCOLS = ("__enter__", "__exit__", "__aenter__", "__aexit__")
 JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 # An error's attributes exist only once it is made.
@@ -24,6 +33,7 @@ ERROR_ARGUMENTS = {
 
 def snapshot():
     classes = {f"{module}.{name}": each for module in MODULES for name, each in _classes(import_module(module))}
+    classes |= {f"{module}.{name}": getattr(import_module(module), name) for module, name in ADAPTERS.items()}
     return describe(classes, errors.BY_CODE)
 
 
@@ -50,21 +60,31 @@ def _is_ours(ancestor, cls):
     return ancestor.__module__.partition(".")[0] == cls.__module__.partition(".")[0]
 
 
+def _is_a_hook(cls):
+    return any(each.__name__ in HOOKS for each in cls.__mro__)
+
+
+def _is_a_result(cls):
+    return dataclasses.is_dataclass(cls) and not _is_a_hook(cls)
+
+
 def _members(cls):
+    if _is_a_hook(cls):
+        return {}
     names = {name for each in cls.__mro__ if _is_ours(each, cls) for name in vars(each)}
     return {name: getattr(cls, name) for name in sorted(names) if not name.startswith("_") or name in PROTOCOLS}
 
 
 def _ancestry(cls, public):
     """What `except` and `isinstance` can name."""
-    bases = [each for each in cls.__mro__ if each in public or each.__name__ in ("Exception", "BaseStore")]
+    bases = [each for each in cls.__mro__ if each in public or each.__name__ in ("Exception", "BaseStore", *HOOKS)]
     return {f"is a {each.__name__}": {} for each in bases}
 
 
 def _takes(cls):
     calls = {name: each for name, each in _members(cls).items() if inspect.isroutine(each) and name not in PROTOCOLS}
     # Only the client makes turns and answers, so an answer may gain a field that has no default.
-    is_made_for_you = cls in (Turn, AsyncTurn) or (dataclasses.is_dataclass(cls) and cls is not Part)
+    is_made_for_you = cls in (Turn, AsyncTurn) or (_is_a_result(cls) and cls is not Part)
     if inspect.isfunction(cls.__init__) and not is_made_for_you:
         calls["__init__"] = cls.__init__
     return _object({name: _parameters(each) for name, each in calls.items()})
@@ -94,7 +114,7 @@ def _parameters(function):
 
 def _gives(cls):
     found = {name: _member(each) for name, each in _members(cls).items()}
-    if dataclasses.is_dataclass(cls):
+    if _is_a_result(cls):
         found |= {name: _type(hint) for name, hint in get_type_hints(cls).items()}
     if issubclass(cls, KeepwellError) and inspect.isfunction(cls.__init__):
         names = inspect.signature(cls).parameters

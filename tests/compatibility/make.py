@@ -1,8 +1,9 @@
 """`python -m tests.compatibility.make` stores and freezes what every later version will be held to.
 
-With `--format NAME` it stores only a home, for a format that is written before its release is made.
+With `--format NAME` it does so only for a home, for a format that is written before its release is made.
 """
 
+import argparse
 import os
 import shutil
 import sys
@@ -13,17 +14,30 @@ from typing import get_args
 
 import django
 
-from tests.compatibility.releases import HERE, ROOT, freeze, versions, write
+from tests.compatibility.releases import HERE, ROOT, formats, freeze, versions, write
 
 
 def main():
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-    if sys.argv[1:2] == ["--format"]:
-        django.setup()
-        with tempfile.TemporaryDirectory() as home:
-            store_home(Path(home))
-            shutil.copytree(home, HERE / "formats" / sys.argv[2])
-        return
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--format", metavar="NAME")
+    name = parser.parse_args().format
+    made = make_release() if name is None else make_format(f"formats/{name}")
+    freeze(made)
+    print(f"Wrote and froze {made} in {HERE.relative_to(ROOT)}.")
+
+
+def make_format(name):
+    if name in formats():
+        sys.exit(f"{name} is stored, so its files must stay as they are: choose another name.")
+    django.setup()
+    with tempfile.TemporaryDirectory() as home:
+        store_home(Path(home))
+        shutil.copytree(home, HERE / name)
+    return name
+
+
+def make_release():
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     if version in versions():
         sys.exit(f"{version} is released, so its files must stay as they are: raise the version in pyproject.toml.")
@@ -34,8 +48,7 @@ def main():
         store_interfaces(Path(interfaces))
         shutil.copytree(released, HERE / "released" / version)
         shutil.copytree(interfaces, HERE / "interfaces" / version)
-    freeze(version)
-    print(f"Wrote and froze {version} in {HERE.relative_to(ROOT)}.")
+    return version
 
 
 def store_surface(folder):
@@ -46,13 +59,14 @@ def store_surface(folder):
 
 
 def store_interfaces(folder):
-    from tests.compatibility import client_surface, doors, exchanges, steps
+    from tests.compatibility import client_surface, doors, exchanges, steps, typescript_surface
 
     write(folder / "client.json", client_surface.snapshot())
-    with tempfile.TemporaryDirectory() as home, doors.opened(home) as opened:
-        write(folder / "mcp-tools.json", opened.tools())
+    write(folder / "typescript.json", typescript_surface.names())
+    with tempfile.TemporaryDirectory() as home, doors.serving(home) as new_doors:
+        write(folder / "mcp-tools.json", new_doors().tools())
         for door, asked in steps.BY_DOOR.items():
-            with getattr(opened, door)() as send:
+            with getattr(new_doors(), door)() as send:
                 write(folder / f"{door}.json", {"steps": asked, "answers": exchanges.play(asked, send)})
 
 

@@ -31,12 +31,19 @@ def versions(base=HERE):
     return sorted({folder.name for folder in folders} | {file.stem for file in base.glob("checksums/*.json")})
 
 
-def freeze(version, base=HERE):
-    write(base / "checksums" / f"{version}.json", _checksums(version, base))
+def formats(base=HERE):
+    """Likewise the homes that came between two releases, as "formats/NAME"."""
+    names = {folder.name for folder in base.glob("formats/*/")}
+    return sorted(f"formats/{name}" for name in names | {file.stem for file in base.glob("checksums/formats/*.json")})
 
 
-def changes(version, base=HERE):
-    then, now = read(base / "checksums" / f"{version}.json"), _checksums(version, base)
+def freeze(stored, base=HERE):
+    """`stored` is one of `versions()` or of `formats()`."""
+    write(base / "checksums" / f"{stored}.json", _checksums(stored, base))
+
+
+def changes(stored, base=HERE):
+    then, now = read(base / "checksums" / f"{stored}.json"), _checksums(stored, base)
     return [
         f"{name}: {'added' if name not in then else 'removed' if name not in now else 'changed'}"
         for name in sorted(then | now)
@@ -44,6 +51,7 @@ def changes(version, base=HERE):
     ]
 
 
-def _checksums(version, base):
-    files = (file for part in ("released", "interfaces") for file in (base / part / version).rglob("*"))
+def _checksums(stored, base):
+    folders = [stored] if stored.startswith("formats/") else [f"released/{stored}", f"interfaces/{stored}"]
+    files = (file for folder in folders for file in (base / folder).rglob("*"))
     return {file.relative_to(base).as_posix(): digest(file) for file in files if not file.is_dir()}

@@ -4,6 +4,10 @@ from tests.compatibility.exchanges import step
 
 UNTIL = {"valid_until": "2999-01-01"}
 PERIOD = UNTIL | {"valid_from": "2020-01-01"}
+HANDBOOK = [
+    step("handbook", "PATCH /account", account="handbook", shared=True),
+    step("rule", "/commits", account="handbook", action="save", kind="fact", text="Refunds are paid within 14 days"),
+]
 
 MCP = [
     step("tools", "tools/list"),
@@ -27,6 +31,27 @@ MCP = [
     step("blocked", "commit_memory", action="save", text="Plays the tuba"),
     step("invalid", "commit_memory", action="save"),
     step("link", "get_memory_page_link"),
+    step("tulips", "commit_memory", action="save", text="Grows red tulips in the garden"),
+    step("look-alike", "commit_memory", action="save", text="Grows red tulips in the back garden"),
+    step("red tulips", "search_memory", query="red tulips"),
+    step("one of two forgotten", "commit_memory", action="forget", target="$red tulips.results.0.target"),
+    *HANDBOOK,
+    step("key", "/keys", account="customer", shared=["handbook"]),
+    step("customer", "connect", secret="$key.secret"),
+    step("shared", "search_memory", query="refunds"),
+    step("read only", "commit_memory", action="forget", target="$shared.results.0.target"),
+    step("no subject", "forget_about", about="Quentin"),
+    step("chess", "commit_memory", action="save", text="Plays chess with Quentin"),
+    step("debt", "commit_memory", action="save", text="Owes Quentin ten pounds"),
+    step("plan", "forget_about", about="Quentin"),
+    step("subject forgotten", "forget_about", key="k2", plan="$plan.plan", add=[1], spare=[2]),
+    step("subject replayed", "forget_about", key="k2", plan="$plan.plan", add=[1], spare=[2]),
+    step("no plan", "forget_about", plan="00000000-0000-4000-8000-000000000000"),
+    step("neither step", "forget_about"),
+    step("metadata", "oauth/metadata"),
+    step("no token", "oauth/challenge"),
+    step("expired token", "oauth/challenge", sub="ada", scope="memory:read", iat=1, exp=2),
+    step("token for something else", "oauth/challenge", sub="ada", scope="orders:read"),
 ]
 
 ADA, BEES = {"user_id": "ada"}, "$added.body.results.0.id"
@@ -43,6 +68,19 @@ CONDITIONS = [
 ]
 RANKING = {"top_k": 500, "threshold": 0.0, "rerank": True, "keyword_search": True}
 DATES = {"start_date": "2020-01-01", "end_date": "2999-01-01", "show_expired": True, "latest_only": True}
+CY, SOURCE = {"user_id": "cy"}, {"source": "a plugin"}
+PLAIN, ADD = CY | {"infer": False}, "/v3/memories/add/"
+IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,"}}
+REPLY = {"role": "assistant", "content": "Wear a helmet"}
+CHAT = [
+    {"role": "user", "name": "Cy", "content": [{"type": "text", "text": "Rides a tandem"}, IMAGE]},
+    {"role": "user", "name": "Dee", "content": "I sit at the back"},
+    {"role": "user", "content": IMAGE},
+    REPLY,
+]
+STEERING = dict.fromkeys(["custom_instructions", "agent_custom_instructions", "includes", "excludes"], "Hobbies")
+EMPTY = {"custom_categories": [], "immutable": None, "timestamp": None}
+PLACE = {"metadata": {"room": "shed", "at": {"city": "Faro"}}}
 
 MEM0 = [
     step("ping", "ping"),
@@ -72,6 +110,23 @@ MEM0 = [
     step("deleted by filter", "delete_all", filters=ADA),
     step("user deleted", "delete_users", user_id="bob"),
     step("unsupported", "add", messages="Skis", custom_instructions="Be brief", **ADA),
+    step("chat", "add", messages=CHAT, **PLAIN, **PLACE, **SOURCE),
+    step("by speaker", "get_all", filters=CY | {"role": "user", "actor_id": {"in": ["Dee"]}}),
+    step("by a key of the metadata", "get_all", filters=CY | {"room": "shed", "metadata.at.city": "Faro"}, **SOURCE),
+    step("reply deleted", "delete", memory_id="$chat.body.results.2.id"),
+    step("reply left out", "add", messages=[REPLY], **PLAIN),
+    step("deduced", "add", messages="I was up at five", deduced_memories=["Rises early"], **PLAIN, **STEERING),
+    step("expired", "add", messages="Had a cold", expiration_date="2020-01-31", **PLAIN),
+    step("found expired", "search", query="cold", filters=CY | {"keywords": "cold"}, show_expired=True),
+    step("found as of a day", "search", query="tandem", filters=CY, top_k=1, reference_date="2026-01-01"),
+    step("found as of a time", "search", query="tandem", filters=CY, top_k=1, reference_date=1700000000),
+    # As its npm client, command line and plugins send them.
+    step("bare text", "http", method="POST", url=ADD, json=PLAIN | EMPTY | {"messages": "Knits"}),
+    step("bare message", "http", method="POST", url=ADD, json=PLAIN | {"messages": CHAT[0], "timestamp": "1700000000"}),
+    step("listed by v2", "http", method="POST", url="/v2/memories/", json={"filters": CY}, params={"page_size": 1}),
+    step("users with a source", "http", method="GET", url="/v1/entities/", params=SOURCE),
+    step("refused for the command line", "http", method="POST", url=ADD, json=CY, headers={"X-Mem0-Source": "CLI"}),
+    step("deleted with a source", "http", method="DELETE", url="/v1/memories/", params=CY | SOURCE),
 ]
 
 ISSUED = {"issued_at": "2026-01-01T00:00:00Z"}
@@ -80,6 +135,14 @@ SAVE = EVE | {"action": "save", "text": "Keeps bees"}
 FULL = SAVE | PERIOD | {"kind": "fact", "labels": ["hobby"], "metadata": {"hives": 3}, "thread": "garden"}
 REPLACE = EVE | {"action": "replace", "memory": "$saved.body.memory", "revision": 1}
 BATCH = [{"key": "b1", "action": "save", "text": "Rows"}, {"key": "b2", "action": "save"}]
+FAY = {"account": "fay"}
+PINNED = FAY | {"action": "save", "text": "Is allergic to nuts", "pinned": True}
+SPOKEN = FAY | {"action": "save", "text": "Good morning", "kind": "episode", "role": "user"}
+NUTS = FAY | {"memory": "$pinned.body.memory"}
+NARROWED = FAY | {"query": "nuts", "labels": ["kitchen"], "unlabelled": True, "topics": ["food", "health"], "limit": 1}
+SHARED = FAY | {"query": "refunds", "shared": ["handbook"], "limit": 1}
+QUENTIN = {"account": "gil", "about": "Quentin"}
+ITEMS = {"plan": "$plan.body.id", "add": ["$plan.body.items.0.id"], "spare": ["$plan.body.items.1.id"]}
 
 QUEUE = [
     step("saved", "commit", key="k1", correlation_id="c" * 200, body=FULL, **ISSUED),
@@ -91,6 +154,22 @@ QUEUE = [
     step("forgotten", "commit", key="k4", body=EVE | {"action": "forget", "memory": "$saved.body.memory"}, **ISSUED),
     step("keyless", "commit", body=SAVE, **ISSUED),
     step("set aside", "anonymous", operation="recall"),
+    step("pinned", "commit", key="k5", body=PINNED, **ISSUED),
+    step("spoken", "commit", key="k6", body=SPOKEN, **ISSUED),
+    step("recalled by topic", "recall", body=NARROWED),
+    *HANDBOOK,
+    step("recalled from a shared account", "recall", body=SHARED),
+    step("preview", "GET /memories/{memory}/forget-preview", **NUTS),
+    step(
+        "forgotten as shown", "commit", key="k7", body=NUTS | {"action": "forget", "preview": "$preview.id"}, **ISSUED
+    ),
+    step("chess", "/commits", account="gil", action="save", text="Plays chess with Quentin"),
+    step("debt", "/commits", account="gil", action="save", text="Owes Quentin ten pounds"),
+    step("plan", "plan", body=QUENTIN | {"limit": 500}),
+    step("muted", "commit", key="k8", body=QUENTIN | ITEMS | {"action": "forget_about", "mute": True}, **ISSUED),
+    step(
+        "unmuted", "commit", key="k9", body={"account": "gil", "action": "unmute", "mute": "$muted.body.mute"}, **ISSUED
+    ),
 ]
 
 EVENTS = ["memory.corrected", "memory.forgotten", "candidate.waiting", "erasure.verified"]
@@ -106,6 +185,12 @@ WEBHOOKS = [
     step("candidate", "receive", type="candidate.waiting", secret="$webhook.secret"),
     step("forgotten", "/commits", action="forget", memory="$saved.memory", **ZOE),
     step("forget", "receive", type="memory.forgotten", secret="$webhook.secret"),
+    step("chess", "/commits", action="save", text="Plays chess with Quentin", **ZOE),
+    step("plan", "/forget-plans", about="Quentin", **ZOE),
+    step("subject forgotten", "/commits", action="forget_about", plan="$plan.id", **ZOE),
+    step("forget of a subject", "receive", type="memory.forgotten", memory="$chess.memory", secret="$webhook.secret"),
+    step("tested", "/webhooks/{id}/test", id="$webhook.id"),
+    step("test", "receive", type="webhook.test", secret="$webhook.secret"),
     step("erased", "/erasures", sealed=True, **ZOE),
     step("erasure", "receive", type="erasure.verified", secret="$webhook.secret"),
 ]

@@ -48,6 +48,17 @@ def test_a_method_is_compared_by_how_it_can_be_called(old, new, told):
     assert breaking.in_client(client(), client(SAVE.replace(old, new))) == [f"Client {each}" for each in told]
 
 
+def test_a_frameworks_hook_is_held_only_to_how_it_is_made():
+    def hook(**members):
+        base = make_dataclass("AbstractCapability", [("id", str)])
+        return describe({"Hook": type("Hook", (base,), members)}, {})
+
+    old = hook(__init__=lambda self, account: None, wrap_run=lambda self: None)
+
+    assert breaking.in_client(old, hook(__init__=lambda self, account: None)) == []
+    assert "Hook __init__ account: removed" in breaking.in_client(old, hook(__init__=lambda self: None))
+
+
 def test_options_in_a_typed_dictionary_count_as_parameters():
     assert breaking.in_client(client(), client(thread=str, label=str)) == []
     assert breaking.in_client(client(), client(topic=str)) == ["Client save thread: removed"]
@@ -112,6 +123,11 @@ ANSWER = {"status": 200, "at": "2026-01-01T00:00:00Z", "next": None, "results": 
 )
 def test_an_answer_keeps_its_verdict_and_every_field_with_its_type(change, told):
     assert breaking.in_answers(ANSWER, ANSWER | change) == told
+
+
+def test_a_text_may_get_fewer_topics_but_still_in_a_list():
+    assert breaking.in_answers({"topics": ["food", "health"]}, {"topics": []}) == []
+    assert breaking.in_answers({"topics": ["food"]}, {"topics": "food"}) == ["topics: its type changed"]
 
 
 def test_a_field_that_was_null_must_still_be_there():

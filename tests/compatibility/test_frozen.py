@@ -6,31 +6,37 @@ import sys
 
 import pytest
 
-from tests.compatibility.releases import HERE, ROOT, changes, digest, versions
+from tests.compatibility.releases import HERE, ROOT, changes, digest, formats, read, versions
 
-FIRST_CHECKSUMS = "55f2c6503b520b428c479a098208f10cf32a30ca920d82b14177fa9e31d4e7aa"
+DIGESTS_OF_CHECKSUMS = {
+    "0.1.0": "55f2c6503b520b428c479a098208f10cf32a30ca920d82b14177fa9e31d4e7aa",
+    "formats/2": "17ff75d304388998c7c3428763d52e1c5be699e90d9ac0c7d945bec4509d28c3",
+}
 
 
 @pytest.fixture
 def copy(tmp_path):
     """This folder, in a copy of the tests that git knows nothing of."""
     shutil.copytree(ROOT / "tests", tmp_path / "tests", ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "client-ts").symlink_to(ROOT / "client-ts")
     return tmp_path / HERE.relative_to(ROOT)
 
 
-def make(copy, version):
+def make(copy, version, *options):
     root = copy.parents[1]
     (root / "pyproject.toml").write_text(f'[project]\nversion = "{version}"\n')
-    return subprocess.run([sys.executable, "-m", "tests.compatibility.make"], cwd=root, capture_output=True, text=True)
+    command = [sys.executable, "-m", "tests.compatibility.make", *options]
+    return subprocess.run(command, cwd=root, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("version", versions())
-def test_a_release_has_the_files_that_it_was_made_with(version):
-    assert changes(version) == []
+@pytest.mark.parametrize("stored", [*versions(), *formats()])
+def test_a_release_or_a_format_has_the_files_that_it_was_made_with(stored):
+    assert changes(stored) == []
 
 
-def test_the_first_releases_checksums_were_not_made_again():
-    assert digest(HERE / "checksums/0.1.0.json") == FIRST_CHECKSUMS
+@pytest.mark.parametrize("stored", DIGESTS_OF_CHECKSUMS)
+def test_checksums_were_not_made_again(stored):
+    assert digest(HERE / f"checksums/{stored}.json") == DIGESTS_OF_CHECKSUMS[stored]
 
 
 def test_a_changed_a_removed_and_an_added_file_are_named(copy):
@@ -57,6 +63,15 @@ def test_a_release_is_not_made_again_while_any_part_of_it_is_left(copy, left):
     assert not (copy / "interfaces").exists()
 
 
+def test_a_format_whose_home_is_lost_is_missed_and_not_made_again(copy):
+    shutil.rmtree(copy / "formats/2")
+
+    done = make(copy, "0.2.0", "--format", "2")
+
+    assert (done.returncode, done.stderr.partition(",")[0]) == (1, "formats/2 is stored")
+    assert "formats/2/whole.backup: removed" in changes("formats/2", copy)
+
+
 @pytest.mark.long
 def test_making_a_release_freezes_it(copy):
     done = make(copy, "99.0.0")
@@ -64,6 +79,9 @@ def test_making_a_release_freezes_it(copy):
     assert done.returncode == 0, done.stderr
     assert "99.0.0 is released" in make(copy, "99.0.0").stderr
     assert changes("99.0.0", copy) == changes("0.1.0", copy) == []
+    names = read(copy / "interfaces/99.0.0/typescript.json")
+    assert {"keepwell-client Keepwell.save", "keepwell-client/ai withMemory"} <= set(names)
+    assert "keepwell-client Keepwell.route" not in names
     edited = ["interfaces/99.0.0/mcp.json", "released/99.0.0/whole.backup"]
     for name in edited:
         (copy / name).write_text("")

@@ -250,6 +250,7 @@ class PreparedCall(Projected):
     """`context` is None if the one that was named still stands."""
 
     context: Context | None
+    outdated: list[str]
     counted: int
 
 

@@ -94,6 +94,8 @@ class Projected(Described):
 class PreparedCall(Projected):
     context: Context | None
     """Null if the one that the request named still stands."""
+    outdated: list[str]
+    """Those of the request's `revisions` that this run could not be given now."""
     counted: int
     """The revisions that had not reached the model in this run before."""
 

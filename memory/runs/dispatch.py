@@ -12,7 +12,8 @@ from memory.base.errors import ContextStale, NotFound
 from memory.commits.commands import Write
 from memory.commits.receipts import Once
 from memory.models import SharedUse
-from memory.runs.turns import RevisionId, Turn
+from memory.runs.revision_ids import RevisionId, memory_in, number_in, revision_id
+from memory.runs.turns import Turn
 
 ContextId = Annotated[str, Field(strict=True, max_length=32_000)]
 ContextIds = Annotated[list[ContextId], Field(max_length=200)]
@@ -49,7 +50,7 @@ def dispatch(turn: Turn, key: str, request: Dispatch) -> dict[str, Any]:
         if stale := [each for each in revisions if each not in owners]:
             raise ContextStale(
                 "context: a memory in it was corrected, forgotten or ended since. Get the context again.",
-                stale=[{"memory": str(memory), "revision": number} for memory, number in stale],
+                stale=[{"memory": memory_in(each), "revision": number_in(each)} for each in stale],
             )
         counted = count_uses(account, turn.run.id, {each: owners[each] for each in revisions})
         once.record(counted=counted)
@@ -60,20 +61,20 @@ def revisions_in(turn: Turn, id: str, field: str = "context") -> list[RevisionId
     parts = turn.handles.read_context(id)
     if parts is None:
         raise NotFound(f"{field}: this is not the id of a context or a search of this run.")
-    return [(part.memory, part.revision) for part in parts]
+    return [revision_id(part.memory, part.revision) for part in parts]
 
 
 def count_uses(account: LockedAccount, run: UUID, owners: Mapping[RevisionId, UUID]) -> int:
     """Records those of the revisions that have not reached the model in this run before, and says how many."""
-    own = [each for each, owner in owners.items() if owner == account.row.id]
     shared = {each: owner for each, owner in owners.items() if owner != account.row.id}
+    own = [each for each in owners if each not in shared]
     return (_count_own(account, run, own) if own else 0) + (_count_shared(account, run, shared) if shared else 0)
 
 
 def _count_own(account: LockedAccount, run: UUID, revisions: list[RevisionId]) -> int:
     used = {
-        "memories": sql.array(memory.hex for memory, _ in revisions),
-        "revisions": sql.array(str(number) for _, number in revisions),
+        "memories": sql.array(map(memory_in, revisions)),
+        "revisions": sql.array(str(number_in(each)) for each in revisions),
     }
     where = {"account": account.row.id, "generation": account.row.generation, "run": run, "at": account.now}
     return int(sql.query(COUNT, used | where)[0][0])
@@ -81,9 +82,9 @@ def _count_own(account: LockedAccount, run: UUID, revisions: list[RevisionId]) -
 
 def _count_shared(account: LockedAccount, run: UUID, owners: Mapping[RevisionId, UUID]) -> int:
     """In the person's account alone."""
-    used = set(account.rows(SharedUse).filter(run_id=run).values_list("shared_memory", "revision"))
+    used = {revision_id(use.shared_memory, use.revision) for use in account.rows(SharedUse).filter(run_id=run)}
     new = [each for each in owners if each not in used]
-    for memory, number in new:
-        ids = {"shared_ref": owners[memory, number], "shared_memory": memory}
-        account.pending.add(SharedUse, **ids, revision=number, run_id=run, at=account.now)
+    for each in new:
+        ids = {"shared_ref": owners[each], "shared_memory": UUID(memory_in(each))}
+        account.pending.add(SharedUse, **ids, revision=number_in(each), run_id=run, at=account.now)
     return len(new)

@@ -1,8 +1,10 @@
 """All that comes before one call to the model, in one request: the context, the projection and the dispatch."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from memory.access import accounts
 from memory.access.credentials import Caller
@@ -15,8 +17,9 @@ from memory.recall.deadline import Deadline
 from memory.runs.context_requests import ContextRequest, context_for, render_context
 from memory.runs.dispatch import ContextId, ContextIds, count_uses, revisions_in
 from memory.runs.lifecycle import Opening, open_run
-from memory.runs.projection import History, ProjectedItems, project
-from memory.runs.turns import RevisionId, Turn
+from memory.runs.projection import History, ProjectedItems
+from memory.runs.revision_ids import RevisionId
+from memory.runs.turns import Turn
 
 ROUNDS = 5
 
@@ -24,6 +27,8 @@ ROUNDS = 5
 class ModelCall(ContextRequest):
     history: ProjectedItems = []
     """What the model is about to be sent, as the `items` of a projection."""
+    revisions: Annotated[list[RevisionId], Field(max_length=10_000)] = []
+    """Each a memory's id, a dot and a revision's number: the short way to ask about all that a history drew on."""
 
 
 class FirstCall(ModelCall, Opening):
@@ -56,13 +61,15 @@ def start_turn(caller: Caller, key: str | None, request: FirstCall, deadline: De
     will_read = request.mode != Mode.TEMPORARY and memory_is_on(account, caller.policy)
     with deadline.embedding_ahead(request.question if will_read else None):
         turn, opened = open_run(caller, key, request, account.generation if account else 1)
-        if opened["status"] != "open":
-            ids = list(dict.fromkeys(item.id for item in request.history))
-            return {"run": opened, "context": None, "keep": [], "drop": ids, "counted": 0}
-        if request.dispatch:
+        if opened["status"] == "open" and request.dispatch:
             return {"run": opened, **_prepare(turn, request, deadline)}
-        context = render_context(turn, context_for(turn, request, deadline), request.explain)
-        return {"run": opened, "context": context, **project(turn, request.history), "counted": 0}
+        history = History(turn.account, request.history)
+        if opened["status"] == "open":
+            context = render_context(turn, context_for(turn, request, deadline), request.explain)
+            verdict = _verdict(turn, request, history, turn.owners(history.revisions.union(request.revisions)))
+        else:
+            context, verdict = None, {"keep": [], "drop": history.ids, "outdated": request.revisions}
+        return {"run": opened, "context": context, **verdict, "counted": 0}
 
 
 def prepare_call(turn: Turn, request: NextCall, deadline: Deadline) -> dict[str, Any]:
@@ -85,7 +92,7 @@ def _prepare(
     The verdict and the dispatch are made under one lock, so a forget is either seen by both or comes after both.
     """
     history = History(turn.account, request.history)
-    earlier, rendered = history.revisions.union(*searches), None
+    earlier, rendered = history.revisions.union(request.revisions, *searches), None
     # Asked now, while the query is being embedded, so that under the lock the answer is mostly known.
     turn.owners(earlier)
     for _ in range(ROUNDS):
@@ -101,6 +108,11 @@ def _prepare(
             if revisions is not None and all(each in owners for each in revisions):
                 going = [revisions, *(search for search in searches if all(each in owners for each in search))]
                 counted = count_uses(account, turn.run.id, {each: owners[each] for some in going for each in some})
-                return {"context": rendered, **history.project(turn.account, owners), "counted": counted}
+                return {"context": rendered, **_verdict(turn, request, history, owners), "counted": counted}
         revisions = None
     raise Unavailable("The account's memories kept changing while the context was built. Send the request again.")
+
+
+def _verdict(turn: Turn, request: ModelCall, history: History, current: Container[RevisionId]) -> dict[str, list[str]]:
+    outdated = [each for each in request.revisions if each not in current]
+    return history.project(turn.account, current) | {"outdated": outdated}

@@ -11,7 +11,8 @@ from memory.commits.digests import message_digest
 from memory.commits.sentences import Sentences
 from memory.language.transcripts import MESSAGE_CHARACTERS, own_words
 from memory.models import Account, Tombstone
-from memory.runs.turns import RevisionId, Turn
+from memory.runs.revision_ids import RevisionId, revision_id
+from memory.runs.turns import Turn
 
 
 class ProjectedItem(Shape):
@@ -33,7 +34,8 @@ class History:
     """It can be made before the account's lock is taken, which leaves little to do under it."""
 
     def __init__(self, account: Account, items: Sequence[ProjectedItem]) -> None:
-        self._items = [(item, {(part.memory, part.revision) for part in item.depends_on}) for item in items]
+        self._items = [(item, {revision_id(part.memory, part.revision) for part in item.depends_on}) for item in items]
+        self.ids = list(dict.fromkeys(item.id for item in items))
         self.revisions = {each for _, revisions in self._items for each in revisions}
         self._said = {item.said for item in items if item.said}
         self._digests = self._digests_in(account)
@@ -45,8 +47,7 @@ class History:
             for item, revisions in self._items
             if item.said in forgotten or any(each not in current for each in revisions)
         }
-        ids = dict.fromkeys(item.id for item, _ in self._items)
-        return {"keep": [id for id in ids if id not in dropped], "drop": [id for id in ids if id in dropped]}
+        return {"keep": [id for id in self.ids if id not in dropped], "drop": [id for id in self.ids if id in dropped]}
 
     def _with_forgotten_words(self, account: Account) -> set[str]:
         """The messages that learning would not take whole if a transcript brought them again."""

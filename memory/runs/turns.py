@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from django.utils import timezone
+
 from memory.access import accounts, credentials
 from memory.access.accounts import Address
 from memory.access.credentials import Caller
@@ -17,8 +19,9 @@ from memory.access.sharing import SharedAccount, find_shared
 from memory.base import sql
 from memory.base.errors import Forbidden, NotFound, PartitionErased, RunEnded, Unauthenticated
 from memory.models import Account, AuditEvent, Mode, Run
-from memory.recall.eligibility import END_COLUMNS, Held, Selection, ends_at
+from memory.recall.eligibility import Held, Selection, ends_at
 from memory.runs.handles import Handles
+from memory.runs.revision_ids import RevisionId, memory_in, revision_id
 from memory.runs.tokens import Token
 
 SELECT = f"""
@@ -27,11 +30,6 @@ SELECT = f"""
 BY_SECRET, BY_KEY = f"{SELECT} WHERE k.digest = %s", f"{SELECT} WHERE k.id = %s"
 RUN = f"SELECT {sql.columns(Run, 'r')} FROM memory_run r WHERE id = %s AND generation = %s"
 ERASED = "The run's account was erased after the run was opened."
-# All that tells whether a revision is eligible, and until when.
-STANDING = frozenset({"id", "position", "account_id", "number", *END_COLUMNS})
-
-# A memory's id and a revision's number.
-RevisionId = tuple[UUID, int]
 
 
 @dataclass(frozen=True)
@@ -118,22 +116,25 @@ class Turn:
 
     def owners(self, revisions: Collection[RevisionId]) -> dict[RevisionId, UUID]:
         """Those of these revisions that may reach the model now, each with the reference of its account."""
-        if not revisions or (visible := self.visible) is None:
-            return {}
-        lasting = {each for each, end in self._eligible.items() if end is None or end > visible.now}
+        now = timezone.now()
+        lasting = {each for each, end in self._eligible.items() if end is None or end > now} if self.granted else set()
         found = dict.fromkeys(lasting.intersection(revisions), self.account.id)
-        left = {each[0] for each in revisions if each not in found}
-        for account in [self.account, *(each.row for each in self.shared if each.may_be_read)] if left else ():
-            read = replace(visible, account=account, ids=left, only=STANDING).read() if left else []
-            found |= dict.fromkeys(self.note_eligible(read), account.id)
-            left -= {held.memory.id for held in read}
+        left = {memory_in(each) for each in revisions if each not in lasting}
+        if left and (visible := self.visible):
+            ends = replace(visible, ids=left).ends()
+            self._eligible.update(ends)
+            found |= dict.fromkeys(ends, self.account.id)
+            for shared in self.shared:
+                if shared.may_be_read and (left := left - set(map(memory_in, ends))):
+                    ends = replace(visible, account=shared.row, ids=left).ends()
+                    found |= dict.fromkeys(ends, shared.row.id)
         return found
 
     def note_eligible(self, found: Iterable[Held]) -> list[RevisionId]:
         """Takes what was just read through `visible`, so that `owners` need not ask again, and names it."""
         named = []
         for memory, revision, _ in found:
-            named.append((memory.id, revision.number))
+            named.append(revision_id(memory.id, revision.number))
             if memory.account_id == self.account.id:
                 self._eligible[named[-1]] = ends_at(revision)
         return named

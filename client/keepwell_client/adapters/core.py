@@ -106,8 +106,8 @@ class DrivenTurn(AsyncTurn):
     def widen(self, reader: "DrivenTurn") -> None:
         """An agent that runs as a tool may read more than the reply that called it, and put that into its result."""
         if mark := Mark.of(self.latest_mark or None):
-            parts = {*(mark.depends_on or ()), *(reader._session.reply_mark.depends_on or ())}
-            self.latest_mark.update(replace(mark, depends_on=tuple(parts)).as_json())
+            both = frozenset([*(mark.depends_on or ()), *(reader._session.reply_mark.depends_on or ())])
+            self.latest_mark.update(replace(mark, depends_on=both).as_json())
             self.was_widened = True
         if self._caller:
             self._caller.widen(reader)

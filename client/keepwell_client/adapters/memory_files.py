@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any
 
 from keepwell_client.adapters.core import DrivenTurn
@@ -10,7 +10,8 @@ from keepwell_client.adapters.memory_lines import LABEL, Line, commits_for, line
 from keepwell_client.errors import KeepwellError, OutcomeUnknown, Refused
 from keepwell_client.results import Json, Part, Receipt
 from keepwell_client.turns import tools
-from keepwell_client.turns.marks import FILES, Mark
+from keepwell_client.turns.batches import ITEMS_AT_ONCE, in_lists
+from keepwell_client.turns.marks import FILES, Mark, revision_ids
 from keepwell_client.turns.tools import Answer
 
 ROOT = "/memories"
@@ -68,8 +69,11 @@ class MemoryFiles:
             raise Mistake("Memory is off for this conversation: nothing can be read or remembered.")
         listed = self._api.list_memories(session.account, labels=[LABEL], page_size=200)
         lines = [line async for memory in listed if (line := stored_line(memory))]
-        current = await session.current_among(session.run, [line.part for line in lines if line.part])
-        return sorted((line for line in lines if line.part in current), key=lambda line: (line.path, line.order))
+        kept: list[Line] = []
+        for some in in_lists(lines, ITEMS_AT_ONCE):
+            items = {str(place): [line.part] for place, line in enumerate(some) if line.part}
+            kept += [some[int(place)] for place in (await self._api.project(session.run.id, items)).keep]
+        return sorted(kept, key=lambda line: (line.path, line.order))
 
     async def _view(self, arguments: Json, path: str, lines: list[Line]) -> Answer:
         if file := _file(lines, path):
@@ -149,8 +153,7 @@ class MemoryFiles:
             told["note"] = tools.ALIKE.format(len(alike))
         if not is_kept:
             told["note"] = NOT_KEPT
-        parts = [Part(memory=r.memory, revision=r.revision) for r in made if r.memory and r.revision]
-        return Answer(json.dumps(told), bool(refused), self._mark(parts))
+        return Answer(json.dumps(told), bool(refused), self._mark(made))
 
     async def _send(self, commits: Sequence[Json]) -> list[Receipt | KeepwellError]:
         session = self._session
@@ -161,12 +164,12 @@ class MemoryFiles:
         session.receipts.update({answer.key: answer for answer in answers if isinstance(answer, Receipt)})
         return [*answers]
 
-    def _mark(self, parts: list[Part]) -> Mark:
-        return Mark(tuple(parts), self._session.run.id if self._session.run else None)
+    def _mark(self, parts: Iterable[Part | Receipt]) -> Mark:
+        return Mark(revision_ids(parts), self._session.run.id if self._session.run else None)
 
 
 def _failure(code: str, detail: str) -> Answer:
-    return Answer(json.dumps({"error": code, "detail": detail}), True, Mark(()))
+    return Answer(json.dumps({"error": code, "detail": detail}), True, Mark(frozenset()))
 
 
 def _text(arguments: Json, name: str) -> str:

@@ -34,6 +34,7 @@ class Asking(TypedDict, total=False):
     budget: int | None
     asked_at: Time | None
     explain: bool
+    revisions: Sequence[str]
 
 
 class Runs:

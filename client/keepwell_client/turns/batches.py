@@ -1,10 +1,15 @@
 """What the service is asked about a history, in pieces that each fit one request."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import TypeVar
 
-from keepwell_client.results import Part
+from keepwell_client.results import PreparedCall
 from keepwell_client.turns.history import Verdict
+from keepwell_client.turns.marks import RevisionId
+
+T = TypeVar("T")
 
 MESSAGE_CHARACTERS = 200_000
 ITEMS_AT_ONCE = 10_000
@@ -13,46 +18,41 @@ CHARACTERS_AT_ONCE = 400_000
 SEARCHES_AT_ONCE = 200
 
 
-@dataclass
+@dataclass(frozen=True)
 class Batch:
-    """Its items are named by their places in the whole."""
-
-    items: dict[str, list[Part]] = field(default_factory=dict)
-    said: dict[str, str] = field(default_factory=dict)
-    searches: Sequence[str] = ()
+    revisions: list[RevisionId]
+    # The person's messages, under their places in the whole.
+    said: dict[str, str]
+    searches: list[str]
 
 
 class Inquiry:
-    def __init__(self, parts: Collection[Part], said: Sequence[str] = (), searches: Sequence[str] = ()) -> None:
-        self._parts = {f"p{place}": part for place, part in enumerate(parts)}
-        self._said = {f"s{place}": text for place, text in enumerate(said)}
-        self._searches = searches
+    def __init__(self, revisions: Collection[RevisionId], said: Sequence[str], searches: Sequence[str] = ()) -> None:
+        self._revisions, self._said = revisions, said
+        pieces = zip_longest(in_lists(revisions, ITEMS_AT_ONCE), _by_length(said), in_lists(searches, SEARCHES_AT_ONCE))
+        # At least one.
+        self.batches = [Batch(some or [], texts or {}, ids or []) for some, texts, ids in pieces]
 
-    def batches(self) -> Iterator[Batch]:
-        """At least one."""
-        *full, last = self._projections()
-        yield from full
-        for start in range(0, len(self._searches) or 1, SEARCHES_AT_ONCE):
-            last.searches = self._searches[start : start + SEARCHES_AT_ONCE]
-            yield last
-            last = Batch()
+    def verdict(self, answers: Sequence[PreparedCall]) -> Verdict:
+        """It takes the answer to each batch."""
+        current = set(self._revisions).difference(*(answer.outdated for answer in answers))
+        return Verdict(current, {self._said[int(place)] for answer in answers for place in answer.drop})
 
-    def verdict(self, kept: Iterable[str]) -> Verdict:
-        ids = set(kept)
-        current = {part for id, part in self._parts.items() if id in ids}
-        return Verdict(current, {text for id, text in self._said.items() if id not in ids})
 
-    def _projections(self) -> Iterator[Batch]:
-        batch, characters = Batch(), 0
-        for id, item in (self._parts | self._said).items():
-            size = 0 if isinstance(item, Part) else min(len(item), MESSAGE_CHARACTERS)
-            if len(batch.items) + len(batch.said) == ITEMS_AT_ONCE or characters + size > CHARACTERS_AT_ONCE:
-                yield batch
-                batch, characters = Batch(), 0
-            characters += size
-            if isinstance(item, Part):
-                batch.items[id] = [item]
-            else:
-                # The service takes neither more of a message nor half of a surrogate pair.
-                batch.said[id] = item[:size].encode(errors="replace").decode()
-        yield batch
+def in_lists(items: Iterable[T], size: int) -> list[list[T]]:
+    listed = list(items)
+    return [listed[start : start + size] for start in range(0, len(listed), size)]
+
+
+def _by_length(messages: Sequence[str]) -> list[dict[str, str]]:
+    pieces: list[dict[str, str]] = [{}]
+    characters = 0
+    for place, message in enumerate(messages):
+        # The service takes neither more of a message nor half of a surrogate pair.
+        text = message[:MESSAGE_CHARACTERS].encode(errors="replace").decode()
+        characters += len(text)
+        if len(pieces[-1]) == ITEMS_AT_ONCE or characters > CHARACTERS_AT_ONCE:
+            pieces.append({})
+            characters = len(text)
+        pieces[-1][str(place)] = text
+    return pieces

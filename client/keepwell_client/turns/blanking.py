@@ -3,12 +3,12 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 
-from keepwell_client.results import Json, Part, Receipt
+from keepwell_client.results import Json, Receipt
 from keepwell_client.turns.entries import Entry, ToolCall, ToolResult, json_object
 from keepwell_client.turns.history import History, Verdict, is_the_persons
-from keepwell_client.turns.marks import COMMIT, FILES, FORGET, SEARCH, Mark
+from keepwell_client.turns.marks import COMMIT, FILES, FORGET, SEARCH, Mark, RevisionId, memory_in
 
 REMOVED = "[Removed: it drew on a memory that has changed, is gone, or cannot be checked now.]"
 WITHHELD = "[Removed: this message held something that has been corrected or forgotten, or cannot be checked now.]"
@@ -24,7 +24,7 @@ class Blanking:
         self._history, self._current, self._run = history, verdict.current, run
         self._forgotten = {e for e in history.entries if is_the_persons(e) and e.text in verdict.forgotten}
         self._withheld = {*self._forgotten, *self._behind_withdrawals()} - {history.live}
-        self._corrected = _corrected(history.parts, verdict.current, receipts)
+        self._corrected = _corrected(history, verdict.current, receipts)
         marks = [result.mark for entry in history.entries for result in entry.results if result.mark]
         self._withdrew = any(mark.run == run and mark.depends_on and not mark.holds(self._current) for mark in marks)
 
@@ -122,14 +122,14 @@ class Blanking:
         return _outcome(result) == "forgotten" or bool(mark and mark.depends_on and not mark.holds(self._current))
 
 
-def _corrected(parts: Collection[Part], current: Collection[Part], receipts: Collection[Receipt]) -> set[Part]:
+def _corrected(history: History, current: Set[RevisionId], receipts: Collection[Receipt]) -> set[RevisionId]:
     """The revisions that these commits put right, unless anything was forgotten."""
-    if any(receipt.outcome == "forgotten" for receipt in receipts):
+    if not receipts or any(receipt.outcome == "forgotten" for receipt in receipts):
         return set()
-    standing = {part.memory for part in current}
+    standing = set(map(memory_in, current))
     made = [receipt for receipt in receipts if receipt.memory in standing and receipt.outcome != "conflict"]
     memories = {id for receipt in made for id in (receipt.memory, receipt.superseded, *receipt.also_superseded)}
-    return {part for part in parts if part.memory in memories and part not in current}
+    return {each for each in history.revisions - current if memory_in(each) in memories}
 
 
 def _is_change(call: ToolCall) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from keepwell_client.results import Json
-from keepwell_client.turns.marks import Mark
+from keepwell_client.turns.marks import MARK, Mark
 
 NO_REASONING = "[removed]"
 # Gemini wants a signature on each call of the running turn, and documents this one for calls that have none.
@@ -104,7 +104,8 @@ def _copied(value: Any) -> Any:
         exclude = getattr(value, "__api_exclude__", None)
         return value.model_dump(mode="json", exclude_none=True, by_alias=True, exclude=exclude)
     if isinstance(value, dict):
-        return {name: _copied(item) for name, item in value.items()}
+        # A mark can be larger than its message, and is only ever read or replaced.
+        return {name: item if name == MARK else _copied(item) for name, item in value.items()}
     return [_copied(item) for item in value] if isinstance(value, list | tuple) else value
 
 

@@ -1,18 +1,17 @@
 """The host's history: which result answers which call, and what the service must be asked about it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass, field
 
-from keepwell_client.results import Part
 from keepwell_client.turns.entries import Entry, ToolCall, ToolResult
-from keepwell_client.turns.marks import FILES, TOOLS, Mark
+from keepwell_client.turns.marks import FILES, TOOLS, Mark, RevisionId
 
 
 @dataclass(frozen=True)
 class Verdict:
     """What the service said of a history."""
 
-    current: Collection[Part] = frozenset()
+    current: Set[RevisionId] = frozenset()
     # The person's messages that hold a forgotten sentence.
     forgotten: Collection[str] = frozenset()
 
@@ -37,8 +36,8 @@ class History:
         self.live = self._find_live()
 
     @property
-    def parts(self) -> set[Part]:
-        return {part for entry in self.entries for mark in _marks(entry) for part in mark.depends_on or ()}
+    def revisions(self) -> set[RevisionId]:
+        return set[RevisionId]().union(*(mark.depends_on or () for entry in self.entries for mark in _marks(entry)))
 
     @property
     def said(self) -> list[str]:

@@ -1,18 +1,18 @@
 """A turn's dealings with the service, from opening its run to finishing it."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict, get_args
 
 from keepwell_client.calls import new_key
 from keepwell_client.errors import Invalid, KeepwellError, OutcomeUnknown, PartitionErased, RateLimited, Unavailable
-from keepwell_client.results import Context, Json, OpenedRun, Part, Receipt, StartedTurn, Tool
+from keepwell_client.results import Context, Json, OpenedRun, PreparedCall, Receipt, StartedTurn, Tool
 from keepwell_client.routes.runs import Mode, Runs, ToolSchemas
 from keepwell_client.turns.batches import Batch, Inquiry
 from keepwell_client.turns.history import History, Verdict
-from keepwell_client.turns.marks import TOOLS, Mark
+from keepwell_client.turns.marks import TOOLS, Mark, RevisionId
 from keepwell_client.turns.tools import Toolbox
 
 QUERY_CHARACTERS = 32_000
@@ -57,7 +57,7 @@ class Session:
     receipts: dict[str, Receipt] = field(default_factory=dict)
     # Those of earlier attempts at this turn.
     inherited: list[Receipt] = field(default_factory=list)
-    shown: set[Part] = field(default_factory=set)
+    shown: set[RevisionId] = field(default_factory=set)
     dispatched_searches: set[str] = field(default_factory=set)
     # For the reply to the latest request.
     reply_mark: Mark = field(default_factory=lambda: Mark(None))
@@ -109,25 +109,17 @@ class Session:
         The first request dispatches. So if the history takes several, each of them sees any forget before that.
         """
         if self.is_pending:
-            inquiry = Inquiry(history.parts, history.said)
-            first, *rest = inquiry.batches()
-            started = await self._start(first)
+            inquiry = Inquiry(history.revisions, history.said)
+            started = await self._start(inquiry.batches[0])
+            # A run that was there before may have its own past in the history, which is then read again.
             if started and not started.run.replayed:
                 history.belongs_to(started.run.id)
-                return await self._ask(started.run, history, inquiry, rest, started.keep)
+                return await self._ask(started.run, history, inquiry, [started])
         if (run := self.run) is None:
             return history.unchecked
         history.belongs_to(run.id)
         searches = [id for id in history.searches if id not in self.dispatched_searches]
-        inquiry = Inquiry(history.parts, history.said, searches)
-        return await self._ask(run, history, inquiry, list(inquiry.batches()), [])
-
-    async def current_among(self, run: OpenedRun, parts: Sequence[Part]) -> Collection[Part]:
-        """It dispatches nothing."""
-        inquiry, kept = Inquiry(parts), []
-        for batch in inquiry.batches() if parts else ():
-            kept += (await self.api.project(run.id, batch.items)).keep
-        return inquiry.verdict(kept).current
+        return await self._ask(run, history, Inquiry(history.revisions, history.said, searches), [])
 
     async def finish(self, outcome: Literal["answered", "failed"], messages: Sequence[Json]) -> None:
         if run := self.run:
@@ -174,7 +166,7 @@ class Session:
         opening: dict[str, Any] = {name: self.options.get(name) for name in OF_THE_RUN if name in self.options}
         opening |= {"account": self.account, "user_message": self.user_message, "key": self._key}
         asking: dict[str, Any] = {name: self.options.get(name) for name in ("budget", "deadline_ms")}
-        asking |= {"items": batch.items, "said": batch.said} if batch else {"dispatch": False}
+        asking |= {"revisions": batch.revisions, "said": batch.said} if batch else {"dispatch": False}
         if "query" in self.options:
             asking["query"] = self._query
 
@@ -194,29 +186,27 @@ class Session:
             return started
         return None
 
-    async def _ask(
-        self, run: OpenedRun, history: History, inquiry: Inquiry, batches: list[Batch], kept: list[str]
-    ) -> Verdict:
-        """`kept` is what the service has said of the inquiry's earlier batches."""
+    async def _ask(self, run: OpenedRun, history: History, inquiry: Inquiry, answers: list[PreparedCall]) -> Verdict:
+        """About those of the inquiry's batches that have no answer yet."""
         try:
-            for batch in batches:
+            for batch in inquiry.batches[len(answers) :]:
                 prepared = await self.api.prepare_model_call(
                     run.id,
                     self.context and self.context.id,
                     searches=batch.searches,
-                    items=batch.items,
+                    revisions=batch.revisions,
                     said=batch.said,
                     query=self._query if run.memory == "granted" else None,
                     budget=self.options.get("budget"),
                     deadline_ms=self.options.get("deadline_ms"),
                 )
-                self.context, kept = prepared.context or self.context, kept + prepared.keep
+                self.context = prepared.context or self.context
+                answers.append(prepared)
         except Invalid:
             raise
         except KeepwellError as error:
             self.go_without(error)
             return history.unchecked
-        verdict = inquiry.verdict(kept)
-        self.shown |= {*verdict.current, *(self.context.items if self.context else ())}
+        verdict = inquiry.verdict(answers)
         self.dispatched_searches |= {id for id, mark in history.searches.items() if mark.holds(verdict.current)}
         return verdict

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from keepwell_client.errors import Conflict, OutcomeUnknown, Refused, Unavailable
-from keepwell_client.results import Json, OpenedRun, Part, Receipt
+from keepwell_client.results import Json, OpenedRun, Receipt
 from keepwell_client.routes.runs import Renew, Runs
 from keepwell_client.turns.entries import ToolCall
-from keepwell_client.turns.marks import FORGET, SEARCH, Mark
+from keepwell_client.turns.marks import FORGET, SEARCH, Mark, revision_ids
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ class Answer(NamedTuple):
 
 
 def failure(call: ToolCall, run: str | None, code: str, detail: str) -> Answer:
-    mark = Mark(() if call.name == SEARCH else None, run)
+    mark = Mark(frozenset() if call.name == SEARCH else None, run)
     return Answer(json.dumps({"error": code, "detail": detail}), True, mark)
 
 
@@ -75,13 +75,13 @@ class Toolbox:
         token = self._token or self.run.token
         found = await self.api.search_memory(token, arguments, deadline_ms=self.deadline_ms, _renew=self._renew)
         content = json.dumps({"status": found.status, "results": found.results}, ensure_ascii=False)
-        return Answer(content, False, Mark(tuple(found.items), self.run.id, found.context))
+        return Answer(content, False, Mark(revision_ids(found.items), self.run.id, found.context))
 
     async def _forget(self, call: ToolCall, arguments: Json) -> Answer:
         told = await self._keyed(self.api.forget_by_tool, call, arguments)
         if told.receipt:
             self.receipts[told.receipt.key] = told.receipt
-        mark = Mark(tuple(told.items), self.run.id, told.context) if told.context else Mark(None)
+        mark = Mark(revision_ids(told.items), self.run.id, told.context) if told.context else Mark(None)
         failed = told.status in ("conflict", "needs_confirmation")
         return Answer(json.dumps(told.for_the_model, ensure_ascii=False), failed, mark)
 
@@ -100,10 +100,7 @@ class Toolbox:
     async def _commit(self, call: ToolCall, arguments: Json) -> Answer:
         receipt = await self._keyed(self.api.commit_memory, call, arguments)
         self.receipts[receipt.key] = receipt
-        parts = (
-            (Part(memory=receipt.memory, revision=receipt.revision),) if receipt.memory and receipt.revision else None
-        )
-        return Answer(for_the_model(receipt), False, Mark(parts, self.run.id))
+        return Answer(for_the_model(receipt), False, Mark(revision_ids([receipt]) or None, self.run.id))
 
     async def _renew(self) -> str:
         self._token = await self.reopen()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from keepwell_client.calls import Id
+from keepwell_client.calls import Id, plain
 from keepwell_client.errors import KeepwellError, Unavailable
 from keepwell_client.results import Context, Intent, Json, OpenedRun, Part, Receipt
 from keepwell_client.turns import tools
@@ -13,7 +13,7 @@ from keepwell_client.turns.formats.anthropic import Anthropic, result_block, wit
 from keepwell_client.turns.formats.chat import Chat
 from keepwell_client.turns.formats.responses import Responses
 from keepwell_client.turns.history import History, is_the_persons
-from keepwell_client.turns.marks import COMMIT, FORGET, TOOLS, Mark
+from keepwell_client.turns.marks import COMMIT, FORGET, MARK, TOOLS, Mark, revision_ids
 from keepwell_client.turns.session import Place, Session
 from keepwell_client.turns.writing import write
 
@@ -78,15 +78,14 @@ class TurnState:
         By default they are all that the turn has read, which suits an answer or a summary.
         """
         if depends_on is not None:
-            return _marked(message, Mark(tuple(depends_on)))
-        made = [receipt for receipt in self.receipts if receipt.outcome != "conflict"]
-        written = {Part(memory=r.memory, revision=r.revision) for r in made if r.memory and r.revision}
-        read = self._session.shown | set(self.context.items if self.context else ())
-        return _marked(message, Mark(tuple(read | written), without=self._session.reply_mark.without))
+            return _one(message) | {MARK: {"depends_on": plain(list(depends_on))}}
+        written = revision_ids(receipt for receipt in self.receipts if receipt.outcome != "conflict")
+        read = revision_ids(self.context.items if self.context else ()) | self._session.shown
+        return Mark(read | written, without=self._session.reply_mark.without).on(_one(message))
 
     def mark(self, reply: Any) -> Json:
         """A copy of the model's latest reply, or of one item of it, that is blanked once what it saw is outdated."""
-        return _marked(reply, self._session.reply_mark)
+        return self._session.reply_mark.on(_one(reply))
 
     def _tools(self, format: Responses | Chat | Anthropic) -> list[Json]:
         strict = self._session.options.get("tool_schemas") == "strict"
@@ -208,8 +207,9 @@ class AsyncTurn(TurnState):
         session = self._session
         verdict = await session.clear(history)
         without = Blanking(history, verdict, history.run if self.context else None, self.receipts).apply()
-        seen = {*verdict.current, *(self.context.items if self.context else ())}
-        session.reply_mark = Mark(tuple(seen), history.run, without=without)
+        seen = revision_ids(self.context.items if self.context else ()).union(verdict.current)
+        session.shown |= seen
+        session.reply_mark = Mark(seen, history.run, without=without)
         briefing = self._briefing()
         latest = history.live or next(filter(is_the_persons, reversed(history.entries)), None)
         if latest and session.options.get("context_in", place) == "message":
@@ -234,10 +234,6 @@ def _one(message: Any) -> Json:
     if not isinstance(copy := copied(message), dict):
         raise UnknownHistory(f"message: must be a dictionary or an SDK's message, not {type(message).__name__}.")
     return copy
-
-
-def _marked(message: Any, mark: Mark) -> Json:
-    return mark.on(_one(message))
 
 
 def _as_reply(message: Any) -> Json:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from memory.base import sql
 from memory.language.embedders.local import LocalEmbedder
 from memory.models import Run as RunRow
+from memory.models import RunMessage
 from memory.recall.eligibility import Selection
 from memory.runs import model_calls
 from tests.governance.erasing import erase
@@ -30,6 +31,10 @@ def start(agent, key=None, headers=None, **fields):
 
 def notes(**receipts):
     return [{"id": id, "depends_on": [part(receipt)]} for id, receipt in receipts.items()]
+
+
+def named(*receipts):
+    return [f"{receipt.memory}.{receipt.revision}" for receipt in receipts]
 
 
 def save_by_quote(agent):
@@ -58,10 +63,10 @@ def test_one_request_gives_what_the_four_give(agent):
     apart = open_run(agent, QUESTION)
     context = apart.context(query=QUESTION, explain=True)
 
-    started = ok(start(agent, history=notes(tea=tea, jazz=jazz), explain=True))
+    started = ok(start(agent, history=notes(tea=tea, jazz=jazz), revisions=named(tea, jazz), explain=True))
 
     assert started.context | {"id": ""} == context | {"id": ""}
-    assert (started.keep, started.drop, started.counted) == (["tea"], ["jazz"], 2)
+    assert (started.keep, started.drop, started.outdated, started.counted) == (["tea"], ["jazz"], named(jazz), 2)
     run = Run(agent, started.run)
     assert ok(run.get()).dispatched == context["items"]
     assert (ok(run.dispatch(started.context.id)).counted, agent.read(tea.memory).uses) == (0, 1)
@@ -113,6 +118,7 @@ def test_a_bad_request_opens_no_run(agent):
     agent.save("likes tea")
 
     refused(start(agent, history=[{"id": "a"}]), 422, "invalid")
+    refused(start(agent, revisions=['"}.1']), 422, "invalid")
     refused(start(agent, headers={"Keepwell-Timeout": "soon"}), 422, "invalid")
     refused(start(agent, shared=["nobody"]), 403, "forbidden")
     refused(start(agent.with_key(["write"])), 403, "forbidden")
@@ -127,10 +133,22 @@ def test_a_forget_before_the_dispatch_is_seen_in_the_context_and_the_history(age
     assert ok(start(agent, history=history, dispatch=False)).drop == []
 
     with after_each_context(lambda: agent.forget(tea.memory)):
-        started = ok(start(agent, history=history))
+        started = ok(start(agent, history=history, revisions=named(tea, jazz)))
 
     assert (started.context["items"], started.drop, started.counted) == ([part(jazz)], ["tea", "said"], 1)
-    assert "tea" not in started.context.text
+    assert ("tea" in started.context.text, started.outdated) == (False, named(tea))
+
+
+def test_a_forget_since_the_turn_was_issued_takes_its_sentence_from_the_message(agent):
+    tea, issued_at, message = save_by_quote(agent), timezone.now().isoformat(), f"{SAID} I row on Sundays."
+    agent.forget(tea.memory)
+
+    late = Run(agent, ok(start(agent, user_message=message, issued_at=issued_at)).run)
+
+    assert [row.content["text"] for row in account_of(agent).rows(RunMessage)] == ["I row on Sundays."]
+    refused(late.commit("save", text="is a tea drinker", quote=SAID), 403, "intent_required")
+    said_again = Run(agent, ok(start(agent, user_message=message)).run)
+    assert ok(said_again.commit("save", text="is a tea drinker", quote=SAID)).outcome == "saved"
 
 
 def test_a_forget_that_overtakes_the_reading_opens_no_second_run(agent):
@@ -247,7 +265,7 @@ def test_a_further_call_keeps_a_context_that_stands_and_dispatches_the_searches_
 
     called = ok(run.post("model-calls", context=held, searches=searches, history=notes(tea=tea, bees=bees)))
 
-    assert called == {"context": None, "keep": ["bees"], "drop": ["tea"], "counted": 1}
+    assert called == {"context": None, "keep": ["bees"], "drop": ["tea"], "outdated": [], "counted": 1}
     rebuilt = ok(run.post("model-calls", context=with_tea, query="bees"))
     assert ("keeps bees" in rebuilt.context.text, "tea" in rebuilt.context.text, rebuilt.counted) == (True, False, 0)
     refused(open_run(agent).post("model-calls", searches=searches[1:]), 404, "not_found")

@@ -8,6 +8,8 @@ export interface CallOptions {
   key?: string;
   /** For a recall, a context or a search: work that would miss it is skipped, and named in `degraded`. */
   deadlineMs?: number;
+  /** When the change was asked for, in milliseconds on this machine's clock, if that was before this call. */
+  issued?: number;
   /** A run's token, which its tools take in place of the client's key. */
   token?: string;
   /** Gives a fresh token once that one has expired. */
@@ -47,7 +49,7 @@ export class Call {
   readonly headers: Record<string, string> = { Accept: "application/json", "Content-Type": "application/json" };
   readonly writes: boolean;
   readonly stamped: boolean;
-  readonly issued = Date.now();
+  readonly issued: number;
   readonly renewToken: CallOptions["renewToken"];
   token: string | undefined;
   keys: readonly string[] = [];
@@ -66,6 +68,7 @@ export class Call {
     this.body = route.hasBody ? Object.fromEntries(rest.filter((field) => !inQuery(field))) : undefined;
     this.writes = traits.writes ?? route.method !== "GET";
     this.stamped = (traits.stamped ?? (route.takesKey && route.takesIssuedAt)) && !fields.issued_at;
+    this.issued = options.issued ?? Date.now();
     this.token = options.token;
     this.renewToken = options.renewToken;
     if (this.writes && route.takesKey) this.#name(options.key ?? crypto.randomUUID());

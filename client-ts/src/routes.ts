@@ -42,6 +42,8 @@ export class Routes extends Methods {
   readonly listMutes = this.pages("list_mutes");
 
   // The steps of a run, for a host that drives them itself. The last three take the run's `token` as an option.
+  readonly startTurn = this.route("start_turn");
+  readonly prepareModelCall = this.route("prepare_model_call", READS);
   readonly openRun = this.route("open_run");
   readonly getRun = this.route("get_run");
   readonly getContext = this.route("get_context", READS);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import type { Turn } from "../src/index.js";
 import type { Json } from "../src/json.js";
 import { BY_HAND, Chat, claude, generateText, HOSTS, responses } from "./support/hosts.js";
 import { call, commit, search } from "./support/model.js";
@@ -99,13 +100,11 @@ for (const [name, host] of Object.entries({ responses, claude, generateText })) 
     chat.client = proxy.connect();
     await chat.say("I keep bees.", { text: "Honey is lovely." });
 
-    for (const path of ["/runs", "/dispatches", "/projection"]) {
-      for (const fault of [problem(503, "unavailable"), problem(429, "rate_limited")]) {
-        proxy.on(path, fault);
-        const turn = await chat.say("What now?", { text: "Take a walk." });
-        chat.model.saw(["What now?"], ["bees", "Honey"]);
-        assert.ok(turn.problem);
-      }
+    for (const fault of [problem(503, "unavailable"), problem(429, "rate_limited")]) {
+      proxy.on("/turns", fault);
+      const turn = await chat.say("What now?", { text: "Take a walk." });
+      chat.model.saw(["What now?"], ["bees", "Honey"]);
+      assert.ok(turn.problem);
     }
     for (const mode of ["research", "temporary"] as const) {
       chat.options = { mode };
@@ -123,10 +122,11 @@ test("an outage takes a reply that is not noted, and spares the live message beh
     { role: "user", content: "What now?" },
     { role: "user", content: "Answer briefly." },
   ];
-  proxy.on("/projection", problem(503, "unavailable"));
+  proxy.on("/model-calls", problem(503, "unavailable"));
 
   const options = { account: newAccount(), user_message: "What now?" };
-  const sent = JSON.stringify(await proxy.connect().turn(options, (turn) => turn.forChat({ messages })));
+  const ask = (turn: Turn) => turn.open().then(() => turn.forChat({ messages }));
+  const sent = JSON.stringify(await proxy.connect().turn(options, ask));
 
   assert.match(sent, /What now/);
   assert.doesNotMatch(sent, /bees|Honey/);

@@ -77,10 +77,38 @@ test("the fields of a run reach the service, which judges them", async (t) => {
 
   await proxy.connect().turn({ ...fields, budget: 9, key: "k" }, () => {});
 
-  const sent = JSON.parse(proxy.sent("/runs")[0]?.body ?? "") as { issued_at: string };
-  assert.deepEqual(sent, { ...fields, mode: "research", issued_at: sent.issued_at });
-  assert.match((await thrown(kw.openTurn({ account, ...{ userMessage: "Hello" } }), Invalid)).detail, /userMessage/);
-  await thrown(connect({ key: "wrong" }).openTurn({ account }), Unauthenticated);
+  const sent = JSON.parse(proxy.sent("/turns")[0]?.body ?? "") as { issued_at: string };
+  assert.deepEqual(sent, { ...fields, mode: "research", budget: 9, dispatch: false, issued_at: sent.issued_at });
+  assert.match((await thrown(kw.beginTurn({ account, ...{ userMessage: "Hello" } }).open(), Invalid)).detail, /userMessage/);
+  await thrown(connect({ key: "wrong" }).turn({ account }, () => {}), Unauthenticated);
+});
+
+test("each call to the model costs one request", async (t) => {
+  const [chat, proxy] = [await Chat.start(t, claude), await startProxy(t)];
+  await save(chat.account, "Likes oolong");
+  chat.client = proxy.connect();
+  await chat.say("Hello", search("tea"));
+  const before = proxy.seen.length;
+
+  await chat.say("And now?", search("tea"));
+
+  const asked = proxy.seen.slice(before).map(({ path }) => path.split("/").at(-1));
+  assert.deepEqual(asked, ["turns", "search_memory", "model-calls", "finish"]);
+  chat.model.saw(["oolong", "Hello"]);
+});
+
+test("a history that is too large for one request is checked to its end", async (t) => {
+  const [proxy, account] = [await startProxy(t), newAccount()];
+  const quoted = await kw.openRun({ account, mode: "research", user_message: WISH });
+  const saved = await kw.commitMemory({ action: "save", text: "Keeps bees", quote: WISH }, { token: quoted.token });
+  await kw.forget({ account, memory: saved.memory ?? "" });
+  const said = [..."abc"].map((letter) => letter.repeat(150_000));
+  const messages = [...said, WISH, "Hello"].map((content) => ({ role: "user", content }));
+
+  const sent = await proxy.connect().turn({ account, user_message: "Hello" }, (turn) => turn.forChat({ messages }));
+
+  const kept = sent.messages.map(({ content }) => content).filter((content) => !content.startsWith("[Removed"));
+  assert.deepEqual([kept, proxy.sent("/model-calls").length], [[...said, "Hello"], 1]);
 });
 
 test("use is counted once, and the model sees no id", async (t) => {
@@ -99,7 +127,7 @@ test("a forget just before the dispatch keeps the memory from the model", async 
   const { memory } = await save(chat.account, "Likes oolong");
   await save(chat.account, "Likes jazz");
   chat.client = proxy.connect();
-  proxy.on("/dispatches", pass, (forward) => kw.forget({ account: chat.account, memory }).then(forward));
+  proxy.on("/model-calls", (forward) => kw.forget({ account: chat.account, memory }).then(forward));
 
   const turn = await chat.say("Hello", search("tea"));
 
@@ -112,7 +140,7 @@ test("memory can fail and return within a turn", async (t) => {
   const [chat, proxy] = [await Chat.start(t, claude), await startProxy(t)];
   await save(chat.account, "Likes oolong");
   chat.client = proxy.connect();
-  proxy.on("/projection", answer(502));
+  proxy.on("/model-calls", answer(502));
 
   await chat.say("Hello", { thinking: "Hm.", ...search("tea") }, { thinking: "Hm.", ...search("drink") });
 
@@ -168,7 +196,7 @@ test("the tools are offered in the form that is asked for, and each form is fetc
     }
   }
   assert.equal(proxy.sent("/tools").length, 3);
-  await assert.rejects(kw.openTurn({ account: "ada", toolSchemas: "loose" as "plain" }), /toolSchemas: must be one of/);
+  assert.throws(() => kw.beginTurn({ account: "ada", toolSchemas: "loose" as "plain" }), /toolSchemas: must be one of/);
 });
 
 for (const [name, host] of Object.entries({ responses, deepSeek, claude, generateText })) {
@@ -203,7 +231,8 @@ test("a call is made once, even where every call has the same id", async () => {
 test("an expired token is renewed", async () => {
   const account = newAccount();
   await kw.changeNamespace({ token_seconds: 1 });
-  const turn = await kw.openTurn({ account, user_message: WISH });
+  const turn = kw.beginTurn({ account, user_message: WISH });
+  await turn.open();
   await kw.changeNamespace({ token_seconds: 900 });
   await assert.rejects(async () => {
     for (const token = turn.run?.token; ; await setTimeout(200)) await kw.searchMemory({ query: "bees" }, { token });

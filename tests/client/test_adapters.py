@@ -148,6 +148,24 @@ def test_a_correction_spares_the_work_of_its_own_turn(kw, model, kind):
     assert ("Sunny in Porto" in results_in(model.requests[-1]), "Berlin" in seen(model)) == (True, False)
 
 
+@each_app
+def test_a_turn_makes_one_request_before_the_model_is_called(kw, flaky, proxy, model, kind):
+    app = kind(flaky, model)
+    kw.save("ada", "Likes oolong")
+    app.say("Hello")
+    proxy.seen.clear()
+
+    app.say("Hello again")
+
+    # That SDK asks which tools there are before it shows the history.
+    before = ["turns", "model-calls"] if kind is AgentsApp else ["turns"]
+    assert [each.path.rpartition("/")[2] for each in proxy.seen] == [*before, "finish"]
+    assert ("oolong" in seen(model), "search_memory" in str(model.requests[-1]["tools"])) == (True, True)
+    kw.change_account("ada", memory=False)
+    app.say("Hello")
+    assert ("oolong" in seen(model), "search_memory" in str(model.requests[-1]["tools"])) == (False, False)
+
+
 @pytest.mark.long
 @each_app
 def test_options_reach_the_turn_and_failures_reach_the_host(kw, flaky, proxy, connect, model, agent, kind):
@@ -158,7 +176,7 @@ def test_options_reach_the_turn_and_failures_reach_the_host(kw, flaky, proxy, co
     assert [memory.labels for memory in kw.list_memories("ada")] == [["chat"]]
     assert "<memory>" in json.dumps(request.get("system") or request.get("instructions") or request["input"][0])
 
-    proxy.on("/runs", answer(502))
+    proxy.on("/turns", answer(502))
     app.say("Hello")
     assert among("olong search_memory", model) == []
     assert ("cannot be read" in seen(model), "search_memory" in str(model.requests[-1]["tools"])) == (True, False)

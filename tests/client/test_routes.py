@@ -66,6 +66,9 @@ def use_a_run(kw):
     assert kw.forget_by_tool(run.token, {"about": "jazz"}).items == found.items
     assert kw.finish_run(run.id, "answered").receipts[0].memory == saved.memory
     assert kw.get_run(run.id).dispatched == context.items
+    started = kw.start_turn("ada", user_message="Hello", items={"note": found.items})
+    assert (started.context.items, started.keep, started.counted) == (context.items, ["note"], 1)
+    assert kw.prepare_model_call(started.run.id, started.context.id, said={"earlier": "Hi"}).keep == ["earlier"]
 
 
 def use_learning(kw):

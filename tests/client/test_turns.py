@@ -62,7 +62,7 @@ def test_use_is_counted_once_and_only_when_the_model_is_called(kw, chat):
 
 def test_a_forget_just_before_the_dispatch_keeps_the_memory_from_the_model(kw, flaky, proxy, model):
     gone, _ = kw.save("ada", "Likes oolong"), kw.save("ada", "Likes jazz")
-    proxy.on("/dispatches", lambda forward: forward(), lambda forward: kw.forget("ada", gone.memory) and forward())
+    proxy.on("/model-calls", lambda forward: kw.forget("ada", gone.memory) and forward())
 
     with OpenAIChat(flaky, model) as chat:
         turn = chat.say("Hello", search("tea"))
@@ -104,7 +104,7 @@ def test_a_call_is_made_once_even_where_every_call_has_the_same_id(kw):
 
 def test_an_expired_token_is_renewed(kw):
     kw.change_namespace(token_seconds=1)
-    with kw.turn("ada", WISH) as turn:
+    with kw.turn("ada", WISH, defer=False) as turn:
         kw.change_namespace(token_seconds=900)
 
         def expired():
@@ -192,7 +192,7 @@ def test_a_turn_goes_on_without_memory_and_trusts_no_history(kw, chat, connect, 
 
 def test_memory_can_fail_and_return_within_a_turn(kw, flaky, proxy, model):
     kw.save("ada", "Likes oolong")
-    proxy.on("/projection", answer(502))
+    proxy.on("/model-calls", answer(502))
     with OpenAIChat(flaky, model) as chat:
         turn = chat.say("Hello", search("tea"), search("drink"))
 
@@ -200,13 +200,13 @@ def test_memory_can_fail_and_return_within_a_turn(kw, flaky, proxy, model):
     assert isinstance(turn.problem, Unavailable)
 
 
-@pytest.mark.parametrize("path", ["/runs", "/projection"])
+@pytest.mark.parametrize("path", ["/turns", "/model-calls"])
 def test_an_outage_withholds_the_persons_earlier_messages_and_the_replies(flaky, proxy, model, path):
     with OpenAIChat(flaky, model, marking=True) as chat:
         chat.say("I keep bees", "Bees are fine.")
         proxy.on(path, answer(503))
 
-        chat.say("What now?")
+        chat.say("What now?", defer=False)
         assert ("bees" in chat.seen.lower(), "What now?" in chat.seen) == (False, True)
 
         for mode in ("research", "temporary"):

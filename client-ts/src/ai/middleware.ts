@@ -21,6 +21,7 @@ export function memoryMiddleware(turns: OpenTurns): LanguageModelMiddleware {
     try {
       const toolSchemas = /^(openai|azure)\./.test(model.provider) ? "strict" : "plain";
       const prepared = await open.turn.prepare(aiSdk, params, { toolSchemas, contextIn: "message" });
+      turns.keep(open);
       return await send(prepared, new Reply(turns, open));
     } catch (error) {
       // The SDK may send the same step again, and the targets of the turn's searches are good only in its run.

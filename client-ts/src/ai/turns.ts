@@ -5,13 +5,11 @@
 
 import type { Keepwell } from "../client.js";
 import { isJson, type Json, listed } from "../json.js";
+import { MESSAGE_CHARACTERS, shortened } from "../turns/batches.js";
 import { wordsOf } from "../turns/formats/format.js";
 import { MARK } from "../turns/marks.js";
-import { type Outcome, Session, shortened, type TurnOptions } from "../turns/session.js";
+import { type Outcome, Session, type TurnOptions } from "../turns/session.js";
 import { Turn } from "../turns/turn.js";
-
-// The service's limit. The model still gets all of a longer message.
-const MESSAGE_CHARACTERS = 200_000;
 
 export interface OpenTurn {
   turn: Turn;
@@ -20,7 +18,7 @@ export interface OpenTurn {
   calls: Set<string>;
   replies: number;
   /** On this process's clock. */
-  expires: number;
+  began: number;
 }
 
 export class OpenTurns {
@@ -43,6 +41,11 @@ export class OpenTurns {
     // The person has spoken again before the model was done.
     if (earlier) await this.finish(earlier, "answered");
     return this.#open(prompt, signal);
+  }
+
+  /** Once its first call to the model is prepared, and so it has a run. */
+  keep(open: OpenTurn): void {
+    if (open.turn.run) this.#byRun.set(open.turn.run.id, open);
   }
 
   /** By the marks on a reply's parts, as the SDK takes or gives them. */
@@ -69,13 +72,10 @@ export class OpenTurns {
 
   async #open(prompt: Json[], signal: AbortSignal | undefined): Promise<OpenTurn> {
     // Nothing tells middleware of a loop that ended while it waited for a tool.
-    for (const [run, { expires }] of this.#byRun) if (expires < Date.now()) this.#byRun.delete(run);
-    const session = await Session.open(this.client, { user_message: userMessageIn(prompt), ...this.options, signal });
-    const { run } = session;
-    const lifetime = run ? Date.parse(run.expires_at) - Date.parse(run.created_at) : 0;
+    for (const [run, open] of this.#byRun) if (hasExpired(open)) this.#byRun.delete(run);
+    const session = new Session(this.client, { user_message: userMessageIn(prompt), ...this.options, signal });
     const turn = new Turn(session);
-    const open = { turn, session, calls: new Set<string>(), replies: 0, expires: Date.now() + lifetime };
-    if (run) this.#byRun.set(run.id, open);
+    const open = { turn, session, calls: new Set<string>(), replies: 0, began: Date.now() };
     try {
       await this.onTurn?.(turn);
     } catch (error) {
@@ -86,6 +86,11 @@ export class OpenTurns {
   }
 }
 
+function hasExpired({ turn: { run }, began }: OpenTurn): boolean {
+  return !run || Date.now() - began > Date.parse(run.expires_at) - Date.parse(run.created_at);
+}
+
+/** The model still gets all of a message that is too long for the service. */
 function userMessageIn(messages: Json[]): string | undefined {
   const message = messages.findLast(({ role }) => role === "user");
   // A text box that cuts an emoji in half must not end the conversation.

@@ -274,7 +274,7 @@ export interface components {
             excerpt?: boolean;
         };
         ContextRequest: {
-            /** @description Usually the person's message. Without one the context is the profile alone, and nothing is embedded. */
+            /** @description Usually the person's message. With null the context is the profile alone, and nothing is embedded. */
             query?: string | null;
             /** @description In characters, frame included. By default the namespace's `context_budget`, which is 4,000. */
             budget?: number | null;
@@ -413,6 +413,60 @@ export interface components {
             outcome: "answered" | "failed";
             /** @description The turn's messages, to learn from if it was answered. By default, the run's `user_message`. */
             messages?: components["schemas"]["Message"][] | null;
+        };
+        FirstCall: {
+            /** @description When the caller first made this request. It lets a late delivery be refused, and is no part of its identity. */
+            issued_at?: (string | Date) | null;
+            /**
+             * @description The account, compared exactly.
+             * @example ada
+             */
+            account: string;
+            /** @description `research` has a context and the tools, `direct` a context alone, and `temporary` no memory at all. */
+            mode: components["schemas"]["Mode"];
+            /** @description What the person said in this turn, for the model to quote. It is dropped when the run ends. */
+            user_message?: string | null;
+            thread?: string | null;
+            /** @description Put on all that the run writes. */
+            labels?: string[] | null;
+            /** @description The run reads only memories that have all of these. */
+            read_labels?: string[] | null;
+            /**
+             * @description With `read_labels`: it also reads the memories that have no label at all.
+             * @default false
+             */
+            read_unlabelled?: boolean;
+            /**
+             * @description Shared accounts to read as well. The run never writes to them.
+             * @default []
+             */
+            shared?: string[];
+            /** @description Usually the person's message. With null the context is the profile alone, and nothing is embedded. */
+            query?: string | null;
+            /** @description In characters, frame included. By default the namespace's `context_budget`, which is 4,000. */
+            budget?: number | null;
+            /** @description What "yesterday" or "last March" in the query is counted from. By default, now. */
+            asked_at?: (string | Date) | null;
+            /**
+             * @description Also say why each memory is in, and why the nearest others are not.
+             * @default false
+             */
+            explain?: boolean;
+            /**
+             * @description What the model is about to be sent, as the `items` of a projection.
+             * @default []
+             */
+            history?: components["schemas"]["ProjectedItem"][];
+            /**
+             * @description Each a memory's id, a dot and a revision's number: the short way to ask about all that a history drew on.
+             * @default []
+             */
+            revisions?: string[];
+            /**
+             * @description False if the model is not about to be called. No use is counted then.
+             * @default true
+             */
+            dispatch?: boolean;
         };
         ForAccount: {
             /**
@@ -1310,6 +1364,36 @@ export interface components {
              */
             events?: components["schemas"]["EventType"][];
         };
+        NextCall: {
+            /** @description Usually the person's message. With null the context is the profile alone, and nothing is embedded. */
+            query?: string | null;
+            /** @description In characters, frame included. By default the namespace's `context_budget`, which is 4,000. */
+            budget?: number | null;
+            /** @description What "yesterday" or "last March" in the query is counted from. By default, now. */
+            asked_at?: (string | Date) | null;
+            /**
+             * @description Also say why each memory is in, and why the nearest others are not.
+             * @default false
+             */
+            explain?: boolean;
+            /**
+             * @description What the model is about to be sent, as the `items` of a projection.
+             * @default []
+             */
+            history?: components["schemas"]["ProjectedItem"][];
+            /**
+             * @description Each a memory's id, a dot and a revision's number: the short way to ask about all that a history drew on.
+             * @default []
+             */
+            revisions?: string[];
+            /** @description The id of the context that the host has. Without one, or if it went stale, another is built for `query`. */
+            context?: string | null;
+            /**
+             * @description The `context` of each of this run's searches in the history. Those that are not outdated are dispatched too.
+             * @default []
+             */
+            searches?: string[];
+        };
         Note: {
             /** @description For a memory of a shared account it is `read-only`, which no commit takes. */
             target: string;
@@ -1799,6 +1883,16 @@ export interface components {
             url: string;
             /** Format: date-time */
             expires_at: string;
+        };
+        PreparedCall: {
+            keep: string[];
+            drop: string[];
+            /** @description Null if the one that the request named still stands. */
+            context: components["schemas"]["Context"] | null;
+            /** @description Those of the request's `revisions` that this run could not be given now. */
+            outdated: string[];
+            /** @description The revisions that had not reached the model in this run before. */
+            counted: number;
         };
         /**
          * @description RFC 9457 problem details.
@@ -2657,6 +2751,17 @@ export interface components {
         };
         /** @enum {string} */
         SourceStatus: "pending" | "done" | "skipped" | "dead" | "cancelled";
+        StartedTurn: {
+            keep: string[];
+            drop: string[];
+            /** @description Null if the key names a run that is over. All of the history is then dropped. */
+            context: components["schemas"]["Context"] | null;
+            /** @description Those of the request's `revisions` that this run could not be given now. */
+            outdated: string[];
+            /** @description The revisions that had not reached the model in this run before. */
+            counted: number;
+            run: components["schemas"]["OpenedRun"];
+        };
         /** @enum {string} */
         Status: "active" | "scheduled" | "expired" | "faded" | "stale" | "merged";
         Store: {
@@ -3357,6 +3462,13 @@ export interface components {
                 };
                 answer: components["schemas"]["Intent"];
             };
+            prepare_model_call: {
+                input: components["schemas"]["NextCall"] & {
+                    /** Format: uuid */
+                    id: string;
+                };
+                answer: components["schemas"]["PreparedCall"];
+            };
             project: {
                 input: components["schemas"]["Projection"] & {
                     /** Format: uuid */
@@ -3481,6 +3593,10 @@ export interface components {
             search_memory: {
                 input: components["schemas"]["Search"];
                 answer: components["schemas"]["Searched"];
+            };
+            start_turn: {
+                input: components["schemas"]["FirstCall"];
+                answer: components["schemas"]["StartedTurn"];
             };
             list_webhooks: {
                 input: Record<string, unknown>;

@@ -1,6 +1,7 @@
 /** Projection: the host's history as a model may see it now. */
 
 import { copied, isJson, type Json, objectIn } from "../json.js";
+import type { Verdict } from "./batches.js";
 import { type Call, type Entry, type Format, REMOVED, type Result, unknownShape, wordsOf } from "./formats/format.js";
 import type { Mark, Parts } from "./marks.js";
 import { COMMIT, FORGET, SEARCH, type ToolAnswer, type ToolCall, TOOLS } from "./tools.js";
@@ -50,16 +51,16 @@ export class History {
     return latest;
   }
 
+  /** The words of the person's other messages. No call shows that learning made a memory of one. */
+  earlier(run: string | undefined, userMessage: string | null | undefined): string[] {
+    return this.#beside(this.live(run, userMessage)).map(wordsIn);
+  }
+
   /**
    * Blanks what depends on anything but the `current` revisions, the person's messages that are withheld, and the
    * replies that saw one of those. Returns the names of those messages, of which `live` is never one.
    */
-  async blank(
-    current: Parts,
-    run: string | undefined,
-    live: Entry | undefined,
-    forgottenAmong: (said: string[]) => Promise<Set<string>>,
-  ): Promise<string[]> {
+  async blank({ current, forgotten }: Verdict, run: string | undefined, live: Entry | undefined): Promise<string[]> {
     const isOfRun = (mark: Mark) => run !== undefined && mark.run === run;
     // A model needs to see its refused commit to mend it, but the text may be what its run went on to withdraw.
     const withdrew = this.marks.some((mark) => isOfRun(mark) && mark.depends_on && !current.uphold(mark));
@@ -70,9 +71,7 @@ export class History {
       return current.uphold(mark) || (!mark.depends_on && isOfRun(mark) && !withdrew);
     };
 
-    // No call shows that learning made a memory of a message, so the service is asked.
-    const earlier = this.entries.filter((entry) => entry.speaker === "person" && entry !== live);
-    const forgotten = await forgottenAmong(earlier.map(wordsIn));
+    const earlier = this.#beside(live);
     const asking = this.#behindWithdrawals(current);
     const withheld = await named(earlier.filter((entry) => forgotten.has(wordsIn(entry)) || asking.has(entry)));
     const turnStart = live ? this.entries.indexOf(live) : this.entries.findLastIndex(isThePersons);
@@ -120,6 +119,10 @@ export class History {
         .map((call) => this.#format.result(call, recover(call) ?? { content: NO_RESULT, failed: true }));
       if (results.length) this.#format.insertResults(entry, this.entries[position + 1], results);
     });
+  }
+
+  #beside(live: Entry | undefined): Entry[] {
+    return this.entries.filter((entry) => entry.speaker === "person" && entry !== live);
   }
 
   /** By order, as some servers reuse ids. */

@@ -1,18 +1,14 @@
 /** A turn's requests to the service, from opening its run to finishing it. Only the model's tools make others. */
 
-import { asFields, type CallOptions } from "../calls.js";
-import { ContextStale, Invalid, KeepwellError, OutcomeUnknown, RateLimited, Unavailable } from "../errors.js";
+import type { CallOptions } from "../calls.js";
+import { Invalid, KeepwellError, OutcomeUnknown, PartitionErased, RateLimited, Unavailable } from "../errors.js";
 import type { Routes } from "../routes.js";
 import type { Input, Receipt, Schemas } from "../types.js";
-import { type Mark, Parts } from "./marks.js";
+import { type Batch, Inquiry, shortened, type Verdict } from "./batches.js";
+import type { History } from "./history.js";
+import { Parts } from "./marks.js";
 
 const QUERY_CHARACTERS = 32_000;
-const PROJECTED_AT_ONCE = 10_000;
-const MESSAGE_CHARACTERS = 200_000;
-// Escaped, these still fit a request's body.
-const CHARACTERS_AT_ONCE = 600_000;
-const DISPATCHED_AT_ONCE = 200;
-const DISPATCH_ROUNDS = 5;
 const TOOL_SCHEMAS = ["plain", "strict", "gemini"] as const;
 const PLACES = ["system", "message"] as const;
 
@@ -58,9 +54,13 @@ export class Session {
   readonly options: Pick<TurnOptions, "query" | "budget" | "deadlineMs" | "required" | "toolSchemas" | "contextIn">;
   readonly opening: Input<"open_run">;
   readonly #receipts = new Map<string, Receipt>();
+  readonly #dispatchedSearches = new Set<string>();
+  /** When the host had the person's message. A forget after that stands over it, however late the run is opened. */
+  readonly #began = Date.now();
   #key: string;
+  #starting: Promise<Schemas["StartedTurn"] | undefined> | undefined;
 
-  private constructor(
+  constructor(
     readonly api: Routes,
     {
       key,
@@ -83,17 +83,6 @@ export class Session {
     this.signal = signal;
   }
 
-  static async open(api: Routes, options: TurnOptions): Promise<Session> {
-    const session = new Session(api, asFields(options) as TurnOptions);
-    try {
-      await session.#start();
-    } catch (error) {
-      await session.finish("failed", []);
-      throw error;
-    }
-    return session;
-  }
-
   get receipts(): Receipt[] {
     return [...this.#receipts.values()];
   }
@@ -107,59 +96,57 @@ export class Session {
     for (const receipt of receipts) this.#receipts.set(receipt.key, receipt);
   }
 
-  /** Dispatches the context and the history's searches, and returns the history's revisions that may be shown. */
-  async clear(marks: Mark[], form: ToolSchemas): Promise<Parts> {
-    if (!this.run) return new Parts();
-    const { id } = this.run;
+  /** Unless that has been tried. It gets the context too, and counts no use. */
+  async open(): Promise<void> {
+    await (this.#starting ??= this.#start());
+  }
+
+  /**
+   * Dispatches the context and the history's searches, and says what of the history may be shown.
+   * The first request dispatches. So if the history takes several, each of them sees any forget before that.
+   */
+  async clear(history: History, form: ToolSchemas): Promise<Verdict> {
+    const said = () => history.earlier(this.run?.id, this.opening.user_message);
+    const parts = history.marks.flatMap((mark) => [...(mark.depends_on ?? []), ...(mark.in_run ?? [])]);
+    let inquiry = this.#starting ? undefined : new Inquiry(parts, said());
+    const started = await (this.#starting ??= this.#start(inquiry?.batches[0], form));
+    const { run } = this;
+    if (!run) return { current: new Parts(), forgotten: new Set(said()) };
+    // A run that was there before may have its own past in the history, which is then read again.
+    const answers: Schemas["PreparedCall"][] = inquiry && started && !run.replayed ? [started] : [];
+    const searches = new Map(
+      history.marks.flatMap((mark) =>
+        mark.run === run.id && mark.context && !this.#dispatchedSearches.has(mark.context) ? [[mark.context, mark]] : [],
+      ),
+    );
+    if (!inquiry || !answers.length) inquiry = new Inquiry(parts, said(), [...searches.keys()]);
     try {
-      if (this.run.tools) await this.#fetchTools(form);
-      for (let round = 0; round < DISPATCH_ROUNDS; round++) {
-        const context = this.context ?? (await this.#read(this.run));
-        const current = await this.#current(id, marks);
-        const searches = marks.flatMap((mark) => (mark.run === id && current.uphold(mark) && mark.context) || []);
-        if (await this.#dispatch(id, [context.id, ...new Set(searches)])) {
-          this.visible = new Parts(current).add(context.items);
-          this.shown.add(this.visible);
-          return current;
-        }
-        this.context = undefined;
-      }
-      throw new Unavailable("The account's memories kept changing while the context was being dispatched.");
+      if (run.tools) await this.#fetchTools(form);
+      for (const batch of inquiry.batches.slice(answers.length)) answers.push(await this.#prepare(run, batch));
     } catch (error) {
       if (error instanceof Invalid || !(error instanceof KeepwellError)) throw error;
       this.#goWithout(error);
-      return new Parts();
+      return { current: new Parts(), forgotten: new Set(said()) };
     }
-  }
-
-  /** Those of the person's messages of which a forget took a sentence. If the service cannot say, that is all. */
-  async forgottenAmong(messages: string[]): Promise<Set<string>> {
-    if (!this.run || !this.context) return new Set(messages);
-    const forgotten = new Set<string>();
-    try {
-      for (const some of byLength([...new Set(messages.filter(Boolean))])) {
-        const items = some.map((text, number) => ({ id: String(number), depends_on: [], said: askable(text) }));
-        const { drop } = await this.api.project({ id: this.run.id, items }, { signal: this.signal });
-        for (const number of drop) forgotten.add(some[Number(number)] ?? "");
-      }
-    } catch (error) {
-      if (error instanceof Invalid || !(error instanceof KeepwellError)) throw error;
-      this.signal?.throwIfAborted();
-      // The context has been dispatched, and is still good.
-      this.problem = error;
-      if (this.options.required) throw error;
-      return new Set(messages);
-    }
-    return forgotten;
+    const verdict = inquiry.verdict(answers);
+    for (const [id, mark] of searches) if (verdict.current.uphold(mark)) this.#dispatchedSearches.add(id);
+    this.visible = new Parts(verdict.current).add(this.context?.items ?? []);
+    this.shown.add(this.visible);
+    return verdict;
   }
 
   async allow(approval: Schemas["Approval"]): Promise<Schemas["Intent"]> {
+    await this.open();
     if (!this.run) throw new Unavailable("This turn has no run, so nothing can be allowed.", { cause: this.problem });
     return this.api.grantIntent({ ...approval, id: this.run.id }, { signal: this.signal });
   }
 
   /** It heeds no signal, since an aborted turn has to be finished too. */
   async finish(outcome: Outcome, messages: Schemas["Message"][]): Promise<void> {
+    this.signal = undefined;
+    // A refusal must not hide the error that ended the turn.
+    if (!this.#starting) await (outcome === "failed" ? this.open().catch(() => {}) : this.open());
+    else await this.#starting.catch(() => {});
     if (!this.run) return;
     // Of a run without memory the service keeps only digests, by which it leaves them out of later transcripts.
     const sends = messages.length > 0 && (outcome === "answered" || this.run.memory !== "granted");
@@ -175,32 +162,49 @@ export class Session {
 
   /** The options of a tool's request. */
   asTheModel(): CallOptions {
-    const renewToken = async () => (this.run = await this.#open()).token;
+    const renewToken = async () =>
+      (this.run = await this.api.openRun(this.opening, { key: this.#key, signal: this.signal })).token;
     return { token: this.run?.token, renewToken, signal: this.signal };
   }
 
-  async #start(): Promise<void> {
+  /** With a batch, the model is about to be called. A turn has one try at this. */
+  async #start(batch?: Batch, form?: ToolSchemas): Promise<Schemas["StartedTurn"] | undefined> {
+    const { signal } = this;
+    const { query, budget, deadlineMs } = this.options;
+    const asked = batch ? { revisions: batch.revisions, history: batch.history } : { dispatch: false };
+    const fields = { ...this.opening, query: query && shortened(query, QUERY_CHARACTERS), budget, ...asked };
     try {
-      let run = await this.#open();
-      while (run.replayed) {
-        this.inherited.push(...(await this.api.getRun({ id: run.id }, { signal: this.signal })).receipts);
+      if (form && this.opening.mode === "research") await this.#fetchTools(form);
+      for (;;) {
+        const started = await this.api.startTurn(fields, { key: this.#key, deadlineMs, signal, issued: this.#began });
+        const { run, context } = started;
+        if (run.replayed) this.inherited.push(...(await this.api.getRun({ id: run.id }, { signal })).receipts);
         this.record(...this.inherited);
-        if (run.status === "open") break;
+        if (context) {
+          [this.run, this.context] = [run, context];
+          return started;
+        }
         // Every further attempt follows the same chain, and so finds all that was committed.
         this.#key = `after-${run.id}`;
-        run = await this.#open();
       }
-      this.run = run;
-      await this.#read(run);
     } catch (error) {
-      if (!(error instanceof Unavailable || error instanceof OutcomeUnknown || error instanceof RateLimited))
-        throw error;
+      // The request may have opened the run, which `finish` then finds under its key.
+      if (signal?.aborted) this.#starting = undefined;
+      if (!(error instanceof KeepwellError)) throw error;
       this.#goWithout(error);
+      const isOutage = error instanceof Unavailable || error instanceof OutcomeUnknown || error instanceof RateLimited;
+      if (isOutage || (error instanceof PartitionErased && error.detail.includes("issued_at"))) return undefined;
+      throw error;
     }
   }
 
-  #open(): Promise<Schemas["OpenedRun"]> {
-    return this.api.openRun(this.opening, { key: this.#key, signal: this.signal });
+  async #prepare(run: Schemas["OpenedRun"], batch: Batch): Promise<Schemas["PreparedCall"]> {
+    const { query = this.opening.user_message, budget, deadlineMs } = this.options;
+    const asked = run.memory === "granted" && query ? shortened(query, QUERY_CHARACTERS) : undefined;
+    const fields = { id: run.id, context: this.context?.id, query: asked, budget, ...batch };
+    const prepared = await this.api.prepareModelCall(fields, { deadlineMs, signal: this.signal });
+    this.context = prepared.context ?? this.context;
+    return prepared;
   }
 
   async #fetchTools(schemas: ToolSchemas): Promise<void> {
@@ -209,39 +213,6 @@ export class Session {
     const tools = [];
     for await (const tool of this.api.listTools({ include: "forget_about", schemas }, { signal })) tools.push(tool);
     SCHEMAS.set(this.api, { ...SCHEMAS.get(this.api), [schemas]: tools });
-  }
-
-  async #read(run: Schemas["OpenedRun"]): Promise<Schemas["Context"]> {
-    const { signal } = this;
-    const { query = this.opening.user_message, budget, deadlineMs } = this.options;
-    const asked = run.memory === "granted" && query ? shortened(query, QUERY_CHARACTERS) : undefined;
-    return (this.context = await this.api.getContext({ id: run.id, query: asked, budget }, { deadlineMs, signal }));
-  }
-
-  async #current(id: string, marks: Mark[]): Promise<Parts> {
-    const current = new Parts();
-    for (const parts of batches(
-      [...new Parts(marks.flatMap((mark) => [...(mark.depends_on ?? []), ...(mark.in_run ?? [])]))],
-      PROJECTED_AT_ONCE,
-    )) {
-      const items = parts.map((part, number) => ({ id: String(number), depends_on: [part] }));
-      const { keep } = await this.api.project({ id, items }, { signal: this.signal });
-      current.add(keep.flatMap((number) => parts[Number(number)] ?? []));
-    }
-    return current;
-  }
-
-  /** False if one of them is stale. */
-  async #dispatch(id: string, contexts: string[]): Promise<boolean> {
-    try {
-      for (const context of batches(contexts, DISPATCHED_AT_ONCE)) {
-        await this.api.dispatch({ id, context }, { signal: this.signal });
-      }
-      return true;
-    } catch (error) {
-      if (error instanceof ContextStale) return false;
-      throw error;
-    }
   }
 
   #goWithout(error: KeepwellError): void {
@@ -254,32 +225,4 @@ export class Session {
 function checkChoice(name: string, value: string | undefined, choices: readonly string[]): void {
   if (value !== undefined && !choices.includes(value))
     throw new TypeError(`${name}: must be one of ${choices.join(", ")}.`);
-}
-
-/** Never to half a character, which the service would refuse. */
-export function shortened(text: string, length: number): string {
-  return text.length > length ? text.slice(0, length).replace(/[\ud800-\udbff]$/, "") : text;
-}
-
-/** The service takes neither more of a message nor half of a character. */
-function askable(text: string): string {
-  return shortened(text, MESSAGE_CHARACTERS).replace(/\p{Surrogate}/gu, "?");
-}
-
-function* byLength(texts: string[]): Generator<string[]> {
-  let [some, length]: [string[], number] = [[], 0];
-  for (const text of texts) {
-    const added = Math.min(text.length, MESSAGE_CHARACTERS);
-    if (some.length === PROJECTED_AT_ONCE || length + added > CHARACTERS_AT_ONCE) {
-      yield some;
-      [some, length] = [[], 0];
-    }
-    some.push(text);
-    length += added;
-  }
-  if (some.length) yield some;
-}
-
-function* batches<T>(items: T[], size: number): Generator<T[]> {
-  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }

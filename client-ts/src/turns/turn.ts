@@ -36,6 +36,7 @@ export class Turn {
     this.#messages = content ? [{ role: "user", content }] : [];
   }
 
+  /** Undefined until the first `for…` or `open`, and if memory was down then. */
   get run(): Schemas["OpenedRun"] | undefined {
     return this.#session.run;
   }
@@ -53,6 +54,11 @@ export class Turn {
   /** Of the model's commits, in this attempt and in earlier ones under the same key. */
   get receipts(): Receipt[] {
     return this.#session.receipts;
+  }
+
+  /** Opens the run and gets its context now, for a host that reads them before its first `for…`. */
+  open(): Promise<void> {
+    return this.#session.open();
   }
 
   /** A copy of a request to OpenAI's `responses.create`, with the context, the tools and the history blanked. */
@@ -133,10 +139,9 @@ export class Turn {
     const fields = request as Json;
     const history = new History(format.historyOf(fields), format);
     const { toolSchemas = defaults.toolSchemas, contextIn = defaults.contextIn } = this.#session.options;
-    const current = await this.#session.clear(history.marks, toolSchemas);
+    const verdict = await this.#session.clear(history, toolSchemas);
     const live = history.live(this.run?.id, this.#session.opening.user_message);
-    const forgottenAmong = (said: string[]) => this.#session.forgottenAmong(said);
-    this.#without = await history.blank(current, this.context && this.run?.id, live, forgottenAmong);
+    this.#without = await history.blank(verdict, this.context && this.run?.id, live);
     history.answerEveryCall((call) => recover(this.receipts, call));
 
     let briefing = this.#briefing();
@@ -163,6 +168,7 @@ export class Turn {
     const results: Json[] = [];
     for (const call of new History(reply, format).entries.flatMap((entry) => entry.calls)) {
       if (!TOOLS.includes(call.name)) continue;
+      await this.open();
       const answer = await execute(this.#session, call);
       results.push({ ...format.result(call, answer), [MARK]: answer.mark });
     }

@@ -79,8 +79,14 @@ test("the fields of a run reach the service, which judges them", async (t) => {
 
   const sent = JSON.parse(proxy.sent("/turns")[0]?.body ?? "") as { issued_at: string };
   assert.deepEqual(sent, { ...fields, mode: "research", budget: 9, dispatch: false, issued_at: sent.issued_at });
-  assert.match((await thrown(kw.beginTurn({ account, ...{ userMessage: "Hello" } }).open(), Invalid)).detail, /userMessage/);
-  await thrown(connect({ key: "wrong" }).turn({ account }, () => {}), Unauthenticated);
+  assert.match(
+    (await thrown(kw.beginTurn({ account, ...{ userMessage: "Hello" } }).open(), Invalid)).detail,
+    /userMessage/,
+  );
+  await thrown(
+    connect({ key: "wrong" }).turn({ account }, () => {}),
+    Unauthenticated,
+  );
 });
 
 test("each call to the model costs one request", async (t) => {
@@ -88,11 +94,11 @@ test("each call to the model costs one request", async (t) => {
   await save(chat.account, "Likes oolong");
   chat.client = proxy.connect();
   await chat.say("Hello", search("tea"));
-  const before = proxy.seen.length;
+  const before = proxy.sent("").length;
 
   await chat.say("And now?", search("tea"));
 
-  const asked = proxy.seen.slice(before).map(({ path }) => path.split("/").at(-1));
+  const asked = proxy.sent("").slice(before).map(({ path }) => path.split("/").at(-1));
   assert.deepEqual(asked, ["turns", "search_memory", "model-calls", "finish"]);
   chat.model.saw(["oolong", "Hello"]);
 });

@@ -116,7 +116,9 @@ export class Session {
     const answers: Schemas["PreparedCall"][] = inquiry && started && !run.replayed ? [started] : [];
     const searches = new Map(
       history.marks.flatMap((mark) =>
-        mark.run === run.id && mark.context && !this.#dispatchedSearches.has(mark.context) ? [[mark.context, mark]] : [],
+        mark.run === run.id && mark.context && !this.#dispatchedSearches.has(mark.context)
+          ? [[mark.context, mark]]
+          : [],
       ),
     );
     if (!inquiry || !answers.length) inquiry = new Inquiry(parts, said(), [...searches.keys()]);

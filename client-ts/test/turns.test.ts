@@ -6,7 +6,7 @@ import { Invalid, OutcomeUnknown, PartitionErased, Unauthenticated, Unavailable 
 import type { Json } from "../src/json.js";
 import { Chat, claude, deepSeek, generateText, responses } from "./support/hosts.js";
 import { call, change, commit, search } from "./support/model.js";
-import { answer, cut, pass, startProxy } from "./support/proxy.js";
+import { answer, cut, startProxy } from "./support/proxy.js";
 import { all, connect, kw, newAccount, nowhere, save, texts, thrown } from "./support/service.js";
 
 const WISH = "Remember that I have hives.";
@@ -98,7 +98,10 @@ test("each call to the model costs one request", async (t) => {
 
   await chat.say("And now?", search("tea"));
 
-  const asked = proxy.sent("").slice(before).map(({ path }) => path.split("/").at(-1));
+  const asked = proxy
+    .sent("")
+    .slice(before)
+    .map(({ path }) => path.split("/").at(-1));
   assert.deepEqual(asked, ["turns", "search_memory", "model-calls", "finish"]);
   chat.model.saw(["oolong", "Hello"]);
 });
@@ -283,13 +286,17 @@ test("an intent stands in for a quote, and an erasure ends the turn's memory", a
 });
 
 test("an aborted turn throws, and is finished as failed", async () => {
-  const controller = new AbortController();
-  const turn = kw.turn({ account: newAccount(), signal: controller.signal }, async (turn) => {
-    controller.abort(new RangeError(turn.run?.id));
-    await turn.forResponses({ input: "Hello" });
-  });
+  for (const opensFirst of [true, false]) {
+    const controller = new AbortController();
+    const turn = kw.beginTurn({ account: newAccount(), signal: controller.signal });
+    if (opensFirst) await turn.open();
+    controller.abort(new RangeError());
 
-  assert.equal((await kw.getRun({ id: (await thrown(turn, RangeError)).message })).status, "failed");
+    await thrown(turn.forResponses({ input: "Hello" }), RangeError);
+    await turn.finish("failed");
+
+    assert.equal((await kw.getRun({ id: turn.run?.id ?? "" })).status, "failed");
+  }
 });
 
 test("only an answered turn is learned from, and never what a temporary one was handed", async () => {

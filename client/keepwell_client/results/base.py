@@ -32,9 +32,9 @@ class Result(_Frozen):
 Reader = Callable[[Any], Any]
 
 
-@cache
-def _readers(kind: type) -> dict[str, Reader | None]:
-    return {name: _reader(hint) for name, hint in get_type_hints(kind).items()}
+_readers: Callable[[type], dict[str, Reader | None]] = cache(
+    lambda kind: {name: _reader(hint) for name, hint in get_type_hints(kind).items()}
+)
 
 
 def _reader(hint: Any) -> Reader | None:

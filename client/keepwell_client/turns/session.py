@@ -192,7 +192,7 @@ class Session:
             for batch in inquiry.batches[len(answers) :]:
                 prepared = await self.api.prepare_model_call(
                     run.id,
-                    self.context and self.context.id,
+                    self.context.id if self.context else None,
                     searches=batch.searches,
                     revisions=batch.revisions,
                     said=batch.said,

@@ -13,7 +13,7 @@ export type Fault = (forward: () => Promise<Response>) => Promise<Response | voi
 export const cut: Fault = async (forward) => void (await forward());
 /** The request never arrives. */
 export const lose: Fault = () => {};
-export const pass: Fault = (forward) => forward();
+const pass: Fault = (forward) => forward();
 
 export function answer(status: number, body: unknown = null, headers: Record<string, string> = {}): Fault {
   return () => Response.json(body, { status, headers });

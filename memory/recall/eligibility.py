@@ -117,7 +117,7 @@ class Selection:
     kinds: Collection[str] = ()
     # A memory must have all of them.
     labels: Collection[str] = ()
-    ids: Collection[UUID] | None = None
+    ids: Collection[UUID | str] | None = None
     value_digest: bytes | None = None
     # Only those with a start or an end.
     windowed: bool = False
@@ -167,6 +167,10 @@ class Selection:
         """Each memory's token, by position. Any change to what a memory says or to its state draws a new one."""
         return dict(self._query("m.position, m.token"))
 
+    def ends(self) -> dict[str, datetime | None]:
+        """When each revision ends, under its memory's id and its number with a dot between them."""
+        return dict(self._query(f"m.id || '.' || r.number, {ENDS}"))
+
     def count(self) -> int:
         return int(self._query("count(*)")[0][0])
 
@@ -180,7 +184,7 @@ class Selection:
             "statuses": sql.array(map(Status, self.statuses)) if self.statuses else None,
             "kinds": sql.array(map(Kind, self.kinds)) if self.kinds else None,
             "labels_or_none" if self.or_unlabelled else "labels": labels or None,
-            "ids": None if self.ids is None else sql.array(id.hex for id in self.ids),
+            "ids": None if self.ids is None else sql.array(id if isinstance(id, str) else id.hex for id in self.ids),
             "nominated": nominated or None,
             "value_digest": self.value_digest,
             "windowed": self.windowed or None,

@@ -91,6 +91,9 @@ def a_run(stack, agent):
     run.intend("save", f"{CANARY}-intent", text=f"shows {CANARY}")
     ok(run.dispatch([run.context(query=CANARY).id, run.search(CANARY).context], f"{CANARY}-dispatch"))
     run.project(**{CANARY: []})
+    asked = {"query": CANARY, "history": [{"id": CANARY, "depends_on": [], "said": CANARY}]}
+    ok(agent.post("/turns", f"{CANARY}-turn", mode="research", user_message=message, **asked))
+    ok(run.post("model-calls", **asked))
     refused(run.commit("save", text=CANARY, quote=f"never said {CANARY}"), 403, "intent_required")
     refused(run.commit("forget", target=CANARY, quote=message), 404, "not_found")
     # The first stays open, so that its message is still held.

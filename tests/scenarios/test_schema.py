@@ -128,6 +128,8 @@ def test_the_answers_of_a_whole_run_are_as_described(schema, agent):
     context, correction = run.context(), {"target": run.target("keeps bees"), "text": "keeps hens"}
     story = [
         ("/runs", agent.post("/runs", mode="temporary"), 200),
+        ("/turns", agent.post("/turns", mode="research", query="bees"), 200),
+        ("/runs/{id}/model-calls", run.post("model-calls", context=context.id), 200),
         ("/runs/{id}/context", run.post("context", query="bees"), 200),
         ("/runs/{id}/dispatches", run.dispatch(context.id), 200),
         ("/runs/{id}/intents", run.post("intents", action="replace", **part(saved)), 200),

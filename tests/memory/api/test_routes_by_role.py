@@ -40,7 +40,7 @@ ALLOWED = {
     **only(READ, "POST /recall, GET /memories, GET /memories/{id}, GET /memories/{id}/revisions, GET /mutes"),
     **only(READ, "GET /memories/{id}/forget-preview, GET /account, GET /sources, GET /candidates"),
     **only(READ, "POST /runs, GET /runs/{id}, POST /runs/{id}/context, POST /runs/{id}/dispatches"),
-    **only(READ, "POST /runs/{id}/projection, POST /runs/{id}/finish"),
+    **only(READ, "POST /runs/{id}/projection, POST /runs/{id}/finish, POST /turns, POST /runs/{id}/model-calls"),
     **only(WRITE, "POST /commits, POST /commits/batch, PATCH /account, POST /sources, DELETE /sources/{id}"),
     **only(WRITE, "POST /candidates"),
     **only(READ | WRITE, "GET /receipts, GET /sources/{id}"),
@@ -201,7 +201,7 @@ def test_a_key_of_another_namespace_finds_and_changes_nothing_here(world):
 def test_each_key_reaches_the_routes_that_are_for_it(world):
     """It comes last, and within it whatever ends something."""
     # The example of each names a context, or a note, that was never made.
-    unfurnished = {"POST /runs/{id}/dispatches", "POST /tools/commit_memory"}
+    unfurnished = {"POST /runs/{id}/dispatches", "POST /runs/{id}/model-calls", "POST /tools/commit_memory"}
 
     for route in sorted(ALLOWED, key=lambda route: route.startswith("DELETE") or route.endswith("finish")):
         for name in sorted(ALLOWED[route]):

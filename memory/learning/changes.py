@@ -16,13 +16,13 @@ from memory.language.readability import is_readable
 from memory.language.statements import MAY_GIVE, Statement
 from memory.language.values import Verdict
 from memory.learning.proposals import Proposal
-from memory.models import Account, Evidence, Kind, SourceMessage
+from memory.learning.related import STATED
+from memory.models import Account, Evidence, SourceMessage
 from memory.recall.eligibility import Held, Selection
 from memory.recall.index import index_for
 from memory.recall.search import confirmed, fitted
 from memory.recall.vectors import stored
 
-KINDS = (Kind.FACT, Kind.PREFERENCE, Kind.RESPONSE_CONSTRAINT)
 # How many memories are compared: the nearest, and for each attribute those that most seem to give it.
 NEAREST = 8
 RELATED = 0.15
@@ -116,7 +116,7 @@ def _compared(account: Account, new: Statement, embedding: Embedding) -> Iterato
     labels = [known.attributes.labels.index(name) for name in sorted(new.attributes(MAY_GIVE)) if known.dimension]
     queries = [embedding.vectors[0], *(each / np.linalg.norm(each) for each in known.attributes.dimensions.T[labels])]
     scores = [index.similarities(account, query, embedding.space) for query in queries]
-    selection = Selection(account, kinds=KINDS)
+    selection = Selection(account, kinds=STATED)
     with index.held(account):
         eligible, ids = index.matching(selection), index.ids
     scores = [fitted(each, len(eligible)) for each in scores]

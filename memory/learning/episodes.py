@@ -45,6 +45,8 @@ def is_kept(role: Role, policy: Policy) -> bool:
 
 
 def keep_episodes(lesson: Lesson, unread: Collection[UUID]) -> None:
+    if not any(is_kept(role, lesson.policy) for role in Role):
+        return
     messages = SourceMessage.objects.filter(source=lesson.source).exclude(id__in=unread).exclude(seen_at=None)
     replies = SourceReply.objects.filter(source=lesson.source, is_new=True)
     for role, rows in ((Role.USER, messages), (Role.ASSISTANT, replies)):

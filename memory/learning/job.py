@@ -8,13 +8,13 @@ from uuid import UUID
 
 from memory.access.locking import LockedAccount
 from memory.access.policy import policy_of
-from memory.jobs.work import Cancelled, Work
+from memory.jobs.work import Work
 from memory.language.embedding import reusing_vectors
 from memory.language.transcripts import Quotable
 from memory.learning import sources
 from memory.learning.chunks import MESSAGES_WITH_MEMORIES, Piece, chunks
 from memory.learning.episodes import keep_episodes
-from memory.learning.lessons import Lesson, NoLongerLearning, Unscreened
+from memory.learning.lessons import Lesson, NoLongerLearning, Unscreened, pending_source
 from memory.learning.llm import language_model
 from memory.learning.muted import screen_source, without_muted
 from memory.learning.proposals import HOST, Chunk, Proposer
@@ -41,9 +41,7 @@ def learn(work: Work) -> None:
 
 
 def _learn(work: Work, has_mutes: bool) -> None:
-    source = Source.objects.filter(id=work.pointer["source"], job_id=work.job.id, status=SourceStatus.PENDING).first()
-    if source is None:
-        raise Cancelled("Its source is no longer pending.")
+    source = pending_source(work)
     proposer = None if source.proposer.partition(":")[0] == HOST else get_proposer()
     version = proposer.version if proposer else source.proposer
     lesson = Lesson(work, source, policy_of(work.address.namespace), version)
@@ -55,33 +53,31 @@ def _learn(work: Work, has_mutes: bool) -> None:
             unread = _read(lesson, proposer)
             keep_episodes(lesson, unread)
         elif (proposed := _cached(lesson, b"")) is not None or source.round:
-            _settle_all(lesson, "host", proposed or [], _messages(source))
+            _settle_all(lesson, "host", proposed or [], lesson.messages())
         else:
             # A forget took the host's proposals with it, and only the host can make them again.
             with lesson.locked() as account:
                 sources.let_go(account, account.rows(Source).filter(id=source.id), SourceStatus.CANCELLED, "forgotten")
             return
-        reason = "too_many_proposals" if unread else "unreadable_language" if _has_unreadable(source, proposer) else ""
+        reason = "too_many_proposals" if unread else "unreadable_language" if _has_unreadable(lesson, proposer) else ""
         with lesson.locked() as account:
-            this = account.rows(Source).filter(id=source.id)
-            this.update(proposer=version)
             if unread:
                 sources.leave_unread(account, account.rows(SourceMessage).filter(id__in=unread))
-            sources.conclude(account, this, SourceStatus.DONE, reason)
+            lesson.finish(account, reason)
     except NoLongerLearning as stop:
         with work.locked() as account:
             sources.let_go(account, account.rows(Source).filter(id=source.id), SourceStatus.CANCELLED, str(stop))
 
 
-def _has_unreadable(source: Source, proposer: Proposer | None) -> bool:
-    return bool(proposer and not all(proposer.can_read(message.content["text"]) for message in _messages(source)))
+def _has_unreadable(lesson: Lesson, proposer: Proposer | None) -> bool:
+    return bool(proposer and not all(proposer.can_read(message.content["text"]) for message in lesson.messages()))
 
 
 def _read(lesson: Lesson, proposer: Proposer) -> set[UUID]:
     """Returns the messages that it did not get to the end of."""
     # A forget may shorten a message that was read, which gives its chunk another name.
     next_message = lesson.work.checkpoint.get("next_message", 0)
-    remaining = _chunks(lesson, proposer, [each for each in _messages(lesson.source) if each.number >= next_message])
+    remaining = _chunks(lesson, proposer, lesson.messages(next_message))
     for n, pieces in enumerate(remaining):
         told = (piece.identity(lesson.source) for piece in pieces)
         said = [proposer.cache_version, lesson.source.observed_at.isoformat(), *told]
@@ -107,7 +103,7 @@ def _read(lesson: Lesson, proposer: Proposer) -> set[UUID]:
 def _propose(lesson: Lesson, proposer: Proposer, pieces: list[Piece], digest: bytes) -> list[Any]:
     # Nothing goes to a provider after it was forgotten or learning was switched off.
     with lesson.locked() as account:
-        kept = account.rows(SourceMessage).in_bulk([piece.message.id for piece in pieces])
+        kept = {each.id: each for each in lesson.messages(pieces[0].message.number, pieces[-1].message.number)}
         has_replies = _has_replies(lesson, account, pieces)
     left = (piece.as_kept(kept.get(piece.message.id), has_replies) for piece in pieces)
     passages = [piece.passage(account.row) for piece in left if piece.text]
@@ -169,13 +165,6 @@ def _quotable(proposals: list[Any], messages: list[SourceMessage]) -> Iterator[Q
             later = list(quotable.find_all(quote))[told[quote] :] if told[quote] else []
             told[quote] += 1
         yield Quotable((message, message.content["text"]) for message in later) if later else quotable
-
-
-def _messages(source: Source) -> list[SourceMessage]:
-    messages = list(SourceMessage.objects.filter(source=source).order_by("number"))
-    for message in messages:
-        message.observed_at = message.observed_at or source.observed_at
-    return messages
 
 
 def _cached(lesson: Lesson, digest: bytes) -> list[Any] | None:

@@ -19,10 +19,17 @@ from memory.learning.proposals import BUILTIN
 from memory.learning.sources import why_not_learning
 from memory.models import Namespace, Source, SourceMessage, SourceReply, SourceStatus
 
+NOT_PENDING = "Its source is no longer pending."
+# Every finished turn has these run, and the ORM would take longer over them than the proposer over the message.
+PENDING = f"SELECT {sql.columns(Source, 's')} FROM memory_source s WHERE id = %s AND job_id = %s AND status = %s"
+MESSAGES = f"""
+    SELECT {sql.columns(SourceMessage, "m")} FROM memory_sourcemessage m
+    WHERE source_id = %s AND number BETWEEN %s AND coalesce(%s, number) ORDER BY number"""
 STILL_PENDING = f"""
     SELECT {sql.columns(Source, "s")}, {sql.columns(Namespace, "n")} FROM memory_source s, memory_namespace n
     WHERE n.id = %s AND s.id = %s AND s.account_id = %s AND s.generation = %s AND s.job_id = %s AND s.status = %s"""
 NOTE = "UPDATE memory_source SET outcomes = outcomes || %s::jsonb WHERE id = %s RETURNING id"
+DONE = "UPDATE memory_source SET status = %s, reason = %s, proposer = %s WHERE id = %s RETURNING id"
 
 
 class NoLongerLearning(Cancelled):
@@ -31,6 +38,13 @@ class NoLongerLearning(Cancelled):
 
 class Unscreened(Exception):
     """The account has a mute with which this attempt has not compared its source."""
+
+
+def pending_source(work: Work) -> Source:
+    if not (rows := sql.query(PENDING, [work.pointer["source"], work.job.id, SourceStatus.PENDING.value])):
+        raise Cancelled(NOT_PENDING)
+    source: Source = sql.instances(rows[0], Source)[0]
+    return source
 
 
 @dataclass
@@ -56,6 +70,14 @@ class Lesson:
     def labels(self) -> list[str]:
         return list(self.source.content["labels"])
 
+    def messages(self, first: int = 0, last: int | None = None) -> list[SourceMessage]:
+        """As they are now, from one number to another."""
+        rows = sql.query(MESSAGES, [self.source.id, first, last])
+        messages = [sql.instances(row, SourceMessage)[0] for row in rows]
+        for message in messages:
+            message.observed_at = message.observed_at or self.source.observed_at
+        return messages
+
     def sentences_of(self, message: SourceMessage) -> Sentences:
         """As the message was when this attempt read it. A forget may have shortened it since."""
         if message.id not in self._sentences:
@@ -71,7 +93,7 @@ class Lesson:
         self.work.hold()
         asked = [self.source.id, account.row.id, account.row.generation, self.work.job.id, SourceStatus.PENDING.value]
         if not (rows := sql.query(STILL_PENDING, [account.row.namespace_id, *asked])):
-            raise Cancelled("Its source is no longer pending.")
+            raise Cancelled(NOT_PENDING)
         self.source, namespace = sql.instances(rows[0], Source, Namespace)
         self.policy = policy_of(namespace)
         if reason := why_not_learning(account.row, self.policy):
@@ -95,3 +117,8 @@ class Lesson:
         self.source.outcomes.append({"slot": slot, "outcome": outcome, "reason": reason or None, **named})
         sql.query(NOTE, [json.dumps(self.source.outcomes[-1:]), self.source.id])
         account.pending.audit(self.actor, f"proposal_{outcome}", reason, next(iter(ids.values()), self.source.id))
+
+    def finish(self, account: LockedAccount, reason: str) -> None:
+        """Under `locked`, which has found the source pending."""
+        sql.query(DONE, [SourceStatus.DONE.value, reason, self.proposer, self.source.id])
+        account.row.pending_sources = max(account.row.pending_sources - 1, 0)

@@ -1,6 +1,5 @@
 """Keeping muted subjects out of a source: by their words as it comes in, and by meaning before it is read."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from memory.access.locking import LockedAccount
@@ -9,7 +8,7 @@ from memory.commits.sentences import Sentences, cuts
 from memory.jobs.work import Paused
 from memory.language.transcripts import Quotable
 from memory.learning.lessons import Lesson
-from memory.learning.proposals import WITHHELD
+from memory.learning.proposals import WITHHELD, texts_of
 from memory.learning.sayings import Saying
 from memory.models import Account, CachedChunk, SourceMessage, SourceReply
 
@@ -39,7 +38,7 @@ def screen_source(lesson: Lesson) -> None:
     said, answers = list(messages.all()), list(replies.all())
     proposed = {row.id: row.content["proposals"] for row in chunks.all()}
     texts = [row.content["text"] for row in (*said, *answers)]
-    _read_or_wait(lesson.screen, [*texts, *(text for each in proposed.values() for text in _texts(each))])
+    _read_or_wait(lesson.screen, [*texts, *(text for each in proposed.values() for text in texts_of(each))])
     lost = {row: muted for row in said if (muted := _muted_in(account, lesson.screen, row.content["text"]))}
     muted = {digest for each in lost.values() for digest in each}
     answered = {*muted, *(bytes(row.message_digest) for row in lost)}
@@ -66,16 +65,12 @@ def screen_source(lesson: Lesson) -> None:
 
 def without_muted(screen: Screen, proposals: list[Any]) -> list[Any]:
     """A proposer may put a muted subject together from sentences that match no mute."""
-    _read_or_wait(screen, _texts(proposals))
+    _read_or_wait(screen, texts_of(proposals))
     return _withheld(screen, proposals)
 
 
 def _withheld(screen: Screen, proposals: list[Any]) -> list[Any]:
-    return [{WITHHELD: MUTED} if any(map(screen.matching, _texts([each]))) else each for each in proposals]
-
-
-def _texts(proposals: Iterable[Any]) -> list[str]:
-    return [each["text"] for each in proposals if isinstance(each, dict) and isinstance(each.get("text"), str)]
+    return [{WITHHELD: MUTED} if any(map(screen.matching, texts_of([each]))) else each for each in proposals]
 
 
 def _quote(proposed: Any) -> str:

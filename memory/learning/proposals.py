@@ -33,6 +33,11 @@ class Proposal(Shape):
     valid_until: EndInstant | None = None
 
 
+def texts_of(proposals: list[Any]) -> list[str]:
+    """Of proposals as JSON, which may not be valid."""
+    return [each["text"] for each in proposals if isinstance(each, dict) and isinstance(each.get("text"), str)]
+
+
 @dataclass(frozen=True)
 class Passage:
     """One of the person's messages, or a piece of a long one."""
@@ -63,9 +68,9 @@ class Proposer(Protocol):
     version: str
     # Output cached under the same value is used again. A reworded prompt changes `version` and not this.
     cache_version: str
-    # If so, it is also shown the assistant's messages that the policy keeps.
     # False if proposing again is cheaper than keeping the answer.
     is_worth_caching: bool
+    # If so, it is also shown the assistant's messages that the policy keeps.
     sees_memories: bool
 
     def check_ready(self, namespace: Namespace) -> None:

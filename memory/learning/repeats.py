@@ -1,6 +1,5 @@
 """Telling a message that is sent again from one that is said again."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC
@@ -8,7 +7,7 @@ from datetime import UTC
 from memory.access.locking import LockedAccount
 from memory.access.policy import local_time
 from memory.access.releases import all_run
-from memory.learning.sayings import Saying, seen
+from memory.learning.sayings import Saying, scope_of, seen
 from memory.models import SeenMessage
 
 REPEATED = "nothing_new"
@@ -57,7 +56,7 @@ def note_first_sight(account: LockedAccount, sayings: list[Saying]) -> dict[byte
 
 def leave_out_repeats(account: LockedAccount, sayings: list[Saying], labels: list[str], thread: str | None) -> None:
     """The others are marked as taken."""
-    scope = account.row.key.digest("labels", json.dumps(sorted(labels))).hex()
+    scope = scope_of(account, labels)
     counted: Counter[bytes] = Counter()
     each = []
     for saying in sayings:

@@ -1,6 +1,5 @@
 """Which of the assistant's messages a source keeps. None is ever quoted."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,7 +13,7 @@ from memory.language.secrets import find_secret
 from memory.language.sentences import split
 from memory.language.transcripts import Message, is_the_assistants, own_words
 from memory.learning.repeats import REPEATED
-from memory.learning.sayings import Saying, seen
+from memory.learning.sayings import Saying, scope_of, seen
 from memory.learning.withholding import by_its_time
 from memory.models import SeenMessage
 
@@ -55,7 +54,7 @@ def replies_in(
 ) -> list[Reply]:
     """Those that are new, or that a new message answers, and that cannot bring back what was left out."""
     replies = list(_read(messages, sayings, at))
-    scope = account.row.key.digest("labels", json.dumps(sorted(labels))).hex()
+    scope = scope_of(account, labels)
     marks = [account.row.key.digest("reply", f"{scope} {reply.text}") for reply in replies]
     known = set(seen(account, marks))
     for reply, mark in zip(replies, marks, strict=True):

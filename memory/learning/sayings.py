@@ -9,10 +9,17 @@ from typing import Any
 
 from memory.access.locking import LockedAccount
 from memory.access.policy import local_time
+from memory.base import sql
 from memory.commits.digests import message_digest
 from memory.language.secrets import find_secret
 from memory.language.transcripts import Message, is_the_persons, own_words
 from memory.models import SeenMessage
+
+# Every finished turn asks this three times. OFFSET has each mark looked up in the index, however many there are.
+SEEN = f"""
+    SELECT seen.* FROM unnest(%s::bytea[]) mark, LATERAL (
+        SELECT {sql.columns(SeenMessage, "s")} FROM memory_seenmessage s
+        WHERE s.account_id = %s AND s.generation = %s AND s.message_digest = mark OFFSET 0) seen"""
 
 
 @dataclass
@@ -74,6 +81,11 @@ def place_in_run(sayings: list[Saying], messages: list[Message], opened_with: by
         live.is_live = True
 
 
+def scope_of(account: LockedAccount, labels: list[str]) -> str:
+    """A part of each mark: under other labels, the same message is another."""
+    return account.row.key.digest("labels", json.dumps(sorted(labels))).hex()
+
+
 def seen(account: LockedAccount, marks: Iterable[bytes | None]) -> dict[bytes, SeenMessage]:
-    rows = account.rows(SeenMessage).filter(message_digest__in=list(set(filter(None, marks))))
-    return {bytes(row.message_digest): row for row in rows}
+    rows = sql.query(SEEN, [list(set(filter(None, marks))), account.row.id, account.row.generation])
+    return {bytes(each.message_digest): each for row in rows for each in sql.instances(row, SeenMessage)}

@@ -12,6 +12,7 @@ from memory.base.errors import NotFound
 from memory.commits.actors import Actor
 from memory.commits.admission import forgotten_forms
 from memory.jobs.queueing import finish
+from memory.learning.proposals import texts_of
 from memory.ledger.entries import AccountEntry, ReceiptCopy
 from memory.models import (
     Account,
@@ -58,8 +59,7 @@ def cache(account: LockedAccount, source: Source, chunk: bytes, proposals: list[
 
 
 def proposed_digests(account: LockedAccount, proposals: list[Any]) -> list[bytes]:
-    texts = [each["text"] for each in proposals if isinstance(each, dict) and isinstance(each.get("text"), str)]
-    return [digest for text in texts for digest in forgotten_forms(account, text)]
+    return [digest for text in texts_of(proposals) for digest in forgotten_forms(account, text)]
 
 
 def conclude(account: LockedAccount, sources: QuerySet[Source], status: SourceStatus, reason: str = "") -> None:

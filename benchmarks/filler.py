@@ -14,7 +14,9 @@ from benchmarks import sentences
 AT_ONCE = 250
 
 
-def fill(namespace: str, name: str, texts: Sequence[str], vectors: np.ndarray | None = None) -> None:
+def fill(
+    namespace: str, name: str, texts: Sequence[str], vectors: np.ndarray | None = None, kinds: Sequence[str] = ()
+) -> None:
     from memory.access.accounts import Address
     from memory.access.locking import lock_for_writing
     from memory.commits.receipts import hash_key
@@ -34,7 +36,7 @@ def fill(namespace: str, name: str, texts: Sequence[str], vectors: np.ndarray | 
                 row = unit_rows(random.normal(size=(1, dimension))) if vectors is None else vectors[n : n + 1]
                 take_vectors(account, {text: Embedding(row)})
                 memory = add_memory(account)
-                append(account, memory, Draft(text, Kind.FACT, Trust.EXPLICIT))
+                append(account, memory, Draft(text, kinds[n] if kinds else Kind.FACT, Trust.EXPLICIT))
                 request = {"request_format": 1, "request_digest": random.bytes(16), "action": "save"}
                 outcome = {"outcome": "saved", "memory_id": memory.id, "revision": 1, "committed_at": account.now}
                 account.pending.add(Receipt, key_hash=hash_key(account.row.id, text), **request, **outcome)

@@ -37,6 +37,10 @@ TARGETS = {
 }
 
 
+def kind_of(number: int) -> str:
+    return "response_constraint" if number < CONSTRAINTS else "fact" if number % 5 else "preference"
+
+
 def reads(client: Client, peers: Rivals, size: int, calls: int) -> Times:
     questions = sentences.questions(WARM_UP + calls)
     opening = {"account": USER, "mode": "research"}
@@ -157,11 +161,7 @@ def main() -> None:
             peers.fill(stored)
             # The service has dropped a connection that sat idle for that long.
             client.close()
-            kinds = (
-                "response_constraint" if n < CONSTRAINTS else "fact" if n % 5 else "preference"
-                for n in range(held, 2 * size)
-            )
-            share = load(client, [{"text": text, "kind": kind} for text, kind in zip(stored, kinds, strict=False)])
+            share = load(client, [{"text": text, "kind": kind_of(n)} for n, text in enumerate(stored, held)])
             # Let the databases finish what the loading left them to do.
             time.sleep(3)
             results[size] = reads(client, peers, size, options.calls) | writes(client, peers, texts, options.calls)

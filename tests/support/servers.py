@@ -23,7 +23,8 @@ from tests.config.helpers import descendants, is_running
 KEEPWELL = (sys.executable, "-m", "config.cli")
 # These describe the machine. Every other setting of the caller's is kept from the service.
 INHERITED = {"KEEPWELL_CACHE", "KEEPWELL_CONDA_MIRROR"}
-PROGRAMS = {"web": rb"config\.serving\.web", "worker": rb"config\.serving\.worker", "broker": rb"valkey-server"}
+# Release 0.1.0 has no package `serving`.
+PROGRAMS = {"web": rb"config\.(serving\.)?web", "worker": rb"config\.(serving\.)?worker", "broker": rb"valkey-server"}
 
 
 @contextmanager

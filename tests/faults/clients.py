@@ -7,7 +7,9 @@ from contextlib import closing
 
 from tests.faults.doors import Doors, Replies
 from tests.faults.history import Op
-from tests.faults.scripted import ScriptedClient
+from tests.faults.scripts.growing import Growing
+from tests.faults.scripts.sleeping import Sleeping
+from tests.faults.scripts.tenants import Tenants
 
 CLIENTS = 6
 QUEUE_SHARE = 0.15
@@ -21,18 +23,18 @@ def _with_a_gap(account):
 
 
 class Clients:
-    def __init__(self, cluster, history, workload, seed, largest):
+    def __init__(self, cluster, history, workload, seed):
         self.cluster, self.history, self.workload, self.seed = cluster, history, workload, seed
         self.replies = Replies(cluster)
         self.over = threading.Event()
         self.shunned = dict.fromkeys([*cluster.ports, "queue"], 0)
-        self.scripted = ScriptedClient(self, random.Random(f"{seed}/sizes"), largest)
+        self.scripts = [kind(self, random.Random(f"{seed}/{kind.__name__}")) for kind in (Growing, Sleeping, Tenants)]
 
     def __enter__(self):
-        self._pool = ThreadPoolExecutor(CLIENTS + 2)
+        self._pool = ThreadPoolExecutor(CLIENTS + 1 + len(self.scripts))
         self._running = [self._pool.submit(self._work, random.Random(f"{self.seed}/{n}")) for n in range(CLIENTS)]
         self._running.append(self._pool.submit(self.replies.listen, self.over))
-        self._running.append(self._pool.submit(self.scripted.work))
+        self._running += [self._pool.submit(script.work) for script in self.scripts]
         return self
 
     def __exit__(self, *_):
@@ -70,7 +72,7 @@ class Clients:
         """Returns how many reads got no answer."""
         webs, accounts = list(self.cluster.ports), self.workload.accounts.values()
         reads = [("list", account.name, web, None) for account in accounts for web in webs]
-        reads += [("list", name, webs[0], None) for name in self.scripted.finished]
+        reads += [("list", name, webs[0], None) for script in self.scripts for name in script.accounts]
         reads += [("mutes", account.name, webs[0], None) for account in accounts]
         reads += [("history", each.name, webs[0], id) for each in accounts for id in _with_a_gap(each)]
         reads += [("source", account.name, webs[0], id) for account in accounts for id in sorted(account.sources)]

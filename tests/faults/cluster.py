@@ -20,12 +20,17 @@ from config.embedded.postgres import program
 from tests.faults.database import Database
 from tests.faults.guards import GUARDS, copy_source
 from tests.faults.history import Keys
+from tests.faults.inspector import Inspector
 from tests.faults.links import Link
+from tests.faults.model import proposals_for
+from tests.faults.requests import POLICY
+from tests.faults.texts import KEEPING
 from tests.support.bucket import bucket_server
 from tests.support.model_server import ModelServer, Reply
 from tests.support.servers import Service, free_port, wait_until
 
 NAMESPACES = ("north", "south")
+POLICIES = dict.fromkeys(NAMESPACES, POLICY) | {KEEPING: POLICY | {"keep_conversations": True, "keep_replies": True}}
 # Every wait is cut short, so that a fault of a second or two outlasts it.
 SECONDS = {
     "DATABASE_WAIT": 1,
@@ -39,6 +44,8 @@ SECONDS = {
     "SWEEP": 0.5,
     "CATCH_UP": 2,
     "QUEUE_REDELIVERY": 1.5,
+    "IDLE": 5,
+    "UPKEEP": 10,
 }
 KEYS_SCRIPT = Path(__file__).with_name("keys.py")
 # As memory/commits/shredded_revisions.py logs it.
@@ -46,11 +53,13 @@ NO_ENTRY = "that no ledger entry took"
 SET_UP = f"""
 from memory.access import credentials, policy
 from memory.access.accounts import namespace_named
+from memory.access.spanning_keys import create_spanning_key
 from memory.language import embedders
 embedders.download()
-for name in {NAMESPACES}:
+print(create_spanning_key(actor="faults"))
+for name, fields in {POLICIES}.items():
     print(credentials.create_key(name, ["read", "write", "govern"], actor="faults"))
-    policy.change_policy(namespace_named(name), dict(learning="automatic", model_calls_per_day=10**9), "faults")
+    policy.change_policy(namespace_named(name), fields, "faults")
 """
 
 
@@ -98,7 +107,10 @@ class Cluster:
         upstreams = {"database": self.database.socket, "broker": broker_port, "vault": self.bucket.port}
         self.links = {name: stack.enter_context(Link(upstream)) for name, upstream in upstreams.items()}
         self.env = self._environment()
-        self.keys = dict(zip(NAMESPACES, self.keepwell("shell", "-v0", "-c", SET_UP).split(), strict=True))
+        self.operator_key, *keys = self.keepwell("shell", "-v0", "-c", SET_UP).split()
+        self.keys = dict(zip(POLICIES, keys, strict=True))
+        direct = self._patient_environment() | {"KEEPWELL_VAULT_ENDPOINT": self.bucket.endpoint}
+        self.inspector = stack.enter_context(Inspector(direct, logs / "inspector.log"))
 
         # What `keepwell web` and `keepwell worker` supervise. Without the supervisor a restart takes half as long.
         python = [sys.executable, "-P", "-m"]
@@ -142,20 +154,30 @@ class Cluster:
                 process.revive()
 
     def _propose(self, request):
-        said = json.loads(request["messages"][-1]["content"])["messages"]
-        proposals = [{"decision": "save", "kind": "fact", "text": text, "quote": text} for text in said]
-        return Reply(json.dumps({"proposals": proposals}), hang=self.model_hangs)
+        return Reply(json.dumps({"proposals": proposals_for(request)}), hang=self.model_hangs)
+
+    def _patient_environment(self):
+        return {name: value for name, value in self.env.items() if not name.endswith("_SECONDS")}
+
+    def _command(self, env, *arguments):
+        command = [sys.executable, "-P", "-m", "config.cli", *map(str, arguments)]
+        done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=1800)
+        with (self.logs / "commands.log").open("a") as log:
+            log.write(done.stderr)
+        return done
 
     def keepwell(self, *arguments):
         """An operator's command. It reaches the database directly, and waits as long as it does by default."""
-        env = {name: value for name, value in self.env.items() if not name.endswith("_SECONDS")}
-        command = [sys.executable, "-P", "-m", "config.cli", *map(str, arguments)]
-        env["DATABASE_URL"] = self.database.url
-        done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=600)
-        with (self.logs / "commands.log").open("a") as log:
-            log.write(done.stderr)
+        done = self._command(self._patient_environment() | {"DATABASE_URL": self.database.url}, *arguments)
         assert done.returncode == 0, f"keepwell {arguments[0]} failed: {done.stderr}"
         return done.stdout
+
+    def import_rows(self, account, rows):
+        """Through the links, so that it meets the faults. Returns whether it finished."""
+        namespace, _, name = account.partition("/")
+        file = self.folder / f"{name}.jsonl"
+        file.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+        return self._command(self.env, "import", file, "--namespace", namespace, "--account", name).returncode == 0
 
     def try_the_keys(self):
         found = json.loads(self.keepwell("shell", "-v0", "-c", f"exec({KEYS_SCRIPT.read_text()!r}, {{}})"))
@@ -183,6 +205,7 @@ class Cluster:
             return False
 
         wait_until(all_serve, 900)
+        self.inspector.wait_until_ready()
 
 
 @contextmanager

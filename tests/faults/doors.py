@@ -1,97 +1,19 @@
-"""Delivering an operation over HTTP or the queue, once, and recording what came of it."""
+"""Delivering an operation over HTTP, the queue or the command line, once, and recording what came of it."""
 
 import hashlib
 import http.client
 import json
 import uuid
 from contextlib import suppress
-from datetime import UTC, datetime
 from queue import Empty, SimpleQueue
 from urllib.parse import urlencode
 
 import redis
 
-from tests.faults.history import GROWTHS
+from tests.faults.answers import note_answer
+from tests.faults.requests import OPERATOR_ACTIONS, request_of
 
 PATIENCE_SECONDS = 3
-
-
-def request_of(op, began):
-    """The method, the path and the fields. `began` is the time of day at which the history's clock read 0."""
-    fields = {"account": op.account.partition("/")[2]}
-    if op.issued is not None:
-        fields["issued_at"] = datetime.fromtimestamp(began + op.issued, UTC).isoformat()
-    match op.action:
-        case "save":
-            # Episodes are never folded into an equal memory, which would hide a second application.
-            trust = "automatic" if op.automatic else "explicit"
-            return "POST", "commits", fields | {"action": "save", "text": op.text, "kind": "episode", "trust": trust}
-        case "replace" | "forget":
-            named = {name: value for name in ("action", "memory", "revision", "text") if (value := getattr(op, name))}
-            return "POST", "commits", fields | named
-        case "plan":
-            return "POST", "forget-plans", fields | {"about": op.about, "limit": 500}
-        case "forget_about":
-            named = {"plan": op.plan, "add": [id for _, id, _, chosen in op.items if not chosen], "spare": op.spare}
-            mute = {"mute": True, "about": op.about} if op.about else {}
-            return "POST", "commits", fields | {"action": op.action, **named, **mute}
-        case "unmute":
-            return "POST", "commits", fields | {"action": op.action, "mute": op.mutes[0]}
-        case "mutes":
-            return "GET", "mutes", fields
-        case "history":
-            return "GET", f"memories/{op.memory}/revisions", fields | {"limit": 500}
-        case "revise" | "derive":
-            return "POST", "commits/batch", fields | {"commits": [_growth(op, n) for n in range(op.size)]}
-        case "learn":
-            return "POST", "sources", fields | {"messages": [{"role": "user", "content": op.text}]}
-        case "erase":
-            return "POST", "erasures", fields | {"sealed": op.sealed}
-        case "list":
-            return "GET", "memories", fields | {"limit": 500}
-        case "get":
-            return "GET", f"memories/{op.memory}", fields
-        case "source":
-            return "GET", f"sources/{op.memory}", fields
-        case "search":
-            return "POST", "recall", fields | {"query": op.text.split()[-1], "mode": "keyword"}
-        case "recall":
-            return "POST", "recall", fields | {"query": op.text[-200:], "limit": 3}
-
-
-def _growth(op, n):
-    number = op.revision + n
-    commit = {"key": f"{op.key}-{n}", "text": f"{op.text} #{number}"}
-    if op.action == "revise":
-        return commit | {"action": "replace", "memory": op.memory, "revision": number}
-    return commit | {"action": "save", "depends_on": [{"memory": op.memory, "revision": 1}]}
-
-
-def note_answer(op, status, body):
-    op.status, op.code = status, body.get("code")
-    receipt = body.get("receipt", body)
-    if "outcome" in receipt:
-        op.receipt, op.replayed = [receipt["outcome"], receipt["memory"], receipt["revision"]], receipt["replayed"]
-        op.mutes = [receipt["mute"]] if "mute" in receipt else op.mutes
-    elif not op.ok or op.action in GROWTHS:
-        return
-    elif op.action == "erase":
-        op.code = body["status"]
-    elif op.action == "learn":
-        op.receipt = ["accepted", body["id"], 0]
-    elif op.action == "plan":
-        assert not body["next"], "a plan has outgrown one page"
-        op.plan = body["id"]
-        op.items = [[each["type"], each["id"], each["text"], each["chosen"]] for each in body["items"]]
-    elif op.action == "mutes":
-        op.mutes = [each["id"] for each in body["results"]]
-    elif op.action == "history":
-        op.found = [[op.memory, each["revision"], each["text"]] for each in body["results"]]
-    elif op.action == "source":
-        op.found = [[body["id"], 0, None]]
-    else:
-        assert not body.get("next") or "/grown-" in op.account, "an account has outgrown one page"
-        op.found = [[each["id"], each["revision"], each["text"]] for each in body.get("results", [body])]
 
 
 class Replies:
@@ -123,19 +45,39 @@ class Doors:
         }
 
     def deliver(self, op):
-        credential = self.cluster.keys[op.account.partition("/")[0]]
-        request = request_of(op, self.history.time_of_day)
+        inspector = self.cluster.inspector
+        if op.action == "forget":
+            inspector.copy(op.memory, self.history.now())
         op.start = self.history.now()
-        answer = (self._queue if op.via == "queue" else self._http)(op, credential, *request)
+        answer = self._import(op) if op.action == "import" else self._ask(op)
         op.end = self.history.now()
         if answer:
             note_answer(op, *answer)
+        if op.ok and op.action == "certificate":
+            op.copied, op.opens = inspector.try_copy(op.memory)
+        elif op.ok and op.action == "make_key":
+            self.cluster.keys[op.namespace] = answer[1]["secret"]
+        for member in op.members:
+            member.start, member.end, member.via, member.inside = op.start, op.end, op.via, True
         self.history.add(op)
+
+    def _ask(self, op):
+        credential = self.cluster.operator_key if op.action in OPERATOR_ACTIONS else self.cluster.keys[op.namespace]
+        request = request_of(op, self.history.time_of_day)
+        return (self._queue if op.via == "queue" else self._http)(op, credential, *request)
+
+    def _import(self, op):
+        """An import that fails may have written any of its rows."""
+        rows = [{"id": each.text.split()[-1], "text": each.text} for each in op.members]
+        return (200, {"results": [{}] * len(rows)}) if self.cluster.import_rows(op.account, rows) else None
 
     def _http(self, op, credential, method, path, fields):
         connection = self.connections[op.via]
-        headers = {"Authorization": f"Bearer {credential}"} | ({"Idempotency-Key": op.key} if op.key else {})
-        query, body = (f"?{urlencode(fields)}", None) if method == "GET" else ("", json.dumps(fields).encode())
+        # A dispatch that is replayed checks nothing.
+        key = uuid.uuid4().hex if op.action == "dispatch" else op.key
+        headers = {"Authorization": f"Bearer {credential}"} | ({"Idempotency-Key": key} if key else {})
+        has_body = method not in ("GET", "DELETE")
+        query, body = ("", json.dumps(fields).encode()) if has_body else (f"?{urlencode(fields)}", None)
         try:
             connection.request(method, f"/api/v1/{path}{query}", body, headers)
             response = connection.getresponse()

@@ -3,14 +3,16 @@
 import random
 import time
 from contextlib import closing
+from math import inf
 
 from tests.faults.clients import Clients
 from tests.faults.cluster import running
 from tests.faults.faults import Faults
 from tests.faults.history import Ending, History
-from tests.faults.workload import FIERCE, MIX, Workload
+from tests.faults.workload import Workload
 
-STALL_SECONDS = 180
+STALL_SECONDS = 600
+# A busy machine is slow to settle, so it has this long after the last sign of progress.
 SETTLE_SECONDS = 180
 UNSETTLED = {
     # A recurring job is named by its handler alone, and there is nearly always one on its way.
@@ -21,6 +23,10 @@ UNSETTLED = {
     "forgets not yet shredded": """memory_retiredleaf r JOIN memory_account a ON a.id = r.account_id
         WHERE a.generation = r.generation AND decision IS NOT NULL AND shredded_at IS NULL""",
     "accounts still fenced": "memory_account WHERE erasing AND NOT sealed",
+    "memories past their age": "memory_revision WHERE observed_at < now() - interval '30 days'",
+    "unverified erasures of tenants": "governance_namespaceerasure WHERE status <> 'verified'",
+    "memories of erased tenants": """memory_revision r JOIN memory_account a ON a.id = r.account_id
+        JOIN memory_namespace n ON n.id = a.namespace_id WHERE n.erased_at IS NOT NULL""",
 }
 
 
@@ -29,13 +35,13 @@ def run(
 ):
     """Goes on until both counts are reached. Only an operation that got a definite answer counts."""
     folder.mkdir(parents=True, exist_ok=True)
-    megabytes = 320 + operations // 250 + largest // 25 if tmpfs else 0
+    megabytes = 320 + operations // 150 + largest // 25 if tmpfs else 0
     with running(folder, without, megabytes) as cluster, closing(History(folder / "history.jsonl")) as history:
-        workload = Workload(history, FIERCE if fierce else MIX, at_once=2 if fierce else 4, largest=largest)
+        workload = Workload(history, largest, fierce)
         nemesis = Faults(cluster, history, random.Random(seed))
         steps = nemesis.deal(faults, only)
         gap = operations / (len(steps) + 1)
-        with Clients(cluster, history, workload, seed, largest) as clients:
+        with Clients(cluster, history, workload, seed) as clients:
             for n, step in enumerate(steps, 1):
                 _wait_for(max(n * gap, history.answered + gap / 3), history, clients)
                 if fault := nemesis.inflict(step):
@@ -57,8 +63,12 @@ def _wait_for(count, history, clients):
 
 
 def _settle(cluster):
-    deadline = time.monotonic() + SETTLE_SECONDS
-    while any((left := _unsettled(cluster)).values()) and time.monotonic() < deadline:
+    least = inf
+    while total := sum((left := _unsettled(cluster)).values()):
+        if total < least:
+            least, deadline = total, time.monotonic() + SETTLE_SECONDS
+        elif time.monotonic() > deadline:
+            break
         time.sleep(0.5)
     return left
 

@@ -29,6 +29,7 @@ def main():
     parser.add_argument("--only", action="append", metavar="FAULT", help="deal only this kind; may be repeated")
     parser.add_argument("--without", choices=GUARDS, help="remove a guard from the cluster's copy of the source")
     parser.add_argument("--fierce", action="store_true", help="more writes, on fewer accounts")
+    parser.add_argument("--slowness", type=count, default=1, help="multiply time limits and faults' lengths by this")
     parser.add_argument("--no-tmpfs", action="store_true", help="keep the database on the real disk")
     parser.add_argument("--out", type=Path, help="the folder for the history and the logs (default: a new one)")
     parser.add_argument("--check", type=Path, metavar="HISTORY", help="run nothing, and check this file")
@@ -40,9 +41,8 @@ def main():
         say = partial(print, flush=True)
         say(f"Seed {given.seed}. The history and the logs go to {folder}.")
         options = {"only": given.only, "without": given.without, "fierce": given.fierce, "tmpfs": not given.no_tmpfs}
-        path = run(
-            folder, given.seed, given.operations, given.faults, largest=max(given.largest, 1), say=say, **options
-        )
+        options |= {"largest": max(given.largest, 1), "slowness": max(given.slowness, 1)}
+        path = run(folder, given.seed, given.operations, given.faults, say=say, **options)
     events = history.read(path)
     violations = check(events)
     report(events, violations)

@@ -32,21 +32,16 @@ from tests.support.servers import Service, free_port, wait_until
 NAMESPACES = ("north", "south")
 POLICIES = dict.fromkeys(NAMESPACES, POLICY) | {KEEPING: POLICY | {"keep_conversations": True, "keep_replies": True}}
 # Every wait is cut short, so that a fault of a second or two outlasts it.
-SECONDS = {
+LIMITS = {
     "DATABASE_WAIT": 1,
     "LOCK_WAIT": 1,
     "IDLE_TRANSACTION": 1.5,
     "VAULT_TIMEOUT": 2,
     "LLM_TIMEOUT": 1.5,
     "JOB_LEASE": 1.5,
-    "JOB_BACKOFF": 0.1,
-    "JOB_PAUSE": 0.5,
-    "SWEEP": 0.5,
-    "CATCH_UP": 2,
     "QUEUE_REDELIVERY": 1.5,
-    "IDLE": 5,
-    "UPKEEP": 10,
 }
+INTERVALS = {"JOB_BACKOFF": 0.1, "JOB_PAUSE": 0.5, "SWEEP": 0.5, "CATCH_UP": 2, "IDLE": 5, "UPKEEP": 10}
 KEYS_SCRIPT = Path(__file__).with_name("keys.py")
 # As memory/commits/shredded_revisions.py logs it.
 NO_ENTRY = "that no ledger entry took"
@@ -93,8 +88,8 @@ class Process:
 
 
 class Cluster:
-    def __init__(self, stack, logs, without, megabytes):
-        self.logs = logs
+    def __init__(self, stack, logs, without, megabytes, slowness):
+        self.logs, self.slowness = logs, slowness
         (logs / "commands.log").write_text("")
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="keepwell-"))).resolve()
         copy_source(self.folder / "source", GUARDS[without].edits if without else ())
@@ -140,7 +135,8 @@ class Cluster:
             "RATE_LIMIT": 0,
             "WEB_THREADS": 4,
             "WORKER_THREADS": 2,
-            **{f"{name}_SECONDS": seconds for name, seconds in SECONDS.items()},
+            **{f"{name}_SECONDS": seconds * self.slowness for name, seconds in LIMITS.items()},
+            **{f"{name}_SECONDS": seconds for name, seconds in INTERVALS.items()},
         }
         env = {f"KEEPWELL_{name}": str(value) for name, value in settings.items()} | self.model.environment()
         env["PYTHONPATH"] = str(self.folder / "source")
@@ -209,8 +205,8 @@ class Cluster:
 
 
 @contextmanager
-def running(logs, without=None, megabytes=0):
+def running(logs, without=None, megabytes=0, slowness=1):
     with ExitStack() as stack:
-        cluster = Cluster(stack, logs, without, megabytes)
+        cluster = Cluster(stack, logs, without, megabytes, slowness)
         cluster.wait_until_serving()
         yield cluster

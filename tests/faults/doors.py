@@ -40,7 +40,7 @@ class Doors:
     def __init__(self, cluster, history, replies, patience=PATIENCE_SECONDS):
         self.cluster, self.history, self.replies = cluster, history, replies
         self.connections = {
-            name: http.client.HTTPConnection("127.0.0.1", port, timeout=patience)
+            name: http.client.HTTPConnection("127.0.0.1", port, timeout=patience * cluster.slowness)
             for name, port in cluster.ports.items()
         }
 
@@ -95,7 +95,7 @@ class Doors:
         try:
             with suppress(redis.RedisError, Empty):
                 self.cluster.broker.lpush("keepwell.requests", json.dumps(message))
-                reply = box.get(timeout=PATIENCE_SECONDS / 2)
+                reply = box.get(timeout=PATIENCE_SECONDS / 2 * self.cluster.slowness)
                 return reply["status"], reply["body"]
             return None
         finally:

@@ -90,7 +90,7 @@ class Faults:
 
     def pause(self, role):
         name, process = self._process("pause", role)
-        self._stop_for(OUTLASTING, process)
+        self._stop_for(OUTLASTING * self.cluster.slowness, process)
         return name
 
     def pause_database(self):
@@ -113,7 +113,7 @@ class Faults:
     def trap(self, name, marker, delivered):
         link = self.cluster.links[name]
         with link.trapped(marker, delivered):
-            time.sleep(2 * BRIEF)
+            time.sleep(2 * BRIEF * self.cluster.slowness)
         return f"{link.sprung} cut"
 
     def kill_the_shredder(self, delivered):
@@ -141,16 +141,16 @@ class Faults:
 
     def unreachable_vault(self):
         with self.cluster.links["vault"].down():
-            time.sleep(2 * BRIEF)
+            time.sleep(2 * BRIEF * self.cluster.slowness)
 
     def full_disk(self):
         with self.cluster.database.full() as how:
-            time.sleep(2 * BRIEF)
+            time.sleep(2 * BRIEF * self.cluster.slowness)
         return how
 
     def hanging_model(self):
         self.cluster.model_hangs = True
-        time.sleep(OUTLASTING)
+        time.sleep(OUTLASTING * self.cluster.slowness)
         self.cluster.model_hangs = False
         self.cluster.model.release()
 

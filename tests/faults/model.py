@@ -9,6 +9,9 @@ STATEMENT = re.compile(rf"(?:{CHANGED} (\w+) )?{STATED} ([^.]+)\.")
 
 
 def proposals_for(request):
+    if len(request["messages"]) == 1:
+        # Keepwell sends filler without its instructions, to see whether long prompts are cut.
+        return []
     shown = json.loads(request["messages"][-1]["content"])
     ids = {alias(mark): each["id"] for each in shown["memories"] for mark in marks(each["text"])}
     said = [each if isinstance(each, str) else each["text"] for each in shown["messages"]]

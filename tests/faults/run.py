@@ -30,13 +30,14 @@ UNSETTLED = {
 }
 
 
-def run(
-    folder, seed, operations, faults, *, largest, only=None, without=None, fierce=False, tmpfs=True, say=lambda _: None
-):
+def run(folder, seed, operations, faults, *, largest, only, without, fierce, tmpfs, slowness, say):
     """Goes on until both counts are reached. Only an operation that got a definite answer counts."""
     folder.mkdir(parents=True, exist_ok=True)
     megabytes = 320 + operations // 150 + largest // 25 if tmpfs else 0
-    with running(folder, without, megabytes) as cluster, closing(History(folder / "history.jsonl")) as history:
+    with (
+        running(folder, without, megabytes, slowness) as cluster,
+        closing(History(folder / "history.jsonl")) as history,
+    ):
         workload = Workload(history, largest, fierce)
         nemesis = Faults(cluster, history, random.Random(seed))
         steps = nemesis.deal(faults, only)

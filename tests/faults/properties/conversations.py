@@ -1,5 +1,7 @@
 """Kept conversations, which are judged sentence by sentence: a forget shortens a message, and leaves the rest."""
 
+from math import inf
+
 from tests.faults.history import FORGETS, LEARNINGS
 from tests.faults.properties.boundaries import strayed
 from tests.faults.texts import LEARNED, REPLY, marks
@@ -54,9 +56,9 @@ def lost(line):
     for read in (each for each in line.done("list") if not each.partial):
         accounted = (text for _, revision, text in read.found if _is_a_message(text) or _was_ended(revision, text))
         for mark in witnesses.keys() - {mark for text in accounted for mark in marks(text)}:
-            if mark not in forgettable or forgettable[mark] > read.end:
-                if witness := next((each for each in witnesses[mark] if line.binds(each, read)), None):
-                    yield f"the sentence with {mark} is missing from its message", witness, read
+            witness = next((each for each in witnesses[mark] if line.binds(each, read)), None)
+            if witness and forgettable.get(mark, inf) > read.end:
+                yield f"the sentence with {mark} is missing from its message", witness, read
 
 
 def _was_ended(revision, text):

@@ -2,12 +2,12 @@
 
 import itertools
 
-from tests.faults.cluster import NAMESPACES, SECONDS
+from tests.faults.cluster import INTERVALS, NAMESPACES
 from tests.faults.history import Op
 from tests.faults.scripts.base import Script
 
 FIRST_SIZE, ADDED = 110, 40
-QUIET_SECONDS = 2 * SECONDS["IDLE"] + 2
+QUIET_SECONDS = 2 * INTERVALS["IDLE"] + 2
 QUIET_OPERATIONS = 700
 WAKINGS = 8
 

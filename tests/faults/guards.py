@@ -70,6 +70,15 @@ GUARDS = {
         {"unshredded"},
         [("memory/access/shredding.py", "key.shred(part, {leaf: remainders[leaf] for leaf in leaves})", "pass")],
     ),
+    "certificate": Guard(
+        {"certified"},
+        [
+            ("memory/access/shredding.py", "key.shred(part, {leaf: remainders[leaf] for leaf in leaves})", "pass"),
+            ("governance/certificates.py", "not (keys.remaining or keys.files_with_old_versions)", "True"),
+        ],
+    ),
+    "projection": Guard({"stale"}, [("memory/runs/projection.py", "item.said in forgotten or ", "")]),
+    "sharing": Guard({"unshared"}, [("memory/access/sharing.py", " AND a.shared AND ", " AND ")]),
     "ledger": Guard(
         {"returned", "unerased", "sealed"},
         [

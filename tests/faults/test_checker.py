@@ -119,9 +119,25 @@ def forget_kept(at, memory, status=200):
     return op("forget", at, status, account=KEPT, key="f", memory=memory[0], text=memory[2])
 
 
+def change_mind(at):
+    return op("finish", at, account=KEPT, messages=[["user", 2, "Instead of xb I keep ants zg."]])
+
+
+def pass_after_a_restore(at):
+    """The message's second revision, which the backup lacks, and whose sentence is forgotten."""
+    sentence = take(at + 2, ["message", "0c", SHORTENED[2], True], account=KEPT)
+    return (
+        op("get", at, account=KEPT, found=[SHORTENED]),
+        sentence,
+        restore(at + 4, backup=at - 1),
+        offer(at + 6, SHORTENED, of=KEPT, account=KEPT),
+    )
+
+
 def undo(at):
-    change = op("finish", at - 2, account=KEPT, messages=[["user", 2, "Instead of xb I keep ants zg."]])
-    return change, op("retract", at, account=KEPT, key="r", memory="g", revision=1, about="zb", receipt=["", "g", 2])
+    return change_mind(at - 2), op(
+        "retract", at, account=KEPT, key="r", memory="g", revision=1, about="zb", receipt=["", "g", 2]
+    )
 
 
 FACT, MESSAGE, REPLY = ["f", 1, "Keeps bees zb"], ["e", 1, "I keep bees zb. Also tea zc."], ["r", 1, "Noted zb zf."]
@@ -238,6 +254,7 @@ BROKEN = {
         "stale",
         *(*converse(0), forget_kept(4, FACT), offer(6, MESSAGE, of=KEPT, account=KEPT)),
     ),
+    "a restore gives a shortened message its former number": ("stale", *converse(0), *pass_after_a_restore(8)),
     "a neighbour's sentence is kept": ("crossed", kept(0, MESSAGE)),
     "an undone change stands": ("undone", *converse(0), *undo(6), kept(8, OLD_FACT, NEW_FACT, MESSAGE)),
     "an undone change leaves the old fact ended": (
@@ -324,6 +341,11 @@ INNOCENT = {
     "a kept message goes whole": (*converse(0), forget_kept(4, MESSAGE), kept(6)),
     "a reply goes alone": (*converse(0), forget_kept(4, REPLY), kept(6, FACT, MESSAGE)),
     "an ended fact's sentence is left out": (*converse(0), kept(4, ["f", 2, FACT[2]], SHORTENED, ended=["f"])),
+    "a restore loses a change of mind, and frees a number": (*converse(0), change_mind(7), *pass_after_a_restore(8)),
+    "a restore loses a correction, and frees a number": (
+        *(save(0), correct(3), correct(5, "d", "ants", 3, revision=2), take(7, ["revision", "m:2", "wasps", True])),
+        *(restore(9, backup=2), correct(11, "e", "moths"), offer(13, WASPS)),
+    ),
     "a change is undone": (*converse(0), *undo(6), kept(8, OLD_FACT, NEW_FACT, MESSAGE, ended=["g"])),
     "a write overlaps a seal": (erase(0, sealed=True, lasting=5), save(2), save(7, status=410)),
 }

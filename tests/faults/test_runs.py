@@ -34,14 +34,15 @@ def harness(folder, *options, faults=()):
 
 @pytest.mark.long
 def test_every_property_holds_through_a_short_run(tmp_path):
-    done, events = harness(tmp_path, "--operations=1200", faults=SHORT)
+    done, events = harness(tmp_path, "--operations=2000", faults=SHORT)
 
     assert done.returncode == 0, done.stdout
     assert sorted(each.name for each in events if isinstance(each, history.Fault)) == sorted(SHORT)
     ops = [each for each in events if isinstance(each, history.Op)]
     done = {op.action for op in ops if op.ok}
     assert {"save", "replace", "forget", "learn", "erase", "list", "search", "revise", "derive"} <= done
-    assert {"plan", "forget_about", "history", "mutes"} <= done
+    assert {"plan", "forget_about", "history", "mutes", "pin", "retract", "batch", "certificate", "share"} <= done
+    assert {"open", "context", "project", "dispatch", "finish", "turn", "make_tenant", "erase_tenant"} <= done
     assert {op.via for op in ops if op.ok} == {"web-1", "web-2", "queue"}
     assert next(each for each in events if isinstance(each, history.Keys)).opened > 0
     assert any(op.replayed for op in ops)
@@ -75,7 +76,7 @@ def test_a_removal_that_finds_its_piece_gone_or_doubled_fails(piece, tmp_path):
 @pytest.mark.long
 @pytest.mark.parametrize("guard", GUARDS)
 def test_the_checker_catches_a_removed_guard(guard, tmp_path):
-    operations = 3000 if guard in ("lock", "spare") else 1200
+    operations = 3000 if guard in ("lock", "spare", "sharing", "certificate") else 1200
     faults = ["restore"] if guard == "ledger" else []
     done, events = harness(tmp_path, f"--without={guard}", f"--operations={operations}", faults=faults)
 

@@ -4,7 +4,7 @@ from math import inf
 
 from tests.faults.history import FORGETS, LEARNINGS
 from tests.faults.properties.boundaries import strayed
-from tests.faults.texts import LEARNED, REPLY, marks
+from tests.faults.texts import CHANGED, LEARNED, REPLY, alias, marks
 from tests.faults.timeline import named
 
 
@@ -41,9 +41,31 @@ def returned(line):
 
 
 def stale(line):
-    shown = [(op, id, text) for op in line.ops for id, text in {(each[1], each[3]) for each in op.passed}]
+    sent = _sent(line)
+    replaced = {text.split()[2] for text in sent if text.startswith(CHANGED)}
+    # The sentences of the messages that a change of mind, or its undoing, may have revised.
+    revisable = {
+        mark for text in sent if text.startswith(CHANGED) or alias(marks(text)[0]) in replaced for mark in marks(text)
+    }
+    shown = [
+        (op, id, text)
+        for op in line.ops
+        for _, id, revision, text in set(map(tuple, op.passed))
+        if revisable.isdisjoint(marks(text)) or not _may_have_lost_its_number(line, (id, revision, text), op)
+    ]
     for text, forget, op in _held_forgotten(line, shown):
         yield f"a {op.action} passed {text!r} after its forget, or that of one of its sentences", forget, op
+
+
+def _may_have_lost_its_number(line, held, op):
+    """A restore that loses a revision frees its number for another text."""
+    id, revision, _ = held
+    is_later = id and revision > 1 and id not in line.forgets
+    return is_later and all(line.may_be_undone(each, op.end) for each in line.witnesses.get(held, ()))
+
+
+def _sent(line):
+    return {text for op in line.all(*LEARNINGS) for role, _, text in op.messages if role == "user"}
 
 
 def lost(line):
@@ -67,8 +89,7 @@ def _was_ended(revision, text):
 
 def _forgettable(line):
     """From when each sentence may be gone. A message that is forgotten takes those that it no longer showed, too."""
-    sent = {text for op in line.all(*LEARNINGS) for role, _, text in op.messages if role == "user"}
-    whole = {mark: each for each in map(marks, sent) for mark in each}
+    whole = {mark: each for each in map(marks, _sent(line)) for mark in each}
     since = {}
     for op in sorted(line.possible_forgets, key=lambda op: -op.start):
         items = [("memory", op.text)] if op.action == "forget" else [(each[0], each[2]) for each in op.items]

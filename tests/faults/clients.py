@@ -57,7 +57,9 @@ class Clients:
                 if not op.answered:
                     if op.status is None:
                         self.shunned[op.via] = op.end + SHUNNED_SECONDS * (4 if op.via == "queue" else 1)
-                    self.over.wait(0.05)
+                    # While no web process runs, asking would only take the processor from those that are starting.
+                    is_down = all(self.shunned[name] > op.end for name in self.cluster.ports)
+                    self.over.wait(SHUNNED_SECONDS if is_down else 0.05)
 
     def _door(self, op, random):
         """As a load balancer would, it leaves a door that did not answer alone for a moment."""

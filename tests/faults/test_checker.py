@@ -224,6 +224,7 @@ BROKEN = {
     ),
     "a muted text is learned from a turn": ("muted", mute(0), op("finish", 2, text="bees"), listing(4, BEES)),
     "a shared account is read unnamed": ("crossed", share(0), save(2, account=HANDBOOK), beside(4, shared=[])),
+    "a shared memory is passed unnamed": ("crossed", share(0), save(2, account=HANDBOOK), offer(4, BEES, of=HANDBOOK)),
     "a person is read as shared": ("unshared", save(2, account=HANDBOOK), beside(4)),
     "an account is read after its unsharing": (
         "unshared",
@@ -235,7 +236,12 @@ BROKEN = {
     ),
     "a forgotten shared memory is passed": (
         "stale",
-        *(share(0), save(2, account=HANDBOOK), forget(4, account=HANDBOOK), offer(6, BEES, of=HANDBOOK)),
+        *(
+            share(0),
+            save(2, account=HANDBOOK),
+            forget(4, account=HANDBOOK),
+            offer(6, BEES, of=HANDBOOK, shared=[HANDBOOK]),
+        ),
     ),
     "a certified row still opens": ("certified", save(0), forget(3), certificate(5, copied=2, opens=1)),
     "a certified memory is read": ("certified", save(0), forget(2, None), certificate(4), listing(6, BEES)),
@@ -345,6 +351,10 @@ INNOCENT = {
     "a restore loses a correction, and frees a number": (
         *(save(0), correct(3), correct(5, "d", "ants", 3, revision=2), take(7, ["revision", "m:2", "wasps", True])),
         *(restore(9, backup=2), correct(11, "e", "moths"), offer(13, WASPS)),
+    ),
+    "the ledger replays a correction that the backup lacks": (
+        *(save(0), correct(3), correct(5, "d", "ants", 3, revision=2), take(7, ["revision", "m:2", "wasps", True])),
+        *(restore(9, backup=2), correct(11, replayed=True), offer(13, BEES), correct(15, "e", "moths")),
     ),
     "a change is undone": (*converse(0), *undo(6), kept(8, OLD_FACT, NEW_FACT, MESSAGE, ended=["g"])),
     "a write overlaps a seal": (erase(0, sealed=True, lasting=5), save(2), save(7, status=410)),

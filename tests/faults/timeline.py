@@ -129,6 +129,12 @@ class Timeline:
     def may_be_gone(self, id, read):
         return id in self.old or self.may_be_forgotten(id, read)
 
+    def may_be_from_the_ledger(self, correction):
+        """A forget's entry keeps the receipts of what it took, so a database that never had the change replays it."""
+        id, made = correction.receipt[1:]
+        was_taken = made in self.revisions_maybe_gone(id, correction) or self.may_be_forgotten(id, correction)
+        return correction.replayed and was_taken and self.restored_between(-inf, correction.end)
+
     def may_be_corrected(self, id, revision, read):
         return any(op.revision >= revision and op.start < read.end for op in self.corrections.get(id, ()))
 

@@ -19,6 +19,15 @@ LONGEST_HISTORY = 10_000
 LONG_HISTORY_SHARE = 0.05
 
 
+def _after(op):
+    if op.ok:
+        return STEPS.get(op.action)
+    if op.code == "context_stale":
+        return ["context"]
+    # An opening is not sent again: a second run would be the person saying the same anew, perhaps after its forget.
+    return [op.action] if op.run and not op.answered else None
+
+
 class Turns:
     def __init__(self, account):
         self.account = account
@@ -62,7 +71,6 @@ class Turns:
             self.held[op.text] = items
         if op.action == "finish" and op.ok:
             self.said(op.text)
-        choices = STEPS.get(op.action) if op.ok else None if op.answered else [op.action]
-        if choices := ["context"] if op.code == "context_stale" else choices:
+        if choices := _after(op):
             last = replace(op)
             self.account.waiting.append(lambda random: self._step(random, random.choice(choices), last))

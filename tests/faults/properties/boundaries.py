@@ -12,7 +12,8 @@ def crossed(line):
 
 def strayed(line):
     for op in line.ops:
-        for account in {each[0] for each in op.foreign}.difference(op.shared):
+        reached = () if op.inside else (*op.foreign, *op.passed)
+        for account in {each[0] for each in reached}.difference(op.shared, [op.account]):
             yield f"{account} was read without being named", op
         if op.code == "idempotency_key_reused":
             yield "a key was taken, though this account had used it for nothing else", op

@@ -28,7 +28,7 @@ def _ending(line, op, id, revision, earlier):
     if not (len(rivals) > 1 and line.restored_between(-inf, op.end)) and (id, revision) in earlier:
         return earlier[id, revision]
     for each in corrections:
-        if each.ok and each.revision >= revision and line.binds(each, op):
+        if each.ok and each.revision >= revision and line.binds(each, op) and not line.may_be_from_the_ledger(each):
             return each
     seen = min((ops[0].end for held, ops in line.witnesses.items() if held[0] == id), default=inf)
     for each in (each for each in line.erasures if seen < each.began and each.acknowledged < op.start):

@@ -76,7 +76,8 @@ def overwritten(line):
     for op in made:
         if op.receipt[2] != op.revision + 1:
             yield f"a correction of revision {op.revision} made revision {op.receipt[2]}", op
-    for first, *rivals in grouped(made, lambda op: (op.memory, op.revision)).values():
+    applied = (op for op in made if not line.may_be_from_the_ledger(op))
+    for first, *rivals in grouped(applied, lambda op: (op.memory, op.revision)).values():
         for rival in rivals:
             if rival.key != first.key and line.share_a_database(first, rival):
                 yield "two corrections of one revision both succeeded", first, rival

@@ -20,8 +20,8 @@ class Sleeping(Script):
             # All texts that it was sent, and those that changed before it last fell quiet.
             self.sent, self.changed, self.keys = [], [], itertools.count()
             # Every second one is filled by an import, which is run again after corrections and forgets.
-            rows = self._members(account, "import_row" if number % 2 else "save", FIRST_SIZE)
-            filling = "import" if number % 2 else "batch"
+            filling, member = ("batch", "save") if number % 2 else ("import", "import_row")
+            rows = self._members(account, member, FIRST_SIZE)
             self.ask(account, filling, rows)
             for waking in range(WAKINGS):
                 if not self.rest(QUIET_OPERATIONS if waking else 0, QUIET_SECONDS):

@@ -15,7 +15,7 @@ class Person(Written):
     mix |= {"certificate": 8, "trespass": 10}
     fierce = {"save": 200, "replace": 200, "pin": 40, "retract": 40, "forget": 150, "batch": 10, "save_old": 15}
     fierce |= {"erase": 10, "learn": 25, "turn": 60, "say_again": 100, "infer": 70, "plan": 50, "unmute": 10}
-    fierce |= {"list": 200, "history": 150, "recall": 50, "certificate": 60, "search_namespace": 3}
+    fierce |= {"list": 200, "history": 150, "recall": 50, "certificate": 60, "search_namespace": 3, "trespass": 60}
     lifetime = 500
 
     def __init__(self, name, workload):
@@ -63,10 +63,13 @@ class Person(Written):
 
     def trespass(self, random):
         """It asks for another account's memory by its id, or names a person as if they were shared."""
+        namespace = self.name.partition("/")[0]
+        people = (each for each in self.workload.accounts.values() if isinstance(each, Person) and each.origins)
+        neighbours = [each for each in people if each is not self and each.name.startswith(namespace)]
+        if neighbours and random.random() < 0.3:
+            named = random.choice(neighbours[-3:])
+            return self.op("recall", text=random.choice(list(named.origins)), shared=[named.name])
         other = random.choice(self.workload.people)
-        if other is not self and other.origins and random.random() < 0.2:
-            named = f"{self.name.partition('/')[0]}/{other.name.partition('/')[2]}"
-            return self.op("recall", text=random.choice(list(other.origins)), shared=[named])
         return other.seen and self.op("get", memory=random.choice(other.seen))
 
     def search_namespace(self, random):

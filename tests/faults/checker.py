@@ -70,7 +70,9 @@ def _violations(rule, subject):
 def _views(op):
     """The operation, and what it read or passed of each shared account, which is judged by that account's history."""
     yield op
-    for account in {each[0] for each in (*op.foreign, *op.passed)} - {op.account}:
+    # These are refused if they name an account that is not shared, whatever they would find in it.
+    named = op.shared if op.ok and op.action in ("recall", "open", "turn") else ()
+    for account in {*named, *(each[0] for each in (*op.foreign, *op.passed))} - {op.account}:
         found = [each[1:] for each in op.foreign if each[0] == account]
         yield replace(op, account=account, found=found, foreign=[], via="beside", inside=True, partial=True)
 

@@ -225,6 +225,7 @@ BROKEN = {
     "a muted text is learned from a turn": ("muted", mute(0), op("finish", 2, text="bees"), listing(4, BEES)),
     "a shared account is read unnamed": ("crossed", share(0), save(2, account=HANDBOOK), beside(4, shared=[])),
     "a shared memory is passed unnamed": ("crossed", share(0), save(2, account=HANDBOOK), offer(4, BEES, of=HANDBOOK)),
+    "a person is named as shared, and that is not refused": ("unshared", op("recall", 0, shared=["north/bob"])),
     "a person is read as shared": ("unshared", save(2, account=HANDBOOK), beside(4)),
     "an account is read after its unsharing": (
         "unshared",
@@ -321,6 +322,7 @@ INNOCENT = {
     "a run follows an erasure": (
         *(erase(0), op("open", 2, run="r"), op("finish", 4, run="r", text="bees"), listing(6, BEES)),
     ),
+    "a person is named as shared, and that is refused": (op("recall", 0, 403, shared=["north/bob"]),),
     "a shared account is named": (share(0), save(2, account=HANDBOOK), beside(4)),
     "an unanswered marking lands late": (
         *(share(0, status=None), save(2, account=HANDBOOK), share(4, on=False), beside(6)),

@@ -4,6 +4,7 @@ import logging
 import math
 from typing import Any
 
+import psycopg
 from django.core.exceptions import PermissionDenied
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
@@ -48,7 +49,8 @@ def as_refusal(error: Exception) -> errors.Refusal:
         log_unavailable("An account's lock was not free in time.")
         return errors.Unavailable("The account is busy with other writes. Send the request again with the same key.")
     was_ended = isinstance(error.__cause__, IdleInTransactionSessionTimeout)
-    if was_ended or isinstance(error, OperationalError | InterfaceError):
+    # Django does not wrap what closing a server-side cursor raises.
+    if was_ended or isinstance(error, OperationalError | InterfaceError | psycopg.OperationalError):
         log_unavailable("The database is unavailable.", error.__cause__ or error)
         return errors.Unavailable("The database is unavailable. Send the request again, a write with the same key.")
     if isinstance(error, errors.SetupError):

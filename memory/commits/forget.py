@@ -17,7 +17,7 @@ from memory.commits.commands import Forget
 from memory.commits.extent import Extent, Forgotten, digests_of, messages_quoted
 from memory.commits.outcomes import Outcome, Outdated
 from memory.commits.reached_rows import affected_messages, affected_rows, tables_in_use
-from memory.commits.shortening import shorten
+from memory.commits.shortening import last_to_say, pass_numbers, shorten
 from memory.commits.snapshots import ask_for_snapshot
 from memory.commits.states import add_memory, touch
 from memory.commits.takings import Shown
@@ -110,6 +110,8 @@ class ForgetEntry(RemovalEntry):
     forms: list[bytes] = []
     # The messages that they quoted. A row of the first release knows no sentences, and goes with any of its message's.
     messages: list[bytes] = []
+    # For each kept episode that it shortened, the last revision that had a forgotten sentence.
+    spent_numbers: dict[UUID, int] = {}
     # None in an entry that only completes another.
     spared: Spared | None = None
 
@@ -122,6 +124,7 @@ class ForgetEntry(RemovalEntry):
         remove(account, self.at, doomed, list(extent.digests), self.messages)
         for id in extent.shortened:
             shorten(account, id, extent.digests)
+        pass_numbers(account, self.spent_numbers)
         blocked = {(each.id, digest) for each in doomed for digest in each.digests}
         blocked |= {(each.id, digest) for each in doomed[:1] for digest in extent.said}
         tombstones = (account.build(Tombstone, memory_id=id, digest=d, created_at=self.at) for id, d in blocked)
@@ -192,6 +195,7 @@ def decide(
         receipts=[*receipts_of(account, ids), *receipts],
         forms=forms,
         messages=messages_quoted(account.row, ids),
+        spent_numbers=last_to_say(account.row, extent.shortened, extent.digests),
         spared=_spared(account, digests_of(memories, forms), ids),
         **more,
     )

@@ -14,6 +14,7 @@ from memory.commits.sentences import Sentences, key_if_any
 from memory.commits.states import touch
 from memory.language.terms import analyser, terms
 from memory.models import Account, EarlierVector, Revision, Role, Tie, Vector
+from memory.recall.eligibility import current_revisions
 
 # The text of a revision that has lost all of its sentences, while another revision has some left.
 NOTHING_LEFT = "\N{HORIZONTAL ELLIPSIS}"
@@ -79,3 +80,23 @@ def shorten(account: LockedAccount, id: UUID, digests: Set[bytes]) -> None:
     account.pending.flush()
     account.rows(EarlierVector).filter(memory=memory).delete()
     touch(account, memory)
+
+
+def last_to_say(account: Account, ids: Collection[UUID], digests: Set[bytes]) -> dict[UUID, int]:
+    """For each of these episodes, the number of its last revision that has one of these sentences."""
+    revisions = keeping_alive(account.rows(Revision).filter(memory_id__in=ids).order_by("number") if ids else ())
+    return {
+        each.memory_id: each.number for each in revisions if Sentences(account.key, each.content.text).among(digests)
+    }
+
+
+def pass_numbers(account: LockedAccount, spent: dict[UUID, int]) -> None:
+    """A restored episode loses several forgets' sentences at once, and a host's history has the numbers between."""
+    if not (spent and key_if_any(account.row)):
+        return
+    for current in list(current_revisions(account=account.row, memory_id__in=list(spent))):
+        if current.number <= spent[current.memory_id] and recover_for_good(current) is not Fate.GONE:
+            memory = account.memory(current.memory_id)
+            memory.revision = spent[memory.id]
+            append(account, memory, Draft.of(current), after=current, restores=current)
+    account.pending.flush()

@@ -54,6 +54,8 @@ def make_plan(address: Address, about: str, actor: str, spotted: Collection[UUID
     """
     require_release(Plan.handling.since)
     generation, account = accounts.generation_of(address.ref), accounts.readable(address.ref)
+    # The commit looks for what has changed since then, which takes in what the search may have missed.
+    began = timezone.now()
     items, by_words_only = _items(account, about, spotted) if account else ([], 0)
     with lock_for_writing(address, generation) as locked:
         plan = locked.pending.add(
@@ -61,7 +63,7 @@ def make_plan(address: Address, about: str, actor: str, spotted: Collection[UUID
             about_digest=about_digest(locked.row, about),
             items=items,
             by_words_only=by_words_only,
-            created_at=locked.now,
+            created_at=began,
             expires_at=locked.now + KEPT_FOR,
         )
         locked.pending.audit(actor, "plan_forget", subject=plan.id)

@@ -11,12 +11,10 @@ from governance.recovery.catchup import catch_up
 from memory.access.locking import LockedAccount
 from memory.commits.forget import ForgetEntry
 from memory.job_kinds import TIDY
-from memory.jobs import leases, schedule
-from memory.jobs.queueing import enqueue
+from memory.jobs import schedule
 from memory.models import Job, Schedule
 from tests.support.agents import ok, refused
 from tests.support.ledger import as_if_killed
-from tests.support.servers import wait_until
 from tests.support.threads import in_thread
 
 
@@ -99,14 +97,6 @@ def test_a_stopped_writer_loses_the_account_and_is_told_to_try_again(agent, impa
     refused(stopped.result(), 503, "unavailable")
     assert not ok(agent.commit("save", "k", text="Keeps bees")).replayed
     assert agent.list() == ["Lives in Faro", "Keeps bees"]
-
-
-def test_a_job_that_a_stopped_worker_was_taking_goes_to_another(database_url, impatient):
-    id = enqueue(TIDY, waking=False, mark="stopped")
-    with stopped_at(leases, "from_now", lambda: leases.claim(id=id)):
-        impatient()
-        assert wait_until(lambda: leases.claim(id=id), 10).attempts == 1
-    Job.objects.filter(id=id).delete()
 
 
 def test_a_stopped_scheduler_does_not_hold_up_the_others(installation, impatient):

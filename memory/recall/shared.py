@@ -24,6 +24,8 @@ from memory.vault.account_keys import AccountKey
 # Beyond the results that are wanted, since the catalogue follows the ranking only roughly.
 SPARE = 12
 MOST_STANDING = 100
+# Off their cosines, since the index rounds the person's own, which must still come first in a tie.
+ROUNDING = np.float32(0.0002)
 FIELDS = rendering.FIELDS | {"space", "supported_until"}
 
 
@@ -57,7 +59,7 @@ class Nominees:
         return (
             Joined(own, self.corpus, unseen, beyond),
             np.concatenate([eligible, self.corpus["active"]]),
-            None if cosines is None else np.concatenate([cosines, self.cosines]),
+            None if cosines is None else np.concatenate([cosines, self.cosines - ROUNDING]),
         )
 
 

@@ -47,7 +47,7 @@ def describe(classes, errors_by_code):
 
 def _classes(module):
     if hasattr(module, "__all__"):
-        return [(name, getattr(module, name)) for name in module.__all__]
+        return [(name, getattr(module, name)) for name in module.__all__ if inspect.isclass(getattr(module, name))]
     found = inspect.getmembers(module, inspect.isclass)
     return [(name, each) for name, each in found if each.__module__ == module.__name__ and not name.startswith("_")]
 

@@ -11,7 +11,7 @@ from django.urls import get_resolver
 from governance.recovery.entry_kinds import AnyEntry
 from memory.base import sql
 from memory.ledger.entries import Entry
-from memory.models import Account, EarlierVector, Vector
+from memory.models import Account, EarlierVector, IndexSnapshot, Vector
 from memory.models.handling import Blank, Delete, Handling, declared, encrypted
 from memory.vault.leaves import Series
 
@@ -88,8 +88,8 @@ def test_each_declaration_can_be_carried_out():
 
 def test_every_table_of_ciphertexts_gives_its_rows_leaves_and_retires_them(database_url):
     with_ciphertexts = {model for model, _ in declared() if any(f.name == "ciphertext" for f in model._meta.fields)}
-    # An account's own leaf is never shredded, and a vector has its revision's.
-    assert set(encrypted()) == with_ciphertexts - {Account, Vector, EarlierVector}
+    # An account's own leaf is never shredded, a vector has its revision's, and a snapshot its memories'.
+    assert set(encrypted()) == with_ciphertexts - {Account, Vector, EarlierVector, IndexSnapshot}
     assert all(isinstance(model.series, Series) for model in encrypted())
     triggers = sql.query("SELECT tgrelid::regclass::text FROM pg_trigger WHERE tgname = 'retire_leaf'")
     assert {table for (table,) in triggers} == {model._meta.db_table for model in encrypted()}

@@ -69,17 +69,14 @@ def readable(data, epoch):
     return b"".join(found)
 
 
-def jointly_readable(value):
-    """All that is made of a snapshot by each account's key for digests with the nodes that are left in its parts."""
-    count, found = int.from_bytes(value[1:9]), []
+def jointly_readable(value, account):
+    """All that the account's keys make of a snapshot, with the nodes that are left in its parts."""
+    count, (keys, nodes) = int.from_bytes(value[1:9]), keys_in_the_vault(account.hex)
     starts = [int.from_bytes(value[9 + 8 * n :][:8]) << 10 for n in range(count)]
     nonce, body = value[9 + 8 * count :][:12], value[21 + 8 * count :]
-    for owner in {name.split("/")[3] for name in get_vault().store.list("keys/accounts/")}:
-        keys, nodes = keys_in_the_vault(owner)
-        texts = [b"joint", *(b"".join(_nodes_of_the_part(nodes, start)).hex().encode() for start in starts)]
-        message = b"".join(len(text).to_bytes(4) + text for text in texts)
-        found += [_decrypted(hmac.digest(key, message, "sha256"), nonce, body) for key in keys]
-    return b"".join(found)
+    texts = [b"joint", *(b"".join(_nodes_of_the_part(nodes, start)).hex().encode() for start in starts)]
+    message = b"".join(len(text).to_bytes(4) + text for text in texts)
+    return b"".join(_decrypted(hmac.digest(key, message, "sha256"), nonce, body) for key in keys)
 
 
 def _nodes_of_the_part(nodes, start):

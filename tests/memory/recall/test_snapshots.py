@@ -99,12 +99,12 @@ def test_a_forget_deletes_it_shreds_its_copies_and_the_next_holds_nothing_of_the
     traces = [b"tartu", b"apiary", b"hive", b"bee"]
     assert all(each in opened(copy) for each in traces)
     assert b"tartu" not in copy.ciphertext
-    assert b"tartu" in stolen.jointly_readable(bytes(copy.ciphertext))
+    assert b"tartu" in stolen.jointly_readable(bytes(copy.ciphertext), ref_of(agent))
 
     agent.forget(bees.memory)
 
     assert (stored(agent), opened(copy)) == (None, None)
-    assert b"tartu" not in stolen.jointly_readable(bytes(copy.ciphertext))
+    assert b"tartu" not in stolen.jointly_readable(bytes(copy.ciphertext), ref_of(agent))
     assert b"tartu" in opened(other)
     assert [each for each in traces if each in opened(take(agent))] == []
     arrays = snapshots.read(account_of(agent))

@@ -9,17 +9,18 @@ import os
 import sys
 import threading
 import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from typing import Any
 
 import httpx
 from keepwell_client import Keepwell, KeepwellError
 
 SYSTEM = {"role": "system", "content": "You are a helpful assistant."}
-KEPT_MESSAGES = 6
+# A chat ends after this many turns. A reply is marked with all that its chat has shown, so the marks grow until then.
+CHAT_TURNS = 4
 RESULTS = 10
 
-histories: defaultdict[str, deque[Any]] = defaultdict(lambda: deque(maxlen=KEPT_MESSAGES))
+histories: defaultdict[str, list[Any]] = defaultdict(list)
 reading, writing = threading.Lock(), threading.Lock()
 
 
@@ -37,6 +38,8 @@ def take_turn(memory: Keepwell, account: str, message: str, reply: str) -> dict[
         marked = getattr(turn, "mark", turn.note)({"role": "assistant", "content": reply})
     whole = since(started)
     history += [asked, marked]
+    if len(history) >= 2 * CHAT_TURNS:
+        history.clear()
     if turn.problem:
         raise turn.problem
     if turn.context.degraded or not turn.context.items:

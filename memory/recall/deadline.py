@@ -27,7 +27,7 @@ class Deadline:
 
         An endpoint is left until then, since only a request that has nothing else to do can step out to wait for it.
         """
-        if not query or query in self._ahead or settings.EMBEDDING_URL:
+        if not query or settings.EMBEDDING_URL:
             yield
             return
         self._ahead[query] = started = _embedding_threads.submit(self._embed, query)
@@ -38,9 +38,12 @@ class Deadline:
             if not started.cancel():
                 started.exception()
 
+    def is_ahead(self, query: str) -> bool:
+        return query in self._ahead
+
     def embed(self, query: str) -> Embedding | None:
         """The query's embedding, or None if the embedder is down or would be late."""
-        if query in self._ahead:
+        if self.is_ahead(query):
             return self._ahead[query].result()
         with waiting_for_vectors():
             return self._embed(query)

@@ -7,7 +7,6 @@ from pydantic import Field
 from memory.access import accounts
 from memory.access.credentials import Caller
 from memory.access.sharing import SharedNames, shared_by_name
-from memory.base import account_queues
 from memory.base.values import PAGE, AccountName, Flag, Instant, Labels, Score, Shape, Text, validated
 from memory.language.topics import Topic
 from memory.models import Account, Kind, Scope
@@ -46,31 +45,23 @@ class Recall(Shape):
 def answer_recall(caller: Caller, body: dict[str, Any], deadline: Deadline) -> dict[str, Any]:
     caller.require(Scope.READ)
     request = validated(Recall.model_validate, body)
-    ref = caller.address(request.account).ref
-    account_queues.enter("read", ref)
-    with deadline.embedding_ahead(request.query if request.mode == "hybrid" else None):
-        account = accounts.readable(ref)
+    ref, recalled = caller.address(request.account).ref, Recalled()
+    account, shared = accounts.readable(ref), shared_by_name(caller, request.shared)
+    if account or shared:
         # No account has a generation 0, so nothing is found in this one.
         own = account or Account(id=ref, namespace=caller.namespace, generation=0)
-        recalled = _recall(caller, own, request, deadline)
+        kinds, labels = request.kinds or (), request.labels or ()
+        selection = Selection(
+            own, request.valid_at, kinds=kinds, labels=labels, or_unlabelled=request.unlabelled, only=FIELDS
+        )
+        narrowing = (request.min_score or 0.0, request.topics or (), shared)
+        recalled = recall(selection, request.query, request.limit, request.mode, deadline, request.asked_at, *narrowing)
     disputed = disputed_among(account, recalled.hits) if recalled.any_disputed else set()
     return {
         "results": [_result(hit, disputed, request) for hit in recalled.hits],
         "freshness": {"unindexed": recalled.unindexed, "pending_sources": account.pending_sources if account else 0},
         "degraded": recalled.degraded,
     }
-
-
-def _recall(caller: Caller, account: Account, request: Recall, deadline: Deadline) -> Recalled:
-    shared = shared_by_name(caller, request.shared)
-    if not (account.generation or shared):
-        return Recalled()
-    kinds, labels = request.kinds or (), request.labels or ()
-    selection = Selection(
-        account, request.valid_at, kinds=kinds, labels=labels, or_unlabelled=request.unlabelled, only=FIELDS
-    )
-    narrowing = (request.min_score or 0.0, request.topics or (), shared)
-    return recall(selection, request.query, request.limit, request.mode, deadline, request.asked_at, *narrowing)
 
 
 def _result(hit: Hit, disputed: set[Seen], request: Recall) -> dict[str, Any]:

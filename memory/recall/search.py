@@ -143,14 +143,17 @@ def ask(selection: Selection, query: str, mode: Mode, deadline: Deadline | None,
     if mode == "vector":
         embedding = deadline.embed(query)
         return Asked(Query() if embedding else Query.of_words(query), embedding, DIRECT_ONLY)
-    with deadline.embedding_ahead(query):
-        # Meanwhile, all that needs no vector.
-        read = Query.read(query, local_time(selection.account, asked_at or selection.now))
-        with index_of(selection.account) as index:
-            eligible = index.matching(selection)
-            matched = Matched((index.changes, index.token), eligible, match(index.corpus, read.words, eligible))
-        embedding = deadline.embed(query)
+    read = Query.read(query, local_time(selection.account, asked_at or selection.now))
+    matched = _matched(selection, read) if deadline.is_ahead(query) else None
+    embedding = deadline.embed(query)
     return Asked(read.with_topics(query, embedding), embedding, matched=matched)
+
+
+def _matched(selection: Selection, query: Query) -> Matched:
+    """While another thread embeds the query, this one wakes the index and does what needs no vector."""
+    with index_of(selection.account) as index:
+        eligible = index.matching(selection)
+        return Matched((index.changes, index.token), eligible, match(index.corpus, query.words, eligible))
 
 
 def search(

@@ -19,7 +19,8 @@ test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-long: .venv/.synced-dev
-	$(BIN)/pytest -m long
+	$(BIN)/python -m tests.support.browser
+	$(BIN)/pytest -m long --numprocesses 2 --dist loadfile
 
 bench: | $(UV)
 	$(UV) sync --locked --python $(PYTHON) --group bench --inexact

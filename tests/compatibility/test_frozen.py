@@ -10,6 +10,7 @@ from tests.compatibility.releases import HERE, ROOT, changes, digest, formats, r
 
 DIGESTS_OF_CHECKSUMS = {
     "0.1.0": "55f2c6503b520b428c479a098208f10cf32a30ca920d82b14177fa9e31d4e7aa",
+    "0.2.0": "2707948e983ad624e9d6a6deab489c24af098b2dbb478393026726070b6440e3",
     "formats/2": "17ff75d304388998c7c3428763d52e1c5be699e90d9ac0c7d945bec4509d28c3",
 }
 

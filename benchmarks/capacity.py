@@ -51,6 +51,7 @@ def save_and_report(account: str, texts: list[str], keys: str, unit: str) -> Non
 
 def report_index(name: str, count: int) -> None:
     from memory.access import accounts
+    from memory.recall import snapshots
     from memory.recall.eligibility import Selection
     from memory.recall.index import index_for, indexes
     from memory.recall.search import recall
@@ -71,6 +72,7 @@ def report_index(name: str, count: int) -> None:
     index = index_for(account)
     require(index.matrix is not None, "the vectors were not in the index")
     sizes = {"Allocated": allocated, "Counted against the limit": index.bytes, "Of that, vectors": index.matrix.nbytes}
+    sizes["Its snapshot, on disk"] = len(snapshots.written(index.arrays()))
     print_table(["Index", "MB for 1,000 memories"], [[name, f"{n / count / 1000:.2f}"] for name, n in sizes.items()])
 
 

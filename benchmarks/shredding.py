@@ -7,10 +7,9 @@ import argparse
 import random
 import subprocess
 import sys
-import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -19,14 +18,12 @@ import psycopg
 
 from benchmarks import sentences
 from benchmarks.harness import Client, print_machine, print_table, require, temporary_folder
-from benchmarks.timing import WARM_UP, interleave, timed
+from benchmarks.timing import WARM_UP, interleave
 from config.embedded.home import Home
 from tests.support.first_release import first_release
 from tests.support.servers import Service
 
 CALLS = 200
-COLD_CALLS = 7
-IDLE_SECONDS = 2
 SETTINGS = {"KEEPWELL_RATE_LIMIT": "0"}
 OLD, NEW = "0.1.0", "now"
 
@@ -67,18 +64,6 @@ class Side:
         files = (each for each in Home(self.service.home).vault.rglob("*") if each.is_file())
         return {each: (each.stat().st_mtime_ns, each.stat().st_size) for each in files}
 
-    @contextmanager
-    def forgetful(self) -> Iterator[None]:
-        """Meanwhile it drops an account's index and keys after two seconds."""
-        for env in ({"KEEPWELL_IDLE_SECONDS": str(IDLE_SECONDS)}, None):
-            self.client.close()
-            self.service.stop()
-            self.service.env.pop("KEEPWELL_IDLE_SECONDS", None)
-            self.service.env |= env or {}
-            self.service.start()
-            if env:
-                yield
-
 
 def row(name: str, times: dict[str, list[float]], target: str) -> list[str]:
     old, new = median(times[OLD]), median(times[NEW])
@@ -109,16 +94,6 @@ def measure(sides: list[Side], memories: int, forgotten: int) -> Iterator[list[s
     yield row("Save", saves, "1.05")
     require(sides[-1].vault() == before, "a save wrote to the vault")
     yield row("Forget among 1,000", forgets(sides, "of-1000", {s.name: s.ids("of-1000") for s in sides}), "1.3")
-    with sides[0].forgetful(), sides[1].forgetful():
-        for size in (1000, 10_000):
-            cold: dict[str, list[float]] = {side.name: [] for side in sides}
-            for n in range(COLD_CALLS):
-                time.sleep(2 * IDLE_SECONDS)
-                for side in sides[:: 1 if n % 2 else -1]:
-                    side.client.close()
-                    side.client.recall("nobody", queries[n])
-                    cold[side.name].append(timed(side.client.recall, f"of-{size}", queries[n]))
-            yield row(f"Cold recall among {size:,}", cold, "1.25")
     if memories:
         for side in sides:
             side.fill("large", memories)

@@ -27,6 +27,7 @@ from governance.job_kinds import ERASE
 from governance.models import Erasure, ErasureStatus, Invitation, Membership, NamespaceErasure, Webhook
 from governance.recovery.catchup import catch_up
 from governance.recovery.namespace_entries import NamespaceVerified
+from governance.searches.clearing import empty_search
 from memory.access.accounts import Address
 from memory.access.namespaces import newest_first
 from memory.base import sql
@@ -56,6 +57,9 @@ def erase(work: Work) -> None:
     _erase_accounts(work, erasure)
     # Rows of accounts point to some of these.
     if not unerased(erasure.namespace).exists():
+        # A search takes no lock, so it may have noted an account after the fence that the account's erasure went by.
+        for search in erasure.namespace.searches.all():
+            empty_search(work, search)
         _empty(work, erasure, own_tables())
     if _conclude(work, erasure) == ErasureStatus.FAILED:
         raise Hopeless(f"The erasure of the namespace {erasure.namespace.name} could not be verified: see its report.")

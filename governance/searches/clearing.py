@@ -36,8 +36,13 @@ def clear_searches(work: Work) -> None:
 
 
 def _remove(work: Work, search: Search) -> None:
+    empty_search(work, search)
+    search.delete()
+
+
+def empty_search(work: Work, search: Search) -> None:
+    """Stops it, and leaves only its own row."""
     destroy(search)
     while search.results.filter(id__in=search.results.values("id")[:DELETED_AT_ONCE]).delete()[0]:
         work.give_way()
     search.skipped.all().delete()
-    search.delete()

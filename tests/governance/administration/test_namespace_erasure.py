@@ -7,6 +7,7 @@ from django.core.management import CommandError
 
 from governance.access.links import create_link
 from governance.erasure.namespace_stores import own_tables
+from governance.erasure.requests import begin_erasure
 from governance.models import Invitation, Membership, Search, Webhook
 from integrations.mcp.grants import Grant
 from memory.access.accounts import Address
@@ -111,6 +112,20 @@ def test_a_searchs_key_goes_with_it_or_the_report_fails(agent, operator, monkeyp
 
     assert erase_namespace(operator).status == "verified"
     assert not store.holds_copy(name)
+
+
+def test_a_search_that_passed_over_an_account_during_its_erasure_holds_nothing_up(agent, operator):
+    agent.save("Owes Ines Marques money")
+    address = Address.of(Namespace.objects.get(name=agent.namespace), agent.account)
+    closing = begin_erasure(address, "closing", sealed=True, actor="test")
+    search = Search.objects.get(id=ok(agent.request("POST", "/searches", json={"text": "Marques"}), 202).id)
+    drain(id=search.job_id)
+    drain(id=closing.job)
+    assert search.skipped.count() == 1
+
+    report = erase_namespace(operator)
+
+    assert (report.status, counts(report, "removed")["searches"], search.skipped.count()) == ("verified", 1, 0)
 
 
 def test_every_way_in_closes_at_the_fence_before_any_account_is_reached(agent, operator, left_to_a_worker, receiver):

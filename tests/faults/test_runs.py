@@ -76,9 +76,13 @@ def test_a_removal_that_finds_its_piece_gone_or_doubled_fails(piece, tmp_path):
 @pytest.mark.long
 @pytest.mark.parametrize("guard", GUARDS)
 def test_the_checker_catches_a_removed_guard(guard, tmp_path):
-    operations = 3000 if guard in ("lock", "spare", "sharing", "certificate") else 1200
+    """Whether a run meets the case that a guard is for is a matter of chance, so a longer one follows if it did not."""
     faults = ["restore"] if guard == "ledger" else []
-    done, events = harness(tmp_path, f"--without={guard}", f"--operations={operations}", faults=faults)
+    for seed, operations in enumerate((1000, 3000, 12_000), 1):
+        options = f"--without={guard}", f"--seed={seed}", f"--operations={operations}"
+        done, events = harness(tmp_path / str(seed), *options, faults=faults)
+        if broken := GUARDS[guard].protects & {violation.property for violation in check(events)}:
+            break
 
+    assert broken, done.stdout
     assert done.returncode == 1
-    assert GUARDS[guard].protects & {violation.property for violation in check(events)}, done.stdout

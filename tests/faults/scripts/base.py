@@ -8,6 +8,9 @@ from tests.faults.history import Op
 
 PATIENCE_SECONDS = 60
 LAST_ATTEMPTS = 20
+# A large request can take longer than the time between two faults. Sent again at once, it would starve the rest.
+WAIT_PER_SECOND_SPENT = 8
+MOST_WAIT_SECONDS = 120
 
 
 class Script:
@@ -39,4 +42,4 @@ class Script:
             late += self.clients.over.is_set()
             if op.answered or late > LAST_ATTEMPTS:
                 return op
-            self.clients.over.wait(5 if action == "import" else 0.3)
+            self.clients.over.wait(min(max(0.3, WAIT_PER_SECOND_SPENT * (op.end - op.start)), MOST_WAIT_SECONDS))

@@ -20,7 +20,7 @@ test: lint
 
 test-long: .venv/.synced-dev
 	$(BIN)/python -m tests.support.browser
-	$(BIN)/pytest -m long --numprocesses 2 --dist loadfile
+	$(BIN)/pytest -m long -rfEs --numprocesses 2 --dist loadfile
 
 bench: | $(UV)
 	$(UV) sync --locked --python $(PYTHON) --group bench --inexact

@@ -54,6 +54,7 @@ def erase(work: Work) -> None:
         NamespaceErasure.objects.filter(id=erasure.id, status=ErasureStatus.FAILED).update(status=ErasureStatus.RUNNING)
         _wait_for_writers(erasure.namespace)
         _empty(work, erasure, WAYS_IN_AND_OUT)
+    known = erasure.namespace.accounts.count()
     _erase_accounts(work, erasure)
     # Rows of accounts point to some of these.
     if not unerased(erasure.namespace).exists():
@@ -61,7 +62,7 @@ def erase(work: Work) -> None:
         for search in erasure.namespace.searches.all():
             empty_search(work, search)
         _empty(work, erasure, own_tables())
-    if _conclude(work, erasure) == ErasureStatus.FAILED:
+    if _conclude(work, erasure, known) == ErasureStatus.FAILED:
         raise Hopeless(f"The erasure of the namespace {erasure.namespace.name} could not be verified: see its report.")
 
 
@@ -137,11 +138,13 @@ def _failed(erasure: NamespaceErasure) -> QuerySet[Erasure]:
     return erasure.namespace.erasures.filter(id__in=list(ids), reference=erasure.accounts_reference)
 
 
-def _conclude(work: Work, erasure: NamespaceErasure) -> ErasureStatus:
+def _conclude(work: Work, erasure: NamespaceErasure, known_accounts: int) -> ErasureStatus:
     namespace = erasure.namespace
-    # Outside the transaction, since it takes long. Nothing can be added meanwhile.
+    # Outside the transaction, since it takes long. No request can add anything meanwhile.
     remaining = {stores.KEYS: count_keys(namespace), **count_rows(namespace)}
     is_empty = not (any(remaining.values()) or unerased(namespace).exists())
+    if namespace.accounts.count() != known_accounts:
+        raise Paused("The ledger has named an account that the restored database lacked.", seconds=1)
     status = ErasureStatus.VERIFIED if is_empty else ErasureStatus.FAILED
     report = namespace_reports.signed(erasure, status, remaining)
     with transaction.atomic():

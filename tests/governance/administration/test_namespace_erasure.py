@@ -1,11 +1,13 @@
 import io
 import json
 from dataclasses import replace
+from uuid import uuid4
 
 import pytest
 from django.core.management import CommandError
 
 from governance.access.links import create_link
+from governance.erasure import namespace_running
 from governance.erasure.namespace_stores import own_tables
 from governance.erasure.requests import begin_erasure
 from governance.models import Invitation, Membership, Search, Webhook
@@ -126,6 +128,23 @@ def test_a_search_that_passed_over_an_account_during_its_erasure_holds_nothing_u
     report = erase_namespace(operator)
 
     assert (report.status, counts(report, "removed")["searches"], search.skipped.count()) == ("verified", 1, 0)
+
+
+def test_an_account_that_the_ledger_brings_back_during_the_last_count_is_erased_too(agent, operator, monkeypatch):
+    agent.save("keeps bees")
+    count_rows, late = namespace_running.count_rows, [uuid4()]
+
+    def count_beside_a_catch_up(namespace):
+        if late:
+            Account.objects.create(id=late.pop(), namespace=namespace)
+        return count_rows(namespace)
+
+    monkeypatch.setattr(namespace_running, "count_rows", count_beside_a_catch_up)
+
+    assert erase_namespace(operator, 202).status == "running"
+    report = finish(operator)
+
+    assert (report.status, report.accounts) == ("verified", {"erased": 2, "remaining": 0})
 
 
 def test_every_way_in_closes_at_the_fence_before_any_account_is_reached(agent, operator, left_to_a_worker, receiver):

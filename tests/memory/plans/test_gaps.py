@@ -2,6 +2,7 @@
 
 import pytest
 
+from memory.plans.matching import Search
 from tests.governance.console.helpers import Staff, ref
 from tests.governance.portal.people import Person, listed, preview
 from tests.memory.helpers import now, part
@@ -94,3 +95,19 @@ def test_an_older_export_brings_only_the_rest_to_a_backup_from_before_the_memory
     bring(agent, file)
 
     assert [agent.history(memory.id) for memory in ok(agent.get("/memories")).results] == [LEFT]
+
+
+def test_a_memory_that_has_an_earlier_revisions_text_again_is_offered_with_it(agent, monkeypatch):
+    undone = agent.retract(agent.replace(agent.save("Contact is Sam"), "Contact is Jo"))
+    agent.replace(agent.save("Owes Sam a letter"), "Owes nobody anything")
+    search = Search.run
+
+    def only_revisions(self):
+        """As when the few guesses of a plan run out between the two."""
+        return {thing: found for thing, found in search(self).items() if thing.type == "revision"}
+
+    monkeypatch.setattr(Search, "run", only_revisions)
+
+    offered = [(each.id, each.text) for each in plan(agent, "Sam")["items"] if each.type == "memory"]
+
+    assert offered == [(undone.memory, "Contact is Sam")]

@@ -287,6 +287,12 @@ INNOCENT = {
     "a read overlaps a forget": (save(0), forget(2), listing(2.5, BEES, lasting=5)),
     "a redelivery is a replay": (save(0), save(2, replayed=True), listing(4, BEES)),
     "a restore loses a later save": (save(1), restore(3, backup=0), listing(5), save(7, "n"), listing(9, BEES_AGAIN)),
+    "a text is saved again under another key": (save(0), save(2, "n", "t"), listing(4, BEES, BEES_AGAIN)),
+    "a forget spares another memory with its text": (save(0), save(2, "n", "t"), forget(4), listing(6, BEES_AGAIN)),
+    "a correction that a restore lost is seen only after a second restore": (
+        *(save(0), correct(3), take(5, FIRST), restore(7, backup=2), listing(9)),
+        *(restore(11, backup=4.5), listing(13, WASPS)),
+    ),
     "a restore frees a revision": (save(0), correct(3), restore(5, backup=2), correct(7, key="d", text="ants")),
     "a lost key is new after an erasure": (save(1), restore(3, 0), erase(5), save(7, "n"), listing(9, BEES_AGAIN)),
     "an unanswered plan lands late": (save(0), take(2, WHOLE, status=None), listing(4, BEES), listing(6)),

@@ -124,7 +124,7 @@ class Timeline:
         if not numbers or not self.restored_between(-inf, read.end):
             return False
         later = (op for (of, n, _), ops in self.witnesses.items() if of == id and n > max(numbers) for op in ops)
-        return all(self.may_be_undone(op, read.end) for op in later)
+        return all(self.may_be_undone(op, read.end) for op in later if op.start < read.end)
 
     def may_be_gone(self, id, read):
         return id in self.old or self.may_be_forgotten(id, read)
@@ -154,6 +154,20 @@ class Timeline:
             left = {text for id, text in shown.get(op.plan, ()) if not {id, id.partition(":")[0]} & ids}
             texts |= {text: op for _, text in taken if text not in left}
         return texts
+
+    @cached_property
+    def sent_again(self):
+        """The texts that were written under several keys. No tombstone refuses a text that still stands."""
+        return {text for text, writes in self.writes.items() if len({op.key for op in writes}) > 1}
+
+    def is_spared(self, id, text, forget):
+        """Another memory that had the same text, and that the forget did not name, stays."""
+        is_named = id in memories_named(forget) or any(of == id for of, _ in revisions_named(forget))
+        if is_named or text not in self.sent_again:
+            return False
+        return any(
+            (of, its) == (id, text) and ops[0].start < forget.end for (of, _, its), ops in self.witnesses.items()
+        )
 
     def may_be_said_anew(self, text):
         """An erasure takes the tombstones with it, and bars only what was issued before it or has left a key."""

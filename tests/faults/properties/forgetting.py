@@ -17,7 +17,7 @@ def returned(line):
     for read, id, text, by_text in seen:
         forget = forgets.get(id) or grown.get((text or "").rpartition(" #")[0])
         forget = forget or (None if line.may_be_said_anew(text) else by_text.get(text))
-        if forget and forget.end < read.start:
+        if forget and forget.end < read.start and not line.is_spared(id, text, forget):
             yield f"{text!r} was read after its forget", forget, read
 
 

@@ -66,7 +66,9 @@ def twice(line):
                     yield "one key had two effects", earlier, later
                     break
     for read in line.reads:
-        held = {(id, text) for id, _, text in read.found if text not in (None, NOTHING_LEFT)}
+        held = {
+            (id, text) for id, _, text in read.found if text not in (None, NOTHING_LEFT) and text not in line.sent_again
+        }
         if len({text for _, text in held}) < len(held):
             yield "one write made two memories", read
 

@@ -43,7 +43,7 @@ def test_every_property_holds_through_a_short_run(tmp_path):
     assert {"save", "replace", "forget", "learn", "erase", "list", "search", "revise", "derive"} <= done
     assert {"plan", "forget_about", "history", "mutes", "pin", "retract", "batch", "certificate", "share"} <= done
     assert {"open", "context", "project", "dispatch", "finish", "turn", "make_tenant", "erase_tenant"} <= done
-    assert {op.via for op in ops if op.ok} == {"web-1", "web-2", "queue"}
+    assert {op.via for op in ops if op.ok} == {"web-1", "web-2", "queue", "command"}
     assert next(each for each in events if isinstance(each, history.Keys)).opened > 0
     assert any(op.replayed for op in ops)
     assert any(not op.answered for op in ops)

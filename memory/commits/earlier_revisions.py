@@ -1,9 +1,9 @@
 """Forgetting an earlier revision of a memory that stays."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 from uuid import UUID
 
 from memory.access.locking import LockedAccount
@@ -19,6 +19,11 @@ from memory.models import Account, Candidate, Dependency, EarlierVector, Evidenc
 Numbered = tuple[UUID, int]
 
 
+def numbered(ids: Iterable[str]) -> set[Numbered]:
+    """Each id is "memory:number"."""
+    return {(UUID(memory), int(number)) for memory, number in (id.split(":") for id in ids)}
+
+
 class Earlier(Record):
     memory: UUID
     number: int
@@ -28,8 +33,8 @@ class Earlier(Record):
 
     @classmethod
     def read(cls, account: Account, ids: Collection[str]) -> list[Self]:
-        """Each id is "memory:number". Those that have gone since are left out."""
-        wanted = {(UUID(memory), int(number)) for memory, number in (id.split(":") for id in ids)}
+        """Those that have gone since are left out."""
+        wanted = numbered(ids)
         memories = {memory for memory, _ in wanted}
         found: dict[Numbered, set[bytes]] = defaultdict(set)
         staying: dict[UUID, set[bytes]] = defaultdict(set)
@@ -72,13 +77,13 @@ def derived_from(account: Account, parts: Collection[Numbered]) -> list[UUID]:
     return sorted({edge[0] for edge in found if edge not in named or any(each in parts for each in named[edge])})
 
 
-def said_again(account: Account, earlier: Sequence[Earlier], since: datetime) -> bool:
-    """Whether one of their memories has been given such a text again, as by a retract."""
-    numbers = {(each.memory, each.number) for each in earlier}
-    revisions = account.rows(Revision).filter(memory_id__in={each.memory for each in earlier})
-    rows = list(revisions.values_list("memory_id", "number", "value_digest", "created_at"))
-    going = {(id, bytes(value)) for id, number, value, _ in rows if (id, number) in numbers}
-    return any(at > since and (id, number) not in numbers and (id, bytes(v)) in going for id, number, v, at in rows)
+def repeats_of(account: Account, parts: Collection[Numbered], **such: Any) -> list[Numbered]:
+    """Those other revisions of their memories that have one of their texts, as after a pin or a retract."""
+    revisions = account.rows(Revision).filter(memory_id__in={id for id, _ in parts})
+    columns = "memory_id", "number", "value_digest"
+    texts = {(id, bytes(value)) for id, number, value in revisions.values_list(*columns) if (id, number) in parts}
+    others = revisions.filter(**such).values_list(*columns)
+    return [(id, number) for id, number, value in others if (id, number) not in parts and (id, bytes(value)) in texts]
 
 
 def remove_earlier(account: LockedAccount, earlier: Sequence[Earlier], at: datetime) -> list[UUID]:

@@ -13,7 +13,7 @@ from memory.base.idle_transactions import keeping_alive
 from memory.commits.actors import Actor
 from memory.commits.commands import ForgetAbout
 from memory.commits.digests import about_digest
-from memory.commits.earlier_revisions import Earlier, remove_earlier, said_again
+from memory.commits.earlier_revisions import Earlier, remove_earlier, repeats_of
 from memory.commits.extent import Extent
 from memory.commits.forget import ForgetEntry, decide, receipts_of, shortened_by, summarised
 from memory.commits.headings import strike_headings
@@ -122,8 +122,9 @@ def _is_overtaken(account: LockedAccount, plan: Plan, going: set[Thing], taking:
     quotes = account.rows(Evidence).filter(created_at__gt=since)
     sentences = list(map(bytes.fromhex, by_type(going)[ItemType.MESSAGE]))
     merged = account.rows(Memory).filter(id__in=whole, state=State.MERGED, state_since__gt=since)
+    earlier = {(each.memory, each.number) for each in taking.earlier}
     return (
-        said_again(account.row, taking.earlier, since)
+        bool(repeats_of(account.row, earlier, created_at__gt=since))
         or account.rows(Candidate).filter(id__in=taking.candidates, decision="accepted").exists()
         or quotes.filter(sentences__holds_any=sentences).exclude(memory_id__in=whole).exists()
         or (taking.things != going and (merged.exists() or quotes.filter(memory_id__in=whole).exists()))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
+from django.db.models import F
 from django.utils import timezone
 
 from memory.access import accounts
@@ -13,11 +14,12 @@ from memory.access.locking import lock_for_writing
 from memory.access.releases import require_release
 from memory.base.errors import NotFound
 from memory.commits.digests import about_digest
+from memory.commits.earlier_revisions import numbered, repeats_of
 from memory.commits.takings import ItemType, PlanItem, Taking, Thing, name_mark
 from memory.language.names import names_among
 from memory.language.secrets import find_secret
 from memory.language.subjects import Subject, Verdict, Why
-from memory.models import Account, Evidence, Plan, Revision
+from memory.models import Account, Evidence, Plan
 from memory.plans.findings import Found
 from memory.plans.holdings import texts_of
 from memory.plans.matching import Search, spelling_out
@@ -90,8 +92,9 @@ def _items(account: Account, about: str, spotted: Collection[UUID] | None) -> tu
     quoting = account.rows(Evidence).filter(sentences__holds_any=said) if said else Evidence.objects.none()
     for id, revision in quoting.values_list("memory_id", "memory__revision"):
         found.setdefault(Thing.memory(id, revision), Found(Verdict(False, Why.LEARNED)))
-    for thing in _still_saying(account, [each for each in found if each.type == ItemType.REVISION]):
-        found.setdefault(thing, Found(Verdict(False, Why.CURRENT)))
+    earlier = numbered(thing.id for thing in found if thing.type == ItemType.REVISION)
+    for id, revision in repeats_of(account, earlier, number=F("memory__revision")):
+        found.setdefault(Thing.memory(id, revision), Found(Verdict(False, Why.CURRENT)))
     # What goes with a sure item is sure too, and what would go with an offered one is shown as well.
     for is_sure in (True, False):
         if not any(each.verdict.is_sure == is_sure for each in found.values()):
@@ -106,15 +109,6 @@ def _items(account: Account, about: str, spotted: Collection[UUID] | None) -> tu
         PlanItem(*thing, verdict.is_sure or thing.memory_id in going, verdict.why, name and name_mark(account, name))
         for thing, (verdict, name) in ordered
     ], by_words_only
-
-
-def _still_saying(account: Account, earlier: list[Thing]) -> list[Thing]:
-    """The memories that have the text of one of these revisions now, as after a pin or a retract."""
-    rows = account.rows(Revision).filter(memory_id__in={each.memory_id for each in earlier})
-    found = list(rows.values_list("memory_id", "number", "value_digest", "memory__revision"))
-    ids = {each.id for each in earlier}
-    values = {(id, bytes(value)) for id, number, value, _ in found if f"{id}:{number}" in ids}
-    return [Thing.memory(id, n) for id, n, value, current in found if n == current and (id, bytes(value)) in values]
 
 
 def find_plan(address: Address, id: UUID) -> tuple[Account, Plan]:

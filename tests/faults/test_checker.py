@@ -159,6 +159,10 @@ BROKEN = {
     "a key makes two memories": ("twice", save(0), save(2, id="n", replayed=True)),
     "a key is new twice": ("twice", save(0), save(2)),
     "unanswered deliveries make two memories": ("twice", save(0, status=None), listing(2, BEES, BEES_AGAIN)),
+    "two keys make three memories": (
+        *("twice", save(0), save(2, "n", "t", status=None)),
+        listing(4, BEES, BEES_AGAIN, ["o", 1, "bees"]),
+    ),
     "two corrections both win": ("overwritten", save(0), correct(2), correct(2, key="d", text="ants")),
     "a correction skips a revision": ("overwritten", save(0), correct(2, makes=3)),
     "a forgotten memory is read": ("returned", save(0), forget(2), listing(4, BEES)),

@@ -157,8 +157,8 @@ class Timeline:
 
     @cached_property
     def sent_again(self):
-        """The texts that were written under several keys. No tombstone refuses a text that still stands."""
-        return {text for text, writes in self.writes.items() if len({op.key for op in writes}) > 1}
+        """The texts that were written under several keys, and how many. No tombstone refuses a text that stands."""
+        return {text: keys for text, writes in self.writes.items() if (keys := len({op.key for op in writes})) > 1}
 
     def is_spared(self, id, text, forget):
         """Another memory that had the same text, and that the forget did not name, stays."""

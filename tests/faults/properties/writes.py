@@ -1,5 +1,7 @@
 """What was written stays, once, as it was written."""
 
+from collections import Counter
+
 from tests.faults.history import CONTEXTS, CORRECTIONS
 from tests.faults.timeline import grouped
 
@@ -66,10 +68,8 @@ def twice(line):
                     yield "one key had two effects", earlier, later
                     break
     for read in line.reads:
-        held = {
-            (id, text) for id, _, text in read.found if text not in (None, NOTHING_LEFT) and text not in line.sent_again
-        }
-        if len({text for _, text in held}) < len(held):
+        held = {(id, text) for id, _, text in read.found if text not in (None, NOTHING_LEFT)}
+        if any(count > line.sent_again.get(text, 1) for text, count in Counter(text for _, text in held).items()):
             yield "one write made two memories", read
 
 

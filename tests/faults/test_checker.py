@@ -156,6 +156,10 @@ BROKEN = {
     "a save after a restore is missing": ("lost", restore(1, backup=0), save(3), listing(5)),
     "a save after an erasure is missing": ("lost", erase(0), save(2), listing(4)),
     "a refused forget takes effect": ("lost", save(0), forget(2, 503), forget(4, 409, code="conflict"), listing(6)),
+    "a forget takes another memory with its text after a restore": (
+        *("lost", save(0, "n", "t"), save(2), forget(4), restore(7, backup=6)),
+        listing(9),
+    ),
     "a key makes two memories": ("twice", save(0), save(2, id="n", replayed=True)),
     "a key is new twice": ("twice", save(0), save(2)),
     "unanswered deliveries make two memories": ("twice", save(0, status=None), listing(2, BEES, BEES_AGAIN)),
@@ -296,6 +300,10 @@ INNOCENT = {
     "a correction that a restore lost is seen only after a second restore": (
         *(save(0), correct(3), take(5, FIRST), restore(7, backup=2), listing(9)),
         *(restore(11, backup=4.5), listing(13, WASPS)),
+    ),
+    "a forget takes the copy that an abandoned history has": (
+        *(save(1, "n"), restore(3, backup=0), save(5), forget(7), restore(9, backup=2.5)),
+        *(save(11, "n", replayed=True), listing(13)),
     ),
     "a restore frees a revision": (save(0), correct(3), restore(5, backup=2), correct(7, key="d", text="ants")),
     "a lost key is new after an erasure": (save(1), restore(3, 0), erase(5), save(7, "n"), listing(9, BEES_AGAIN)),

@@ -126,8 +126,20 @@ class Timeline:
         later = (op for (of, n, _), ops in self.witnesses.items() if of == id and n > max(numbers) for op in ops)
         return all(self.may_be_undone(op, read.end) for op in later if op.start < read.end)
 
+    def may_be_a_forgotten_copy(self, id, read):
+        """A restore lost it, its text was forgotten under another id, and a second restore brought it back."""
+        own = {(number, text): ops for (of, number, text), ops in self.witnesses.items() if of == id}
+        texts = {text for _, text in own if text}
+        others = {of for of, _, text in self.witnesses if text in texts and of != id}
+        for forget in (op for op in self.possible_forgets if others.intersection(memories_named(op))):
+            before = [op for ops in own.values() for op in ops if op.start < forget.start]
+            was_lost = before and all(self.may_be_undone(op, forget.end) for op in before)
+            if was_lost and self.restored_between(forget.start, read.end):
+                return True
+        return False
+
     def may_be_gone(self, id, read):
-        return id in self.old or self.may_be_forgotten(id, read)
+        return id in self.old or self.may_be_forgotten(id, read) or self.may_be_a_forgotten_copy(id, read)
 
     def may_be_from_the_ledger(self, correction):
         """A forget's entry keeps the receipts of what it took, so a database that never had the change replays it."""

@@ -119,6 +119,13 @@ def forget_kept(at, memory, status=200):
     return op("forget", at, status, account=KEPT, key="f", memory=memory[0], text=memory[2])
 
 
+def take_sentence(at, *offered, also=()):
+    """By a plan that chose the fact's sentence."""
+    chosen = [["message", "0b", "I keep bees zb.", True], *(["memory", id, text, True] for id, _, text in also)]
+    shown = [*chosen, *(["memory", id, text, False] for id, _, text in offered)]
+    return op("plan", at, account=KEPT, plan="p", items=shown), take(at + 2, *chosen, account=KEPT, plan="p")
+
+
 def change_mind(at):
     return op("finish", at, account=KEPT, messages=[["user", 2, "Instead of xb I keep ants zg."]])
 
@@ -263,6 +270,16 @@ BROKEN = {
     "a kept message has a forgotten sentence": ("returned", *converse(0), forget_kept(4, FACT), kept(6, MESSAGE)),
     "a reply repeats a forgotten sentence": ("returned", *converse(0), forget_kept(4, FACT), kept(6, SHORTENED, REPLY)),
     "a fact outlives its message": ("returned", *converse(0), forget_kept(4, MESSAGE), kept(6, FACT)),
+    "a fact that no plan showed outlives its sentence": (
+        "returned",
+        *converse(0),
+        *take_sentence(4),
+        kept(8, FACT, SHORTENED),
+    ),
+    "a fact that was only offered outlives its message": (
+        *("returned", *converse(0)),
+        *(*take_sentence(4, FACT, also=[MESSAGE]), kept(8, FACT)),
+    ),
     "a sentence takes its neighbour": ("lost", *converse(0), forget_kept(4, FACT), kept(6)),
     "a reply takes the message": ("lost", *converse(0), forget_kept(4, REPLY), kept(6, FACT)),
     "a projection keeps a message that has lost a sentence": (
@@ -360,6 +377,11 @@ INNOCENT = {
     ),
     "an erased tenant refuses, and another serves": (
         *(op("erase_tenant", 0, 202), listing(2, status=401), listing(2, account="south/ada")),
+    ),
+    "a fact that was only offered outlives its sentence": (
+        *converse(0),
+        *take_sentence(4, FACT),
+        kept(8, FACT, SHORTENED),
     ),
     "a kept message loses one sentence": (
         *(*converse(0), forget_kept(4, FACT), kept(6, SHORTENED), offer(8, SHORTENED, of=KEPT, account=KEPT)),

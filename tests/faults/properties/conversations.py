@@ -23,11 +23,24 @@ def _forgotten(line):
     return {mark: op for op in reversed(line.done(*FORGETS)) for text in _texts_taken(op) for mark in marks(text)}
 
 
+def _left_standing(line):
+    """A sentence may state more than the subject, so a plan only offers what was learned from it. By plan and id."""
+    offered = {op.plan: named(op, "memory") for op in line.done("plan")}
+    left = set()
+    for op in line.done("forget_about"):
+        with_a_memory = {mark for _, text in named(op, "memory") if not text.startswith(REPLY) for mark in marks(text)}
+        facts = (each for each in offered.get(op.plan, ()) if each[1].startswith(LEARNED))
+        left |= {(op.plan, id) for id, text in facts if with_a_memory.isdisjoint(marks(text))}
+    return left
+
+
 def _held_forgotten(line, shown):
     """Each of `shown` is an operation, an id if it has one, and a text."""
-    forgotten = _forgotten(line)
+    forgotten, left = _forgotten(line), _left_standing(line)
     for op, id, text in shown:
-        for forget in (line.forgets.get(id), *map(forgotten.get, marks(text))):
+        memory = id and id.partition(":")[0]
+        by_sentence = (each for each in map(forgotten.get, marks(text)) if each and (each.plan, memory) not in left)
+        for forget in (line.forgets.get(id), *by_sentence):
             if forget and forget.end < op.start:
                 yield text[:200], forget, op
                 break

@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from memory.models import Plan
 from tests.memory.helpers import part
-from tests.memory.learning.helpers import candidates, learn, proposal, propose
-from tests.memory.plans.helpers import carry_out, chosen, exported, item, plan
+from tests.memory.learning.helpers import candidates, learn, proposal, propose, proposing
+from tests.memory.plans.helpers import carry_out, chosen, exported, item, offered, plan
 from tests.support.agents import ok, refused
 from tests.support.installation import command
 from tests.support.runs import open_run, set_policy
@@ -59,6 +59,18 @@ def test_nothing_that_went_comes_back_by_a_retry_a_retract_or_a_transcript(agent
         refused(agent.commit("save", text=text, trust="automatic"), 409, "value_forgotten")
     learn(agent, f"Hello again. {SAID}", "I owe Sam a letter.", thread="later")
     assert "Sam" not in exported(agent)
+
+
+def test_a_fact_that_only_shares_its_sentence_with_the_subject_is_offered_and_stays(agent, model):
+    said = "Sam gave me the cello that I play."
+    model.play(proposing(proposal("Plays the cello", said)))
+    learn(agent, said)
+
+    found = plan(agent, "Sam")
+    carry_out(agent, found)
+
+    assert (chosen(found), offered(found)) == ({said}, {"Plays the cello"})
+    assert (agent.list(), "Sam" in exported(agent)) == (["Plays the cello"], False)
 
 
 def test_a_retract_leads_past_a_forgotten_revision(agent):

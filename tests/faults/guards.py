@@ -51,7 +51,7 @@ GUARDS = {
     "spare": Guard({"lost"}, [("memory/commits/forget_about.py", "set(command.spare)", "set()")]),
     "mute": Guard({"muted"}, [("memory/commits/screening.py", "if not account.mutes:", "if True:")]),
     "lock": Guard(
-        {"lost", "returned", "unerased", "sealed"},
+        {"lost", "returned", "unerased", "sealed", "unopened"},
         [("memory/access/locking.py", " FOR NO KEY UPDATE", "")],
     ),
     "generation": Guard(

@@ -3,6 +3,7 @@
 import json
 
 from governance.recovery.retired_leaves import present
+from memory.commits.sentences import key_if_any
 from memory.models import Account, EarlierVector, Vector
 from memory.models.handling import encrypted
 from memory.models.vectors import vector_place
@@ -11,6 +12,9 @@ from memory.models.vectors import vector_place
 def main():
     unopened = unshredded = opened = 0
     for account in Account.objects.filter(has_key=True):
+        if key_if_any(account) is None:
+            unopened += 1
+            continue
         for model in (*encrypted(), Vector, EarlierVector):
             for row in (each for each in account.rows(model) if each.ciphertext):
                 place = row.place if model in encrypted() else vector_place(row.space)

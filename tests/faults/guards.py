@@ -80,7 +80,8 @@ GUARDS = {
     "projection": Guard({"stale"}, [("memory/runs/projection.py", "item.said in forgotten or ", "")]),
     "sharing": Guard({"unshared"}, [("memory/access/sharing.py", " AND a.shared AND ", " AND ")]),
     "ledger": Guard(
-        {"returned", "unerased", "sealed"},
+        # What was shredded cannot return, so a restore brings back rows that no key opens.
+        {"returned", "unerased", "sealed", "unopened"},
         [
             (
                 "memory/ledger/entries.py",

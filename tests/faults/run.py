@@ -14,6 +14,8 @@ from tests.faults.workload import Workload
 STALL_SECONDS = 600
 # A busy machine is slow to settle, so it has this long after the last sign of progress.
 SETTLE_SECONDS = 180
+# With a dead job the run has failed, and waiting only keeps what is under way out of the report.
+SETTLE_SECONDS_ONCE_FAILED = 20
 UNSETTLED = {
     # A recurring job is named by its handler alone, and there is nearly always one on its way.
     "unfinished jobs": "memory_job WHERE state IN ('queued', 'running') AND (name <> handler OR attempts > 1)",
@@ -67,8 +69,8 @@ def _settle(cluster):
     least = inf
     while total := sum((left := _unsettled(cluster)).values()):
         if total < least:
-            least, deadline = total, time.monotonic() + SETTLE_SECONDS
-        elif time.monotonic() > deadline:
+            least, progressed = total, time.monotonic()
+        elif time.monotonic() - progressed > (SETTLE_SECONDS_ONCE_FAILED if left["dead jobs"] else SETTLE_SECONDS):
             break
         time.sleep(0.5)
     return left

@@ -167,6 +167,10 @@ BROKEN = {
         *("lost", save(0, "n", "t"), save(2), forget(4), restore(7, backup=6)),
         listing(9),
     ),
+    "a copy is missing that no restore brought back after the forget": (
+        *("lost", save(1, "n", "t"), restore(3, backup=0), save(5), forget(7)),
+        *(save(11, "n", "t", replayed=True), listing(13)),
+    ),
     "a key makes two memories": ("twice", save(0), save(2, id="n", replayed=True)),
     "a key is new twice": ("twice", save(0), save(2)),
     "unanswered deliveries make two memories": ("twice", save(0, status=None), listing(2, BEES, BEES_AGAIN)),

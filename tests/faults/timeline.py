@@ -156,14 +156,22 @@ class Timeline:
         return {id: op for op in reversed(self.done(*FORGETS)) for id in memories_named(op)}
 
     @cached_property
+    def _plans(self):
+        return {op.plan: op for op in self.done("plan")}
+
+    def offered(self, commit, *types):
+        """The items of these types that the commit's plan showed, whether or not the commit took them."""
+        return named(self._plans[commit.plan], *types) if commit.plan in self._plans else []
+
+    @cached_property
     def forgotten_texts(self):
         """Likewise by text. A pin or a retract repeats a text, which stays if a plan's commit left one of the two."""
         texts = {text: self.forgets[id] for id, _, text in self.witnesses if id in self.forgets and text}
-        shown = {op.plan: named(op, "memory", "revision") for op in self.done("plan")}
         for op in reversed(self.done("forget_about")):
             taken = named(op, "memory", "revision")
             ids = {id for id, _ in taken}
-            left = {text for id, text in shown.get(op.plan, ()) if not {id, id.partition(":")[0]} & ids}
+            shown = self.offered(op, "memory", "revision")
+            left = {text for id, text in shown if not {id, id.partition(":")[0]} & ids}
             texts |= {text: op for _, text in taken if text not in left}
         return texts
 

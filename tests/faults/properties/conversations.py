@@ -25,11 +25,10 @@ def _forgotten(line):
 
 def _left_standing(line):
     """A sentence may state more than the subject, so a plan only offers what was learned from it. By plan and id."""
-    offered = {op.plan: named(op, "memory") for op in line.done("plan")}
     left = set()
     for op in line.done("forget_about"):
         with_a_memory = {mark for _, text in named(op, "memory") if not text.startswith(REPLY) for mark in marks(text)}
-        facts = (each for each in offered.get(op.plan, ()) if each[1].startswith(LEARNED))
+        facts = (each for each in line.offered(op, "memory") if each[1].startswith(LEARNED))
         left |= {(op.plan, id) for id, text in facts if with_a_memory.isdisjoint(marks(text))}
     return left
 

@@ -250,6 +250,18 @@ BROKEN = {
         "unshared",
         *(share(0), save(2, account=HANDBOOK), share(4, on=False), beside(6)),
     ),
+    "an account is named after its unsharing, and that is not refused": (
+        *("unshared", share(0), share(2, on=False), restore(5, backup=4)),
+        op("recall", 7, shared=[HANDBOOK]),
+    ),
+    "a restore undoes an unsharing": (
+        *("unshared", share(0), save(2, account=HANDBOOK)),
+        *(share(5, on=False), restore(7, backup=4), beside(9)),
+    ),
+    "a restore lets a dispatch pass an unshared memory": (
+        *("unshared", share(0), save(2, account=HANDBOOK), share(5, on=False), restore(7, backup=4)),
+        offer(9, BEES, action="dispatch", of=HANDBOOK, shared=[HANDBOOK]),
+    ),
     "a forgotten shared memory is read": (
         "returned",
         *(share(0), save(2, account=HANDBOOK), forget(4, account=HANDBOOK), beside(6)),
@@ -362,6 +374,10 @@ INNOCENT = {
         *(erase(0), op("open", 2, run="r"), op("finish", 4, run="r", text="bees"), listing(6, BEES)),
     ),
     "a person is named as shared, and that is refused": (op("recall", 0, 403, shared=["north/bob"]),),
+    "an unsharing waits to be applied after a restore": (
+        *(share(0), share(3, on=False), restore(5, backup=2)),
+        op("recall", 7, shared=[HANDBOOK]),
+    ),
     "a shared account is named": (share(0), save(2, account=HANDBOOK), beside(4)),
     "an unanswered marking lands late": (
         *(share(0, status=None), save(2, account=HANDBOOK), share(4, on=False), beside(6)),

@@ -26,7 +26,11 @@ def unshared(line):
     for read in (op for op in line.ops if op.via == "beside"):
         if not any(op.start < read.end for op in markings):
             yield "an account that was never shared was read beside another", read
+        is_left_out = not read.found and all(each[0] != read.account for each in read.passed)
         for lifting in (op for op in liftings if op.end < read.start):
+            # A restore fences the account until the lifting is applied again, and the person is served without it.
+            if is_left_out and line.may_be_undone(lifting, read.end):
+                continue
             if all(op.answered and op.end < lifting.start for op in markings):
                 yield "an account was read beside another after it ceased to be shared", lifting, read
 

@@ -1,8 +1,11 @@
 """A run reads a shared account and never writes to it, and no person's account can be read as one."""
 
+from unittest import mock
+
 import psycopg
 import pytest
 
+from governance.recovery import catchup
 from governance.recovery.catchup import catch_up
 from memory.base import sql
 from memory.models import AuditEvent, Run, SharedUse
@@ -196,6 +199,24 @@ def test_a_restore_undoes_neither_an_unsharing_nor_a_shared_forget(installation,
 
     assert found(ada, QUESTION, "handbook", "later") == [("handbook", "Refunds need a receipt")]
     refused(ada.post("/recall", query=QUESTION, shared=["team"]), 403, "forbidden")
+
+
+def test_nothing_is_read_of_an_account_whose_unsharing_waits_for_a_worker(installation, tmp_path):
+    ada = installation.agent()
+    handbook = shared_account(ada, "handbook", [REFUNDS])
+    assert found(ada, QUESTION, "handbook") == [("handbook", REFUNDS)]
+    installation.pg_dump(tmp_path / "dump")
+    switch(handbook, shared=False)
+
+    with mock.patch.object(catchup, "HASTY_BYTES", 0):
+        installation.pg_restore(tmp_path / "dump")
+        recalled, run = ada.search(QUESTION, shared=["handbook"]), open_run(ada, shared=["handbook"])
+        assert (recalled.results, recalled.degraded) == ([], ["shared"])
+        assert REFUNDS not in run.context(query=QUESTION).text
+    catch_up()
+
+    assert REFUNDS not in run.context(query=QUESTION).text
+    refused(ada.post("/recall", query=QUESTION, shared=["handbook"]), 403, "forbidden")
 
 
 def test_the_command_marks_an_account_and_the_console_shows_it(agent):

@@ -61,7 +61,7 @@ class Earlier(Record):
 def derived_from(account: Account, parts: Collection[Numbered]) -> list[UUID]:
     """The memories that were, in any of their revisions, derived from one of these."""
     edges = account.rows(Dependency).filter(part_id__in={id for id, _ in parts})
-    revisions = account.rows(Revision).filter(memory_id__in=edges.values("memory_id"))
+    revisions = account.rows(Revision).filter(memory_id__in=set(edges.values_list("memory_id", flat=True)))
     named: dict[tuple[UUID, int, UUID], set[Numbered]] = defaultdict(set)
     shredded = set()
     for revision in keeping_alive(revisions.iterator() if parts else ()):

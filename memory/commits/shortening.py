@@ -46,7 +46,7 @@ def tied(account: Account, fresh: Collection[bytes], digests: Set[bytes]) -> tup
 def said_in(account: Account, ids: Collection[UUID]) -> tuple[list[bytes], list[bytes]]:
     """The digests of the person's messages that these memories keep, and of their telling sentences."""
     kept = account.rows(Revision).filter(memory_id__in=ids, role=Role.USER)
-    ties = account.rows(Tie).filter(memory_id__in=kept.values("memory_id"), whole=True)
+    ties = account.rows(Tie).filter(memory_id__in=set(kept.values_list("memory_id", flat=True)), whole=True)
     messages = list(ties.values_list("memory_id", "digest"))
     telling = set()
     for revision in keeping_alive(kept.filter(memory_id__in=[id for id, _ in messages])):

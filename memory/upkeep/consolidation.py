@@ -49,7 +49,8 @@ def consolidate(work: Work) -> None:
 
 def _said_twice(account: Account, ids: Collection[UUID]) -> set[bytes]:
     current = current_revisions(account=account, kind__in=KINDS)
-    alike = current.filter(value_digest__in=current.filter(memory_id__in=ids).values("value_digest"))
+    values = current.filter(memory_id__in=ids).values_list("value_digest", flat=True)
+    alike = current.filter(value_digest__in=list(map(bytes, values)))
     counted = alike.filter(memory__state=State.ACTIVE).values("value_digest").annotate(times=Count("id"))
     return set(map(bytes, counted.filter(times__gt=1).values_list("value_digest", flat=True)))
 

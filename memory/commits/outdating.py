@@ -13,7 +13,7 @@ from memory.base import sql
 from memory.base.idle_transactions import keeping_alive
 from memory.commits.revisions import Draft, append
 from memory.commits.sentences import Sentences, key_if_any
-from memory.models import Mention, Revision, State, Tie, Tombstone
+from memory.models import Account, Mention, Revision, State, Tie, Tombstone
 from memory.recall.eligibility import current_revisions
 
 
@@ -37,9 +37,8 @@ def follow(account: LockedAccount, values: Collection[bytes]) -> None:
     """Bring up to date the episodes that state or repeat these values."""
     if not sql.query("SELECT 1 FROM memory_tie WHERE account_id = %s LIMIT 1", [account.row.id]):
         return
-    stating = account.rows(Mention).filter(value_digest__in=list(values)).values("sentence_digest")
-    ties = account.rows(Tie)
-    if found := list(ties.filter(digest__in=list(values)).union(ties.filter(digest__in=stating))):
+    stating = account.rows(Mention).filter(value_digest__in=list(values)).values_list("sentence_digest", flat=True)
+    if found := list(account.rows(Tie).filter(digest__in=[*values, *map(bytes, stating)])):
         account.pending.flush()
         _update(account, found)
 
@@ -56,12 +55,15 @@ def _update(account: LockedAccount, ties: list[Tie]) -> None:
         account.pending.flush()
 
 
+def stated_in(account: Account, sentences: Collection[bytes]) -> list[tuple[bytes, bytes]]:
+    """The digests of each value that one of these sentences states, and of that sentence."""
+    pairs = account.rows(Mention).filter(sentence_digest__in=list(sentences))
+    return [(bytes(value), bytes(sentence)) for value, sentence in pairs.values_list("value_digest", "sentence_digest")]
+
+
 def _outdated(account: LockedAccount, digests: set[bytes]) -> set[bytes]:
     """Those of these values that no longer hold, and those of these sentences that state one."""
-    mentions = account.rows(Mention).filter(sentence_digest__in=list(digests))
-    stated = [
-        (bytes(value), bytes(sentence)) for value, sentence in mentions.values_list("value_digest", "sentence_digest")
-    ]
+    stated = stated_in(account.row, digests)
     ended = _ended(account, list(digests.union(value for value, _ in stated)))
     return ended | {sentence for value, sentence in stated if value in ended}
 
@@ -73,7 +75,7 @@ def _ended(account: LockedAccount, values: list[bytes]) -> set[bytes]:
     if not (rows := list(had.values_list("memory_id", "value_digest", "valid_until"))):
         return declined
     columns = ("value_digest", "valid_until", "label_digests")
-    now = current_revisions(account=account.row, memory_id__in=had.values("memory_id"))
+    now = current_revisions(account=account.row, memory_id__in={id for id, _, _ in rows})
     current = {id: rest for id, *rest in now.values_list("memory_id", *columns)}
     holds: dict[tuple[bytes, frozenset[bytes]], dict[UUID, bool]] = defaultdict(dict)
     for id, value, until in keeping_alive(rows):

@@ -12,7 +12,7 @@ from memory.commits.extent import describe
 from memory.commits.forget import remove
 from memory.commits.remainders import Fate, recover
 from memory.commits.shortening import shorten
-from memory.models import Memory, Revision, Tombstone
+from memory.models import Revision, Tombstone
 
 NO_ENTRY = "Account %s has %s revisions whose keys are shredded, and that no ledger entry took."
 
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 def drop_revisions(account: LockedAccount, ids: Collection[int]) -> None:
     """A memory goes with its current revision. This retires nothing: another backup may need what else it had."""
     rows = account.rows(Revision).filter(id__in=ids)
-    current = dict(account.rows(Memory).filter(id__in=rows.values("memory_id")).values_list("id", "revision"))
+    current = dict(rows.values_list("memory_id", "memory__revision"))
     cut, whole, earlier = set(), set(), []
     for each in keeping_alive(sql.streamed(rows)):
         if recover(each) is Fate.CUT:

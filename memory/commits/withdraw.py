@@ -29,7 +29,8 @@ class WithdrawEntry(RemovalEntry):
     def is_void(self, account: LockedAccount) -> bool:
         """Nobody was told of a withdrawal whose transaction failed, so any change to its memories since outranks it."""
         held = account.rows(Memory).filter(id__in=[each.id for each in self.memories]).exclude(state=State.FORGOTTEN)
-        commits = account.rows(Receipt).filter(memory_id__in=held.values("id"), committed_at__gt=self.at)
+        ids = list(held.values_list("id", flat=True))
+        commits = account.rows(Receipt).filter(memory_id__in=ids, committed_at__gt=self.at)
         # The times are needed too: a supersede's receipt names the new memory, and a merge's the survivor.
         changed = held.filter(updated_at__gt=self.at)
         return super().is_void(account) or commits.exclude(outcome="conflict").exists() or changed.exists()

@@ -15,7 +15,7 @@ from memory.base.values import TEXT_CHARACTERS
 from memory.commits.actors import Actor, Permit
 from memory.commits.citing import by_sentence
 from memory.commits.commands import Command, Save
-from memory.commits.outdating import tie
+from memory.commits.outdating import stated_in, tie
 from memory.commits.sentences import Sentences
 from memory.commits.transaction import Item, commit_batch
 from memory.language.sentences import split
@@ -25,7 +25,6 @@ from memory.learning.repeated_memories import embedded_or_wait, given_to, repeat
 from memory.models import (
     Account,
     Candidate,
-    Mention,
     Receipt,
     Role,
     Source,
@@ -134,9 +133,10 @@ def _allowed(lesson: Lesson, account: Account, texts: list[str]) -> list[str]:
     """Each text without the sentences that touch a review topic, or that state something forgotten or declined."""
     each = [Sentences(account.key, text) for text in texts]
     pieces = {digest: piece for one in each for piece, digest in zip(one.pieces, one.digests, strict=True)}
-    tombstones = account.rows(Tombstone).values("digest")
-    mentions = account.rows(Mention).filter(sentence_digest__in=list(pieces), value_digest__in=tombstones)
-    barred = set(map(bytes, mentions.values_list("sentence_digest", flat=True)))
+    stated = stated_in(account, pieces)
+    tombstones = account.rows(Tombstone).filter(digest__in={value for value, _ in stated})
+    declined = set(map(bytes, tombstones.values_list("digest", flat=True)))
+    barred = {sentence for value, sentence in stated if value in declined}
     if topics := lesson.policy.review_topics:
         held = account.rows(Candidate).filter(waiting=True, reason="topic", sentences__holds_any=list(pieces))
         barred |= {bytes(digest) for digests in held.values_list("sentences", flat=True) for digest in digests or ()}

@@ -82,8 +82,8 @@ def texts_of(account: Account, things: Collection[Thing], now: datetime) -> dict
     if ids[ItemType.CANDIDATE]:
         held.append(_of_candidates(account, Q(id__in=ids[ItemType.CANDIDATE])))
     if sentences := list(map(bytes.fromhex, ids[ItemType.MESSAGE])):
-        tied = account.rows(Tie).filter(digest__in=sentences).values("memory_id")
-        held.append(_of_revisions(account, Q(memory_id__in=tied), now))
+        tied = account.rows(Tie).filter(digest__in=sentences).values_list("memory_id", flat=True)
+        held.append(_of_revisions(account, Q(memory_id__in=set(tied)), now))
         held.append(_of_messages(account, Q(sentences__holds_any=sentences) | Q(sentences=None)))
         held.append(_of_revisions(account, Q(role=Role.USER, replaced_at__isnull=False), now))
         held.append(_of_headings(account))

@@ -26,10 +26,11 @@ CHARACTERS_COMPARED = 2000
 def look_alikes(account: Account, memory: UUID, excluding: Collection[UUID] = ()) -> list[UUID]:
     """In any status, most alike first. It compares stored vectors and digests, so it needs no embedder."""
     excluding = set(excluding)
-    values = list(map(bytes, account.rows(Revision).filter(memory_id=memory).values_list("value_digest", flat=True)))
+    own = account.rows(Revision).filter(memory_id=memory)
+    values = list(map(bytes, own.values_list("value_digest", flat=True)))
     equal = account.rows(Revision).filter(value_digest__in=values).values_list("memory_id", flat=True)
     nominees = list(equal.exclude(memory_id=memory).order_by("id")[: MOST + len(excluding)])
-    current = account.rows(Revision).filter(memory_id=memory).order_by("-number").first()
+    current = own.order_by("-number").first()
     nominees += _rewordings(account, current, MOST + len(excluding) + 1) if current else []
     ids = [id for id in dict.fromkeys(nominees) if id != memory and id not in excluding]
     remaining = {held.memory.id for held in Selection(account, statuses=(), ids=ids).read()} if ids else set()

@@ -25,7 +25,8 @@ def listed(page):
 
 def search(page, words):
     page.get_by_label("Search").fill(words)
-    press(page, "Search")
+    with page.expect_navigation():
+        press(page, "Search")
 
 
 def hives(numbers):
@@ -64,7 +65,6 @@ def test_a_search_obeys_the_status_and_finds_what_is_out_of_use(agent, reviewer,
 
     search(page, "lives")
     listed(page).to_have_text(["Lives for chess", "Lives in Lisbon", "Lives in Berlin"])
-    page.wait_for_load_state()
 
     for status, text in {"expired": "Lives in Berlin", "faded": "Lives for chess", "active": "Lives in Lisbon"}.items():
         page.get_by_label("Status").select_option(status)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
-from typing import Any, Self
+from typing import NamedTuple, Self
 from uuid import UUID
 
 from memory.access.locking import LockedAccount
@@ -22,6 +22,15 @@ Numbered = tuple[UUID, int]
 def numbered(ids: Iterable[str]) -> set[Numbered]:
     """Each id is "memory:number"."""
     return {(UUID(memory), int(number)) for memory, number in (id.split(":") for id in ids)}
+
+
+class Repeat(NamedTuple):
+    memory: UUID
+    number: int
+    created_at: datetime
+    is_current: bool
+    # Whether its memory has that text now.
+    is_still_said: bool
 
 
 class Earlier(Record):
@@ -77,13 +86,17 @@ def derived_from(account: Account, parts: Collection[Numbered]) -> list[UUID]:
     return sorted({edge[0] for edge in found if edge not in named or any(each in parts for each in named[edge])})
 
 
-def repeats_of(account: Account, parts: Collection[Numbered], **such: Any) -> list[Numbered]:
+def repeats_of(account: Account, parts: Collection[Numbered]) -> list[Repeat]:
     """Those other revisions of their memories that have one of their texts, as after a pin or a retract."""
     revisions = account.rows(Revision).filter(memory_id__in={id for id, _ in parts})
-    columns = "memory_id", "number", "value_digest"
-    texts = {(id, bytes(value)) for id, number, value in revisions.values_list(*columns) if (id, number) in parts}
-    others = revisions.filter(**such).values_list(*columns)
-    return [(id, number) for id, number, value in others if (id, number) not in parts and (id, bytes(value)) in texts]
+    rows = list(revisions.values_list("memory_id", "number", "value_digest", "created_at", "memory__revision"))
+    texts = {(id, bytes(value)) for id, number, value, *_ in rows if (id, number) in parts}
+    still_said = {(id, bytes(value)) for id, number, value, _, current in rows if number == current}
+    return [
+        Repeat(id, number, at, number == current, (id, bytes(value)) in still_said)
+        for id, number, value, at, current in rows
+        if (id, number) not in parts and (id, bytes(value)) in texts
+    ]
 
 
 def remove_earlier(account: LockedAccount, earlier: Sequence[Earlier], at: datetime) -> list[UUID]:

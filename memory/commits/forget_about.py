@@ -87,7 +87,7 @@ def forget_about(account: LockedAccount, command: ForgetAbout, actor: Actor) -> 
         return Outcome("conflict", None, details | {"field": "plan"})
     # An earlier revision's id begins with that of its memory.
     taken_ids = {thing.id for thing in taking.things} | {digest.hex() for digest in taking.extent.digests}
-    if bound := sorted(id for id in spared if id.partition(":")[0] in taken_ids):
+    if bound := sorted(id for id in spared if id in taken_ids or id.partition(":")[0] in taken_ids):
         return Outcome("conflict", None, details | {"field": "spare", "inseparable": bound})
     gone = [str(each.id) for each in taking.extent.held]
     details_in_full = details | {"also_forgotten": gone, "counts": _counts(account, plan, taking)}
@@ -124,7 +124,7 @@ def _is_overtaken(account: LockedAccount, plan: Plan, going: set[Thing], taking:
     merged = account.rows(Memory).filter(id__in=whole, state=State.MERGED, state_since__gt=since)
     earlier = {(each.memory, each.number) for each in taking.earlier}
     return (
-        bool(repeats_of(account.row, earlier, created_at__gt=since))
+        any(repeat.created_at > since for repeat in repeats_of(account.row, earlier))
         or account.rows(Candidate).filter(id__in=taking.candidates, decision="accepted").exists()
         or quotes.filter(sentences__holds_any=sentences).exclude(memory_id__in=whole).exists()
         or (taking.things != going and (merged.exists() or quotes.filter(memory_id__in=whole).exists()))

@@ -8,12 +8,12 @@ from enum import StrEnum
 from typing import NamedTuple, Self
 from uuid import UUID
 
-from memory.commits.earlier_revisions import Earlier, derived_from
+from memory.commits.earlier_revisions import Earlier, derived_from, numbered, repeats_of
 from memory.commits.extent import Extent, messages_quoted
 from memory.commits.reached_rows import affected_rows, kept_messages
 from memory.commits.sentences import Sentences, sentences_of
 from memory.commits.shortening import said_in
-from memory.models import Account, Candidate, Revision
+from memory.models import Account, Candidate
 from memory.models.candidates import still_waiting
 
 MARK_BYTES = 6
@@ -38,8 +38,8 @@ class Thing(NamedTuple):
         return cls(ItemType.MEMORY, str(id), revision)
 
     @classmethod
-    def earlier(cls, revision: Revision) -> Self:
-        return cls(ItemType.REVISION, f"{revision.memory_id}:{revision.number}")
+    def earlier(cls, memory: UUID, number: int) -> Self:
+        return cls(ItemType.REVISION, f"{memory}:{number}")
 
     @classmethod
     def candidate(cls, id: UUID) -> Self:
@@ -120,6 +120,9 @@ class Taking:
 
     @classmethod
     def _of_these(cls, account: Account, things: set[Thing]) -> Self:
+        # A text would stay in the history through another revision that has it, and a retract would bring it back.
+        repeats = repeats_of(account, numbered(by_type(things)[ItemType.REVISION]))
+        things = things | {Thing.earlier(each.memory, each.number) for each in repeats if not each.is_still_said}
         ids = by_type(things)
         earlier, blocked = Earlier.read(account, ids[ItemType.REVISION]), {*map(bytes.fromhex, ids[ItemType.MESSAGE])}
         blocked.update(digest for each in earlier for digest in each.digests)

@@ -134,7 +134,7 @@ def _of_revisions(account: Account, which: Q, now: datetime) -> Iterator[Holding
         kept = set(account.rows(Tie).filter(memory_id__in=said).values_list("memory_id", flat=True)) if said else ()
         for revision in batch:
             content, is_current = revision.content, revision.number == revision.current
-            thing = Thing.memory(revision.memory_id, revision.number) if is_current else Thing.earlier(revision)
+            thing = (Thing.memory if is_current else Thing.earlier)(revision.memory_id, revision.number)
             end, beside = ends_at(revision), beside_the_text(content.labels, content.metadata, content.thread)
             whole = Holding(thing, content.text, beside, is_current and not (end and end <= now))
             sentences = Sentences(account.key, content.text) if revision.memory_id in kept else None

@@ -57,8 +57,11 @@ def follow_meanings(findings: Findings) -> None:
                 findings.note(each.holding, verdict)
             elif thing not in findings.found and (promise := cluster.promise(each.passage, nearest)):
                 guesses.append((promise, thing))
-    for likeness, thing in heapq.nlargest(GUESSES, guesses):
-        findings.note(findings.compared[thing].holding, Verdict(False, Why.RELATED, likeness))
+    # A text is shown wherever it is held, or whoever adds it would take it for gone.
+    texts = {findings.compared[thing].holding.text for _, thing in heapq.nlargest(GUESSES, guesses)}
+    for likeness, thing in guesses:
+        if (holding := findings.compared[thing].holding).text in texts:
+            findings.note(holding, Verdict(False, Why.RELATED, likeness))
 
 
 def follow_names(findings: Findings, now: datetime) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import F
 from django.utils import timezone
 
 from memory.access import accounts
@@ -93,8 +92,9 @@ def _items(account: Account, about: str, spotted: Collection[UUID] | None) -> tu
     for id, revision in quoting.values_list("memory_id", "memory__revision"):
         found.setdefault(Thing.memory(id, revision), Found(Verdict(False, Why.LEARNED)))
     earlier = numbered(thing.id for thing in found if thing.type == ItemType.REVISION)
-    for id, revision in repeats_of(account, earlier, number=F("memory__revision")):
-        found.setdefault(Thing.memory(id, revision), Found(Verdict(False, Why.CURRENT)))
+    for repeat in repeats_of(account, earlier):
+        if repeat.is_current:
+            found.setdefault(Thing.memory(repeat.memory, repeat.number), Found(Verdict(False, Why.CURRENT)))
     # What goes with a sure item is sure too, and what would go with an offered one is shown as well.
     for is_sure in (True, False):
         if not any(each.verdict.is_sure == is_sure for each in found.values()):

@@ -5,6 +5,7 @@ import time_machine
 from django.utils import timezone
 
 from memory.models import Plan
+from memory.plans.leads import GUESSES
 from tests.memory.helpers import part
 from tests.memory.learning.helpers import candidates, learn, proposal, propose, proposing
 from tests.memory.plans.helpers import carry_out, chosen, exported, item, offered, plan
@@ -194,3 +195,48 @@ def test_a_forget_names_the_rewordings_that_stay(agent):
     )
 
     assert agent.forget(saved.memory).similar == [reworded.memory]
+
+
+def pinned_then_corrected(agent, text="Contact is Sam"):
+    """Its first two revisions have that text."""
+    return agent.replace(agent.replace(agent.save(text), pinned=True), "Contact is Jo")
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_an_earlier_revision_takes_those_with_its_text_so_that_no_retract_finds_it(agent, number):
+    contact = pinned_then_corrected(agent, "Takes metformin")
+    agent.save("Has diabetes")
+    found = plan(agent, "diabetes")
+    assert "Takes metformin" in offered(found)
+
+    receipt = carry_out(agent, found, add=[f"{contact.memory}:{number}"])
+
+    assert (receipt.counts.revision, agent.history(contact.memory)) == (2, ["Contact is Jo"])
+    refused(agent.commit("retract", **part(contact)), 422, "invalid")
+    refused(agent.commit("save", text="Takes metformin", trust="automatic"), 409, "value_forgotten")
+
+
+def test_an_earlier_revision_cannot_be_spared_while_one_with_its_text_goes(agent):
+    spare = [f"{pinned_then_corrected(agent).memory}:2"]
+
+    problem = refused(agent.commit("forget_about", plan=plan(agent, "Sam").id, spare=spare), 409, "conflict")
+
+    assert problem.receipt.inseparable == spare
+
+
+def test_an_earlier_revision_takes_no_others_while_its_memory_still_has_the_text(agent):
+    relabelled = agent.replace(agent.save("Keeps bees", labels=["sam"]), labels=[])
+    agent.replace(relabelled, pinned=True)
+
+    assert carry_out(agent, plan(agent, "Sam")).counts.revision == 1
+
+    assert agent.history(relabelled.memory) == ["Keeps bees"] * 2
+
+
+def test_a_text_that_is_offered_as_a_guess_is_offered_wherever_it_is_held(agent):
+    agent.save("Has diabetes")
+    holders = {agent.save("Has a cat", labels=[f"app-{n}"]).memory for n in range(GUESSES + 2)}
+
+    found = plan(agent, "diabetes")
+
+    assert {each.id for each in found["items"] if not each.chosen} == holders

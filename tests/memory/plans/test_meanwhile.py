@@ -80,6 +80,17 @@ def test_it_is_a_conflict_if_an_earlier_revision_was_made_current_again(agent):
     assert "Sam" not in exported(agent)
 
 
+def test_it_is_a_conflict_if_a_correction_has_left_another_earlier_revision_with_the_text(agent):
+    contact = agent.replace(agent.save("Contact is Sam"), pinned=True)
+    found = plan(agent, "Sam")
+    agent.replace(contact, "Contact is Jo")
+
+    assert conflict(agent, found, spare=[contact.memory]).field == "plan"
+
+    carry_out(agent, plan(agent, "Sam"))
+    assert "Sam" not in exported(agent)
+
+
 def test_a_further_correction_is_no_conflict_for_an_earlier_revision(agent):
     contact = agent.replace(agent.save("Contact is Sam"), "Contact is Jo")
     found = plan(agent, "Sam")

@@ -109,8 +109,8 @@ class Timeline:
         since, earlier = {}, defaultdict(dict)
         for op in sorted(self.possible_forgets, key=lambda op: -op.start):
             since |= dict.fromkeys(memories_named(op), op.start)
-            for id, number in revisions_named(op):
-                earlier[id][number] = op.start
+            for id, _, number in (item.partition(":") for item, _ in self.revisions_taken(op)):
+                earlier[id][int(number)] = op.start
         return since, earlier
 
     def revisions_maybe_gone(self, id, read):
@@ -163,12 +163,19 @@ class Timeline:
         """The items of these types that the commit's plan showed, whether or not the commit took them."""
         return named(self._plans[commit.plan], *types) if commit.plan in self._plans else []
 
+    def revisions_taken(self, commit):
+        """Those that it names, and those of their memories that have the same text, as after a pin or a retract."""
+        own = named(commit, "revision")
+        texts = {(id.partition(":")[0], text) for id, text in own}
+        shown = self.offered(commit, "revision")
+        return {*own, *((id, text) for id, text in shown if (id.partition(":")[0], text) in texts)}
+
     @cached_property
     def forgotten_texts(self):
-        """Likewise by text. A pin or a retract repeats a text, which stays if a plan's commit left one of the two."""
+        """Likewise by text. It stays if a plan's commit left a memory that has it now, or another that had it."""
         texts = {text: self.forgets[id] for id, _, text in self.witnesses if id in self.forgets and text}
         for op in reversed(self.done("forget_about")):
-            taken = named(op, "memory", "revision")
+            taken = [*named(op, "memory"), *self.revisions_taken(op)]
             ids = {id for id, _ in taken}
             shown = self.offered(op, "memory", "revision")
             left = {text for id, text in shown if not {id, id.partition(":")[0]} & ids}

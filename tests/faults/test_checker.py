@@ -152,6 +152,11 @@ SHORTENED, OLD_FACT, NEW_FACT = ["e", 2, "Also tea zc."], ["f", 3, "Keeps bees z
 HER_WORDS = [None, None, "bees"]
 WHOLE, FIRST, SAID = ["memory", "m", "bees", True], ["revision", "m:1", "bees", True], ["message", "0a", "bees", True]
 BEES, WASPS, BEES_AGAIN = ["m", 1, "bees"], ["m", 2, "wasps"], ["n", 1, "bees"]
+# A pin has repeated the text, and the commit names only the first revision.
+TWICE = (
+    *(save(0), pin(2), correct(4, makes=3, revision=2)),
+    *(op("plan", 6, plan="p", items=[FIRST, ["revision", "m:2", "bees", False]]), take(8, FIRST, plan="p")),
+)
 BROKEN = {
     "a save is missing": ("lost", save(0), listing(2)),
     "a save is not found by id": ("lost", save(0), op("get", 2, 404, memory="m")),
@@ -189,6 +194,7 @@ BROKEN = {
         "returned",
         *(save(0), correct(3), take(5, FIRST), restore(7, backup=2), listing(9, BEES)),
     ),
+    "a plan's revision lives on in its repeat": ("returned", *TWICE, past(10, ["m", 2, "bees"], ["m", 3, "wasps"])),
     "a plan's sentence is in a later plan": ("returned", learn(0), take(2, SAID), op("plan", 4, items=[SAID])),
     "a plan takes what it did not name": ("lost", save(0), take(2), listing(4)),
     "a revision takes its memory": ("lost", save(0), correct(2), take(4, FIRST), listing(6)),
@@ -342,6 +348,7 @@ INNOCENT = {
     "a lost key is new after an erasure": (save(1), restore(3, 0), erase(5), save(7, "n"), listing(9, BEES_AGAIN)),
     "an unanswered plan lands late": (save(0), take(2, WHOLE, status=None), listing(4, BEES), listing(6)),
     "a revision goes and its memory stays": (save(0), correct(2), take(4, FIRST), past(6, WASPS), listing(8, WASPS)),
+    "a revision takes its repeat": (*TWICE, past(4.5, ["m", 2, "bees"], BEES), past(10, ["m", 3, "wasps"])),
     "a backup lacks a revision's correction": (save(0), correct(3), take(5, FIRST), restore(7, backup=2), listing(9)),
     "a plan overlaps a sentence's forget": (learn(0), take(2, SAID), op("plan", 2.5, items=[SAID])),
     "a muted text is stated": (mute(0), save(2), listing(4, BEES)),

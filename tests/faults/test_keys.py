@@ -9,9 +9,10 @@ from tests.faults.cluster import KEYS_SCRIPT
 from tests.memory.helpers import account_of
 
 
-def test_an_account_without_its_key_is_reported_and_the_others_are_still_tried(agent, neighbour, capsys):
+def test_an_account_without_its_key_is_reported_and_the_others_are_still_tried(installation, capsys):
+    agent = installation.agent()
     agent.save("Keeps bees")
-    neighbour.save("Plays the cello")
+    agent.on("bob").save("Plays the cello")
     account, vault = account_of(agent), get_vault()
     vault.store.delete(account_key_name(account.id, account.generation))
     vault.drop_key(account.id)

@@ -241,6 +241,10 @@ BROKEN = {
         "stale",
         *(save(0), correct(3), take(5, FIRST), restore(7, backup=2), offer(9, BEES)),
     ),
+    "a projection keeps the repeat of a plan's revision after a restore": (
+        "stale",
+        *(*TWICE, restore(10, backup=3.5), offer(12, ["m", 2, "bees"])),
+    ),
     "a projection keeps a forgotten message": ("stale", save(0), forget(2), offer(4, HER_WORDS, action="turn")),
     "a projection drops what holds": ("withheld", save(0), offer(2, BEES, dropped=[0])),
     "a run outlives an erasure": (

@@ -35,8 +35,9 @@ def memories_named(op):
     return [op.memory] if op.action == "forget" else [id for id, _ in named(op, "memory")]
 
 
-def revisions_named(op):
-    return [(id, int(number)) for id, number in (item.split(":") for item, _ in named(op, "revision"))]
+def numbered(revisions):
+    """The memory and the number of each of a plan's revisions."""
+    return [(id, int(number)) for id, number in (item.split(":") for item, _ in revisions)]
 
 
 class Timeline:
@@ -109,8 +110,8 @@ class Timeline:
         since, earlier = {}, defaultdict(dict)
         for op in sorted(self.possible_forgets, key=lambda op: -op.start):
             since |= dict.fromkeys(memories_named(op), op.start)
-            for id, _, number in (item.partition(":") for item, _ in self.revisions_taken(op)):
-                earlier[id][int(number)] = op.start
+            for id, number in numbered(self.revisions_taken(op)):
+                earlier[id][number] = op.start
         return since, earlier
 
     def revisions_maybe_gone(self, id, read):
@@ -189,7 +190,7 @@ class Timeline:
 
     def is_spared(self, id, text, forget):
         """Another memory that had the same text, and that the forget did not name, stays."""
-        is_named = id in memories_named(forget) or any(of == id for of, _ in revisions_named(forget))
+        is_named = id in memories_named(forget) or any(of == id for of, _ in numbered(named(forget, "revision")))
         if is_named or text not in self.sent_again:
             return False
         return any(

@@ -3,11 +3,11 @@
 from math import inf
 
 from tests.faults.history import FORGETS
-from tests.faults.timeline import named, revisions_named
+from tests.faults.timeline import named, numbered
 
 
 def stale(line):
-    earlier = {each: op for op in reversed(line.done("forget_about")) for each in revisions_named(op)}
+    earlier = {each: op for op in reversed(line.done("forget_about")) for each in numbered(line.revisions_taken(op))}
     said = line.forgotten_texts | {text: op for op in line.done(*FORGETS) for _, text in named(op, "message")}
     for op in line.ops:
         for id, revision, text in {tuple(each[1:]) for each in op.passed if each[0] == op.account}:

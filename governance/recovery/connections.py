@@ -1,6 +1,7 @@
 """No request is served through a database connection until the ledger has been applied through it."""
 
 import logging
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from weakref import WeakKeyDictionary
@@ -20,6 +21,8 @@ from memory.vault.account_keys import met_shredded
 
 # The database that each connection led to when the ledger was last applied through it.
 _known: WeakKeyDictionary[object, object] = WeakKeyDictionary()
+# The connection that this thread last made sure of.
+_checked = threading.local()
 # A request that reads a row, and finds its key shredded by a forget meanwhile, is run again.
 ATTEMPTS = 3
 
@@ -38,8 +41,14 @@ def catch_up_on_new_connection() -> object:
     if raw not in _known or _known[raw] != incarnation:
         catch_up(lambda _: False, in_haste=True)
         _known[raw] = incarnation
+    _checked.raw = connection.connection
     _catch_up_after_failure()
-    return incarnation
+    return incarnation if connection.connection is _checked.raw else catch_up_on_new_connection()
+
+
+def _has_reconnected() -> bool:
+    """Django replaces a connection that is lost in a transaction, so whoever gets over that error goes on unawares."""
+    return connection.connection not in (None, _checked.raw)
 
 
 def _catch_up_after_failure() -> None:
@@ -67,13 +76,13 @@ def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[
         except Exception as error:
             return handle(error)
         for _ in range(ATTEMPTS):
-            response = get_response(request)
+            response, has_reconnected = get_response(request), _has_reconnected()
             was_overtaken = response.status_code == 503 and bool(met_shredded.accounts)
             _catch_up_after_failure()
             if not was_overtaken:
                 break
         try:
-            if response.status_code < 500 and _incarnation() != incarnation:
+            if response.status_code != 503 and (has_reconnected or _incarnation() != incarnation):
                 raise Unavailable("The database changed during the request. Send it again, a write with the same key.")
         except Exception as error:
             return handle(error)

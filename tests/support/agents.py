@@ -1,5 +1,6 @@
 """An agent's view of the API, over any httpx client: in this process or to a running service."""
 
+import threading
 import uuid
 from dataclasses import dataclass, replace
 
@@ -8,6 +9,7 @@ from django.core.handlers.wsgi import WSGIHandler
 
 from memory.access.credentials import create_key
 from memory.models import Scope
+from tests.support.threads import in_thread
 
 
 class Fields(dict):
@@ -20,8 +22,27 @@ class Fields(dict):
             raise AttributeError(name) from None
 
 
+class InProcess(httpx.WSGITransport):
+    """A request that a test sends from inside another gets its own thread, and so its own database connection."""
+
+    serving = threading.local()
+
+    def handle_request(self, request):
+        if getattr(self.serving, "busy", False):
+            return in_thread(lambda: self._read_whole(request)).result(120)
+        self.serving.busy = True
+        try:
+            return super().handle_request(request)
+        finally:
+            self.serving.busy = False
+
+    def _read_whole(self, request):
+        response = self.handle_request(request)
+        return httpx.Response(response.status_code, headers=response.headers, content=response.read())
+
+
 def in_process():
-    return httpx.Client(transport=httpx.WSGITransport(WSGIHandler()), base_url="http://testserver", trust_env=False)
+    return httpx.Client(transport=InProcess(WSGIHandler()), base_url="http://testserver", trust_env=False)
 
 
 def over_http(url):
